@@ -1,0 +1,7 @@
+"""Type aliases."""
+
+from typing import Any, TypeAlias
+
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]

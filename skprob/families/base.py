@@ -1,0 +1,174 @@
+"""What every family is made of."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar, Literal, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from skprob._format import stamped, unstamped
+from skprob._jit import KERNEL_SIGNATURE, Compiled, jitable
+from skprob._typing import Array
+from skprob.distributions import Distribution
+from skprob.families.support import REAL, Support
+
+Stage = tuple[Compiled, Array]
+
+
+def kernel(function: Callable[..., None]) -> Compiled:
+    """Make a family's fused loss-and-gradient kernel from a function that Numba can compile.
+
+    The function is ``f(raw, y, options, nll, grad, scratch)``, all float64 arrays. For each row
+    ``i`` of the network's outputs ``raw`` (rows, k) and of the encoded target ``y`` (rows, m), it
+    writes the unweighted negative log-likelihood to ``nll[i]`` and its derivatives with respect
+    to ``raw[i]`` to ``grad[i]``. ``options`` comes from `Family.options`, and ``scratch`` is
+    room for 4·(k + m) numbers, so that a kernel need not allocate.
+
+    It is compiled on first use and cached on disk.
+    """
+    return Compiled(function, KERNEL_SIGNATURE)
+
+
+@jitable
+def bounded(raw: Any, lower: float, upper: float) -> tuple[Any, Any]:
+    """A link that keeps a raw output in range, for kernels and for NumPy arrays alike.
+
+    It is the identity between `lower` and `upper`. Beyond them it levels off smoothly, within 1
+    of the bound, so that a gradient always leads back.
+
+    Returns
+    -------
+    value, slope : float or ndarray
+        The bounded output, and its derivative with respect to `raw`.
+
+    Examples
+    --------
+    >>> [float(part) for part in bounded(6.0, -5.0, 5.0)]
+    [5.5, 0.25]
+    """
+    inside = np.minimum(np.maximum(raw, lower), upper)
+    excess = raw - inside
+    damping = 1.0 / (1.0 + np.abs(excess))
+    return inside + excess * damping, damping * damping
+
+
+class Family(BaseEstimator):
+    """How a network learns one kind of distribution.
+
+    A subclass sets the attributes below and defines `distribution`. The other methods have
+    defaults that suit a target of one number, with one raw output for each parameter.
+
+    Parameters
+    ----------
+    constant : str or list of str, optional
+        The parameters that are learned once for all rows, and so do not depend on X.
+
+    Attributes
+    ----------
+    name : str
+        What messages and tables call the family.
+    parameters : tuple of str
+        The parameters that the network predicts, in the order of its raw outputs.
+    kernel
+        The loss and its gradient, made with `skprob.families.kernel`.
+    support : Support
+        The values that y may take.
+    scaling : {"location-scale", "scale", None}
+        How y is brought near 1 for the kernel, which sees ``(y - y_loc_) / y_scale_``.
+    multivariate : bool
+        Whether y is a matrix (n, k) that the family models as a whole, not a vector (n,).
+    takes_exposure : bool
+        Whether raw output 0 is a log mean, to which the kernel adds column 1 of the encoded y.
+    """
+
+    name: ClassVar[str]
+    parameters: ClassVar[tuple[str, ...]]
+    kernel: ClassVar[Compiled]
+    support: ClassVar[Support] = REAL
+    scaling: ClassVar[Literal["location-scale", "scale"] | None] = "location-scale"
+    multivariate: ClassVar[bool] = False
+    takes_exposure: ClassVar[bool] = False
+
+    def __init__(self, constant: str | Sequence[str] | None = None) -> None:
+        self.constant = constant
+
+    def validate(self, y: Array, label: str = "y") -> Array:
+        """Return y as the family works with it, or raise a ValueError that calls it `label`."""
+        return self.support.check(y, label, self.name)
+
+    def fit(self, y: Array, sample_weight: Array) -> Self:
+        """Learn from a validated y how to scale it. One wild value does not move the result."""
+        self.y_loc_, self.y_scale_ = 0.0, 1.0
+        if self.scaling == "location-scale":
+            lower, self.y_loc_, upper = np.quantile(y, [0.25, 0.5, 0.75]).tolist()
+            self.y_scale_ = (upper - lower) / 1.35 or _spread_of_ties(y - self.y_loc_)
+        elif self.scaling == "scale":
+            self.y_scale_ = float(np.median(y)) or 1.0
+        return self
+
+    def encode(self, y: Array) -> Array:
+        """The columns (n, m) that the kernel reads as ``y``."""
+        scaled = (y - self.y_loc_) / self.y_scale_
+        if self.takes_exposure:
+            return np.column_stack([scaled, np.zeros(len(y))])
+        return scaled[:, None]
+
+    def log_jacobian(self, y: Array) -> Array:
+        """What to add to the kernel's loss for each row, to get the NLL in y's own units."""
+        return np.full(len(y), np.log(self.y_scale_))
+
+    def raw_names(self) -> list[str]:
+        """The parameter that each raw output feeds."""
+        return list(self.parameters)
+
+    def start(self, encoded: Array, sample_weight: Array) -> Array:
+        """The raw outputs (k,) that training starts from: roughly the fit that ignores X."""
+        return np.zeros(len(self.raw_names()))
+
+    def options(self) -> Array:
+        """The numbers that the kernel reads as ``options``."""
+        return np.zeros(0)
+
+    def distribution(self, raw: Array) -> Distribution:
+        """The distributions, in y's own units, that raw outputs (n, k) stand for."""
+        raise NotImplementedError
+
+    def pool(self, raw: Array) -> Distribution:
+        """One distribution a row from all the members' raw outputs (members, n, k)."""
+        return self.distribution(raw.mean(axis=0))
+
+    def _stages(self) -> list[Stage]:
+        """The kernels that make the loss, each with its options. One may rewrite the last's."""
+        return [(self.kernel, self.options())]
+
+    def _training_stages(self) -> list[Stage]:
+        """The stages for stochastic training, which may reweight the gradient, never the loss."""
+        return self._stages()
+
+    def _settle(self, loss: float) -> None:
+        """Fix what the network does not learn, given the kernel's mean loss on held-out rows."""
+
+    def _rescored(self, loss: Array) -> Array:
+        """Mean losses of the kernel, as they stand after `_settle`."""
+        return loss
+
+    def _constant_names(self) -> list[str]:
+        names = [self.constant] if isinstance(self.constant, str) else list(self.constant or [])
+        if unknown := [name for name in names if name not in self.parameters]:
+            raise ValueError(
+                f"constant={self.constant!r} names {unknown[0]!r}, which is no parameter of the "
+                f"{self.name} family. Choose from {list(self.parameters)}."
+            )
+        return names
+
+    def __getstate__(self) -> dict[str, Any]:
+        return stamped(vars(self))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(unstamped(state))
+
+
+def _spread_of_ties(deviation: Array) -> float:
+    """Stand in for the standard deviation where most values are equal, ignoring wild ones."""
+    sizes = np.abs(deviation[deviation != 0])
+    return float(np.median(sizes) * np.sqrt(len(sizes) / len(deviation))) if len(sizes) else 1.0

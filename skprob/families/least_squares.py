@@ -1,0 +1,59 @@
+"""Least squares: the normal family with one scale that the network does not predict."""
+
+import math
+
+import numpy as np
+
+from skprob._typing import Array
+from skprob.distributions import Normal
+from skprob.families.base import Family, kernel
+
+_HALF_LOG_TWO_PI = 0.5 * math.log(2 * math.pi)
+
+
+@kernel
+def _squares(raw: Array, y: Array, options: Array, nll: Array, grad: Array, scratch: Array) -> None:
+    for i in range(len(raw)):
+        residual = raw[i, 0] - y[i, 0]
+        nll[i] = 0.5 * residual * residual + _HALF_LOG_TWO_PI
+        grad[i, 0] = residual
+
+
+class LeastSquaresFamily(Family):
+    """The family of `GaussianNLLRegressor`: a normal whose scale is the same in every row.
+
+    With a fixed scale the NLL is ½ (y − loc)² / scale² plus a constant, so the network minimises
+    squared error, and the scale is measured from its residuals afterwards.
+
+    Parameters
+    ----------
+    scale : float, optional
+        The noise level in y's units, if it is known.
+    """
+
+    name = "least_squares"
+    parameters = ("loc",)
+    kernel = _squares
+    constant = None
+
+    def __init__(self, scale: float | None = None) -> None:
+        self.scale = scale
+
+    def fit(self, y: Array, sample_weight: Array) -> "LeastSquaresFamily":
+        super().fit(y, sample_weight)
+        self.scale_ = self.y_scale_
+        return self
+
+    def start(self, encoded: Array, sample_weight: Array) -> Array:
+        return np.average(np.clip(encoded, -30, 30), axis=0, weights=sample_weight)
+
+    def distribution(self, raw: Array) -> Normal:
+        return Normal(self.y_loc_ + self.y_scale_ * raw[:, 0], self.scale_)
+
+    def _settle(self, loss: float) -> None:
+        mean_square = max(2 * (loss - _HALF_LOG_TWO_PI), 1e-14)
+        self.scale_ = float(self.scale or self.y_scale_ * math.sqrt(mean_square))
+
+    def _rescored(self, loss: Array) -> Array:
+        ratio = self.scale_ / self.y_scale_
+        return (loss - _HALF_LOG_TWO_PI) / ratio**2 + math.log(ratio) + _HALF_LOG_TWO_PI

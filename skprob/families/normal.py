@@ -1,0 +1,76 @@
+"""The normal family: a mean and a scale for each row."""
+
+import math
+
+import numpy as np
+
+from skprob._typing import Array
+from skprob.distributions import Normal
+from skprob.families.base import Family, Stage, bounded, kernel
+
+_HALF_LOG_TWO_PI = 0.5 * math.log(2 * math.pi)
+_LOWEST, _HIGHEST = -11.0, 16.0  # of the log scale, in units of y's own spread
+
+
+@kernel
+def _normal(raw: Array, y: Array, options: Array, nll: Array, grad: Array, scratch: Array) -> None:
+    for i in range(len(raw)):
+        log_scale, slope = bounded(raw[i, 1], _LOWEST, _HIGHEST)
+        precision = math.exp(-log_scale)
+        z = (y[i, 0] - raw[i, 0]) * precision
+        nll[i] = 0.5 * z * z + log_scale + _HALF_LOG_TWO_PI
+        grad[i, 0] = -z * precision
+        grad[i, 1] = (1.0 - z * z) * slope
+
+
+@kernel
+def _weight_by_scale(
+    raw: Array, y: Array, options: Array, nll: Array, grad: Array, scratch: Array
+) -> None:
+    """β-NLL with β = ½ (Seitzer et al. 2022): hard rows are fitted, not written off as noise."""
+    total = 0.0
+    for i in range(len(raw)):
+        scale = math.exp(bounded(raw[i, 1], _LOWEST, _HIGHEST)[0])
+        total += scale
+        grad[i, 0] *= scale
+        grad[i, 1] *= scale
+    for i in range(len(raw)):
+        grad[i, 0] *= len(raw) / total
+        grad[i, 1] *= len(raw) / total
+
+
+class NormalFamily(Family):
+    """Real numbers with light-tailed, symmetric noise.
+
+    NLL = ½ z² + log scale + ½ log 2π, where z = (y − loc) / scale. The network predicts loc
+    and log scale. Members are pooled by matching their mixture's mean and variance.
+
+    Parameters
+    ----------
+    constant : {"loc", "scale"} or list of them, optional
+        The parameters that are learned once for all rows.
+    """
+
+    name = "normal"
+    parameters = ("loc", "scale")
+    kernel = _normal
+
+    def start(self, encoded: Array, sample_weight: Array) -> Array:
+        tamed = np.clip(encoded[:, 0], -30, 30)
+        loc = np.average(tamed, weights=sample_weight)
+        variance = np.average((tamed - loc) ** 2, weights=sample_weight)
+        return np.array([loc, max(0.5 * math.log(variance + 1e-300), _LOWEST)])
+
+    def distribution(self, raw: Array) -> Normal:
+        return self.pool(raw[None])
+
+    def pool(self, raw: Array) -> Normal:
+        loc = raw[..., 0].mean(axis=0)
+        variance = np.exp(2 * bounded(raw[..., 1], _LOWEST, _HIGHEST)[0])
+        if "scale" not in self._constant_names():
+            variance += (raw[..., 0] - loc) ** 2
+        scale = np.sqrt(variance.mean(axis=0))
+        return Normal(self.y_loc_ + self.y_scale_ * loc, self.y_scale_ * scale)
+
+    def _training_stages(self) -> list[Stage]:
+        return [*self._stages(), (_weight_by_scale, self.options())]
