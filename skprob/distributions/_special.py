@@ -1,0 +1,114 @@
+"""Special functions in forms that stay accurate for huge arguments and in far tails."""
+
+import numpy as np
+from numpy.polynomial.laguerre import laggauss
+from scipy import special
+
+from skprob.distributions._checks import Array
+
+LOG_SQRT_2PI = 0.5 * np.log(2 * np.pi)
+
+_LAGUERRE_RULE = list(zip(*laggauss(24), strict=True))
+_NEAR_UNDERFLOW = 1e-200
+
+
+def normal_mean_distance(loc: Array, scale: Array) -> Array:
+    """E|X| for a normal X."""
+    z = loc / scale
+    return loc * special.erf(z / np.sqrt(2)) + 2 * scale * np.exp(-z * z / 2 - LOG_SQRT_2PI)
+
+
+def log1mexp(x: Array) -> Array:
+    """log(1 − eˣ) for x ≤ 0."""
+    return np.where(x > -np.log(2), np.log(-np.expm1(x)), np.log1p(-np.exp(x)))
+
+
+def stirling_error(a: Array) -> Array:
+    """log Γ(a) less Stirling's approximation, (a − ½) log a − a + log √(2π)."""
+    s = 1 / (a * a)
+    series = (1 / 12 - s * (1 / 360 - s * (1 / 1260 - s * (1 / 1680 - s / 1188)))) / a
+    return np.where(a > 15, series, special.gammaln(a) - (a - 0.5) * np.log(a) + a - LOG_SQRT_2PI)
+
+
+def digamma_error(a: Array) -> Array:
+    """log a − ψ(a), which tends to 1/(2a)."""
+    s = 1 / (a * a)
+    series = 0.5 / a + s * (1 / 12 - s * (1 / 120 - s / 252))
+    return np.where(a > 50, series, np.log(a) - special.digamma(a))
+
+
+def log_half_step(a: Array) -> Array:
+    """log Γ(a + ½) − log Γ(a)."""
+    errors = stirling_error(a + 0.5) - stirling_error(a)
+    return a * np.log1p(0.5 / a) - 0.5 + np.log(a) / 2 + errors
+
+
+def _deviance(a: Array, x: Array) -> Array:
+    """a log(a/x) + x − a."""
+    excess = (x - a) / a
+    log_ratio = np.where(np.abs(excess) < 0.5, np.log1p(excess), np.log(x) - np.log(a))
+    return x - a - a * log_ratio
+
+
+def log_gamma_kernel(a: Array, x: Array) -> Array:
+    """log(xᵃ e⁻ˣ / Γ(a)), with the huge terms cancelled by hand."""
+    return np.log(a) / 2 - LOG_SQRT_2PI - stirling_error(a) - _deviance(a, x)
+
+
+def log_beta_kernel(a: Array, b: Array, x: Array, rest: Array) -> Array:
+    """log(xᵃ (1 − x)ᵇ / B(a, b)), where `rest` is 1 − x."""
+    n = a + b
+    return log_gamma_kernel(a, n * x) + log_gamma_kernel(b, n * rest) - log_gamma_kernel(n, n)
+
+
+def log_gamma_tail(a: Array, x: Array, *, upper: bool) -> Array:
+    """The log of the regularised incomplete gamma function, above or below x."""
+    a, x = np.broadcast_arrays(a, x)
+    small_side = np.where(special.gammainc(a, x) < 0.5, -1, 1)
+    result = np.empty(x.shape)
+    # SciPy's series for the lower tail is cut short when a is in the millions.
+    for side, func, limit in (-1, special.gammainc, 1e-5), (1, special.gammaincc, _NEAR_UNDERFLOW):
+        at = small_side == side
+        shape, point = a[at], x[at]
+        tail = func(shape, point)
+        log_tail = np.log(tail)
+        far = (tail < limit) & (point > 0) & (point < np.inf)
+        if far.any():
+            log_tail[far] = _far_gamma_tail(shape[far], point[far])
+        result[at] = log_tail if upper == (side == 1) else log1mexp(log_tail)
+    return result
+
+
+def _far_gamma_tail(a: Array, x: Array) -> Array:
+    # In log x, a far tail is an exponential times a slow factor: Gauss–Laguerre's ideal case.
+    slope = x - a
+    total = sum(w * np.exp(-x * (np.expm1(t / slope) - t / slope)) for t, w in _LAGUERRE_RULE)
+    return log_gamma_kernel(a, x) + np.log(total) - np.log(np.abs(slope))
+
+
+def log_beta_tail(a: Array, b: Array, x: Array, rest: Array) -> Array:
+    """The log of the regularised incomplete beta function below x, where `rest` is 1 − x."""
+    a, b, x, rest = np.broadcast_arrays(a, b, x, rest)
+    # Only the smaller of x and 1 − x is known to full precision, so SciPy is given that one.
+    flipped = x > 0.5
+    first, second, point = np.where(flipped, b, a), np.where(flipped, a, b), np.minimum(x, rest)
+    below = special.betainc(first, second, point)
+    result = np.where(flipped, np.log1p(-below), np.log(below))
+    close = below > 0.999
+    above = special.betaincc(first[close], second[close], point[close])
+    result[close] = np.where(flipped[close], np.log(above), np.log1p(-above))
+    far = (result < np.log(_NEAR_UNDERFLOW)) & (x > 0)
+    if far.any():
+        result[far] = _far_beta_tail(a[far], b[far], x[far], rest[far])
+    return result
+
+
+def _far_beta_tail(a: Array, b: Array, x: Array, rest: Array) -> Array:
+    # As for the gamma, in logit x.
+    slope = a * rest - b * x
+    point, step = np.minimum(x, rest), np.where(x > 0.5, 1, -1) / slope
+    total = sum(
+        w * np.exp((a + b) * (point * t * step - np.log1p(point * np.expm1(t * step))))
+        for t, w in _LAGUERRE_RULE
+    )
+    return log_beta_kernel(a, b, x, rest) + np.log(total) - np.log(slope)

@@ -1,0 +1,115 @@
+"""The base of distributions with a density."""
+
+from collections.abc import Callable
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import ndtr, ndtri
+
+from skprob.distributions._checks import Array, quietly
+from skprob.distributions._numerics import gauss_rule, integrate, maximise, weighted
+from skprob.distributions.univariate import UnivariateDistribution
+
+# Integrals run over the normal score z = Φ⁻¹(cdf(y)), in which every distribution has the same
+# weight φ(z), whatever its units and tails. These are the edges of their panels.
+_EXPECT_EDGES = np.array([-16, -11, -7.5, -5, -3, -1.5, 0, 1.5, 3, 5, 7.5, 11, 16])
+_CRPS_EDGES = np.array([-8, -5, -3, -1.75, -0.75, 0, 0.75, 1.75, 3, 5, 8])
+_CRPS_RULE = gauss_rule(8)
+_MODE_GRID = np.concatenate([[-8, -6, -5], np.linspace(-4, 4, 33), [5, 6, 8]])
+
+
+def _phi(z: Array) -> Array:
+    return np.exp(-z * z / 2) / np.sqrt(2 * np.pi)
+
+
+class ContinuousDistribution(UnivariateDistribution):
+    """A distribution over numbers that has a density.
+
+    To add one, name its parameters in `domains` and a SciPy distribution as `generator`. The mode,
+    the CRPS and expectations are then found numerically, for all rows at once. Override any method
+    that has a closed form, and `generator_params` if SciPy's parameters differ from yours.
+
+    Examples
+    --------
+    >>> from scipy import stats
+    >>> from skprob.distributions import ContinuousDistribution
+    >>> class Gumbel(ContinuousDistribution):
+    ...     domains = {"loc": "real", "scale": "positive"}
+    ...     generator = stats.gumbel_r
+    ...
+    ...     def __init__(self, loc, scale, *, index=None, name=None):
+    ...         super().__init__(loc=loc, scale=scale, index=index, name=name)
+    >>> Gumbel(loc=[1, 5], scale=2).mode().round(4)
+    array([1., 5.])
+    """
+
+    def _log_prob(self, y: Array) -> Array:
+        return self._scipy("logpdf", y)
+
+    def logpdf(self, y: ArrayLike) -> Array:
+        """The log density at `y`: the same as `log_prob`."""
+        return self.log_prob(y)
+
+    @quietly
+    def pdf(self, y: ArrayLike) -> Array:
+        """The density at `y`."""
+        return np.exp(self.log_prob(y))
+
+    def point_mass(self, y: ArrayLike) -> Array:
+        """P(Y = y), which is zero."""
+        return np.where(np.isnan(self._values(y)), np.nan, 0.0)
+
+    def _from_score(self, z: Array) -> Array:
+        """The quantile at level Φ(z), exact in both tails."""
+        z = self._values(z)
+        tail, upper = ndtr(-np.abs(z)), z > 0
+        if upper.all():
+            return self._isf(tail)
+        if not upper.any():
+            return self._ppf(tail)
+        flat, tail = self._flattened(tail)
+        upper = upper.ravel()
+        y = np.empty(len(flat))
+        y[upper] = flat._take(upper)._isf(tail[upper])
+        y[~upper] = flat._take(~upper)._ppf(tail[~upper])
+        return y.reshape(z.shape)
+
+    @quietly
+    def expect(self, func: Callable[[Array], ArrayLike]) -> Array:
+        low, high = self._support()
+        # A quantile that rounds onto an end of the support would make log y, say, infinite.
+        inside = np.nextafter(low, high), np.nextafter(high, low)
+
+        def integrand(z: Array) -> Array:
+            return weighted(np.asarray(func(np.clip(self._from_score(z), *inside))), _phi(z))
+
+        return integrate(integrand, self._values(_EXPECT_EDGES[:, None]))
+
+    def entropy(self) -> Array:
+        """The differential entropy of each row, −E[log pdf(Y)], in nats."""
+        return -self.expect(self.log_prob)
+
+    @quietly
+    def mode(self) -> Array:
+        """The peak of the density in each row."""
+        peak, height = np.zeros(len(self), dtype=np.intp), np.full(len(self), -np.inf)
+        for position, z in enumerate(_MODE_GRID):
+            trial = self.log_prob(self._from_score(z))
+            peak, height = np.where(trial > height, position, peak), np.fmax(trial, height)
+        low, high = (self._from_score(_MODE_GRID.take(peak + i, mode="clip")) for i in (-1, 1))
+        return maximise(self.log_prob, low, high)
+
+    def _crps(self, y: Array) -> Array:
+        # Twice the pinball loss, averaged over all levels; a panel ends at its kink.
+        kink = np.clip(ndtri(self.cdf(y)), _CRPS_EDGES[0], _CRPS_EDGES[-1])
+        fixed = [-np.inf, *_CRPS_EDGES, np.inf]
+        edges = (np.clip(kink, low, high) for low, high in pairwise(fixed))
+        total = np.zeros(y.shape)
+        for left, right in pairwise(edges):
+            side = np.where(left >= kink, 1.0, -1.0)
+            for node, weight in _CRPS_RULE:
+                z = left + node * (right - left)
+                loss = side * ndtr(-side * z) * (self._from_score(z) - y)
+                total += weighted(loss, weight * (right - left) * _phi(z))
+        return 2 * total

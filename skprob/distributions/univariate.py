@@ -1,0 +1,204 @@
+"""The interface of every distribution over single numbers."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from skprob.distributions._checks import Array, levels, quietly
+from skprob.distributions.base import Distribution
+
+
+class Interval(NamedTuple):
+    """The two ends of an interval in each row, both included."""
+
+    lower: Array
+    upper: Array
+
+
+class UnivariateDistribution(Distribution):
+    """A distribution over single numbers: continuous, counted, or a blend of the two.
+
+    Methods that take values broadcast them against the rows as SciPy does: n values give one
+    result a row, and ``y[:, None]`` gives a grid with every value in every row. NaN gives NaN.
+
+    Attributes
+    ----------
+    generator : scipy.stats.rv_continuous or scipy.stats.rv_discrete
+        On a subclass: the SciPy distribution from which its methods are derived.
+    """
+
+    generator: ClassVar[Any]
+
+    def generator_params(self) -> dict[str, Any]:
+        """The keywords for `generator`. Override this if they are not the parameters themselves."""
+        return self.params
+
+    def _scipy(self, method: str, *args: Any) -> Any:
+        return getattr(self.generator, method)(*args, **self.generator_params())
+
+    # The formulas. They see values inside the support and levels strictly between 0 and 1, and
+    # what they return for anything else is discarded.
+
+    @abstractmethod
+    def _log_prob(self, y: Array) -> Array: ...
+
+    @abstractmethod
+    def _crps(self, y: Array) -> Array: ...
+
+    def _support(self) -> tuple[Any, Any]:
+        return self._scipy("support")
+
+    def _logcdf(self, y: Array) -> Array:
+        return self._scipy("logcdf", y)
+
+    def _logsf(self, y: Array) -> Array:
+        return self._scipy("logsf", y)
+
+    def _cdf(self, y: Array) -> Array:
+        return np.exp(self._logcdf(y))
+
+    def _sf(self, y: Array) -> Array:
+        return np.exp(self._logsf(y))
+
+    def _ppf(self, q: Array) -> Array:
+        return self._scipy("ppf", q)
+
+    def _isf(self, q: Array) -> Array:
+        """`ppf(1 - q)`, exact even where 1 - q rounds to 1."""
+        return self._scipy("isf", q)
+
+    def _sample(self, shape: tuple[int, ...], rng: np.random.Generator) -> Array:
+        return self.ppf(rng.uniform(2.0**-54, 1, shape))
+
+    def _values(self, y: ArrayLike) -> Array:
+        values = np.asarray(y, dtype=np.float64)
+        return np.broadcast_to(values, self._shape_with(values.shape))
+
+    def _flattened(self, values: Array) -> tuple[Self, Array]:
+        """The values in one dimension, and the distribution with a row for each."""
+        rows = np.broadcast_to(np.arange(len(self)), values.shape)
+        return self._take(rows.ravel()), values.ravel()
+
+    @quietly
+    def _tail(
+        self, formula: Callable[[Array], Array], y: ArrayLike, below: float, above: float
+    ) -> Array:
+        y = self._values(y)
+        low, high = self._support()
+        cases = [np.isnan(y), (y < low) | (y == -np.inf), y >= high]
+        result = np.select(cases, [np.nan, below, above], formula(y))
+        return np.clip(result, min(below, above), max(below, above))
+
+    @quietly
+    def log_prob(self, y: ArrayLike) -> Array:
+        """The log density or log mass of `y` in each row; ``-inf`` outside the support."""
+        y = self._values(y)
+        low, high = self._support()
+        outside = (y < low) | (y > high) | np.isinf(y)
+        return np.select([np.isnan(y), outside], [np.nan, -np.inf], self._log_prob(y))
+
+    @abstractmethod
+    def point_mass(self, y: ArrayLike) -> Array:
+        """P(Y = y), which is zero wherever the distribution is continuous."""
+
+    def cdf(self, y: ArrayLike) -> Array:
+        """P(Y ≤ y)."""
+        return self._tail(self._cdf, y, 0.0, 1.0)
+
+    def sf(self, y: ArrayLike) -> Array:
+        """P(Y > y), accurate even where ``1 - cdf(y)`` rounds to zero."""
+        return self._tail(self._sf, y, 1.0, 0.0)
+
+    def logcdf(self, y: ArrayLike) -> Array:
+        """log P(Y ≤ y), finite far into the tail."""
+        return self._tail(self._logcdf, y, -np.inf, 0.0)
+
+    def logsf(self, y: ArrayLike) -> Array:
+        """log P(Y > y), finite far into the tail."""
+        return self._tail(self._logsf, y, 0.0, -np.inf)
+
+    @quietly
+    def ppf(self, q: ArrayLike) -> Array:
+        """The smallest y with ``cdf(y) >= q``; `q` broadcasts against the rows.
+
+        Levels 0 and 1 give the ends of the support.
+        """
+        q = self._values(levels(q))
+        inner = self._ppf(np.where((q > 0) & (q < 1), q, 0.5))
+        return np.select([q == 0, q == 1], self._extreme_quantiles(), inner)
+
+    def _extreme_quantiles(self) -> tuple[Any, Any]:
+        return self._support()
+
+    def quantile(self, q: ArrayLike) -> Array:
+        """The smallest y with ``cdf(y) >= q``, for the same levels in every row.
+
+        Parameters
+        ----------
+        q : float or array-like of shape (m,)
+            Levels between 0 and 1.
+
+        Returns
+        -------
+        ndarray of shape (n,) for one level, or (n, m) for a list
+        """
+        q = levels(q)
+        result = np.empty((len(self), *q.shape))
+        for at, level in np.ndenumerate(q):
+            result[:, *at] = self.ppf(level)
+        return result
+
+    def interval(self, coverage: float = 0.9) -> Interval:
+        """The equal-tailed interval ``(lower, upper)`` that holds at least `coverage` of a row."""
+        if np.ndim(coverage) != 0 or not 0 <= coverage <= 1:
+            raise ValueError(f"coverage must be between 0 and 1, such as 0.9; got {coverage}.")
+        return Interval(self.ppf((1 - coverage) / 2), self.ppf((1 + coverage) / 2))
+
+    def support(self) -> Interval:
+        """The bounds ``(lower, upper)`` of the values that each row can take."""
+        low, high = self._support()
+        return Interval(np.full(len(self), low, float), np.full(len(self), high, float))
+
+    def mean(self) -> Array:
+        """The expected value of each row."""
+        return self._scipy("mean")
+
+    def median(self) -> Array:
+        """The quantile of each row at level 0.5."""
+        return self.ppf(0.5)
+
+    def var(self) -> Array:
+        """The variance of each row."""
+        return self._scipy("var")
+
+    def std(self) -> Array:
+        """The standard deviation of each row."""
+        return np.sqrt(self.var())
+
+    @abstractmethod
+    def expect(self, func: Callable[[Array], ArrayLike]) -> Array:
+        """E[func(Y)] for each row, such as an expected cost.
+
+        Parameters
+        ----------
+        func : callable
+            Works elementwise on an array of shape (m, n), whose last axis is the rows, so it may
+            use an array of its own with a value for each row. It may have kinks and steps.
+        """
+
+    @quietly
+    def crps(self, y: ArrayLike) -> Array:
+        """The continuous ranked probability score, ∫ (cdf(x) − [x ≥ y])² dx, in y's units.
+
+        Lower is better. For a distribution with no spread it is the absolute error.
+        """
+        y = self._values(y)
+        finite = np.isfinite(y)
+        return np.where(finite, np.maximum(self._crps(np.where(finite, y, 0.0)), 0), np.abs(y))
+
+    def _summary_columns(self, quantiles: ArrayLike) -> dict[Any, Array]:
+        columns = {"mean": self.mean(), "std": self.std()}
+        return columns | {f"q{q:.12g}": self.ppf(q) for q in levels(quantiles).ravel()}
