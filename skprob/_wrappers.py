@@ -1,0 +1,180 @@
+"""`predict_dist` through scikit-learn's wrappers, and out of fold."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn import get_config
+from sklearn.base import clone, is_classifier
+from sklearn.frozen import FrozenEstimator
+from sklearn.model_selection import check_cv
+from sklearn.pipeline import Pipeline
+from sklearn.utils import indexable
+from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
+from sklearn.utils.parallel import Parallel, delayed
+from sklearn.utils.validation import check_is_fitted
+
+from skprob._sklearn import BaseSearchCV, count_rows, split_params, split_rows
+from skprob._typing import Array
+from skprob.distributions import Distribution, concatenate
+
+
+def predict_dist(estimator: Any, X: Any) -> Any:
+    """Predict a distribution for each row, through scikit-learn's wrappers.
+
+    Parameters
+    ----------
+    estimator : fitted estimator
+        One that has a ``predict_dist`` method, alone or inside any nesting of ``Pipeline``,
+        ``GridSearchCV`` and the other searches, ``FrozenEstimator`` and
+        ``TransformedTargetRegressor``.
+    X : array-like, sparse matrix or DataFrame of shape (n, n_features)
+        The rows, as the outermost wrapper takes them.
+
+    Returns
+    -------
+    Distribution of length n
+        It has X's index, even if a step of a pipeline drops it. Through a
+        ``TransformedTargetRegressor`` it is in the target's original units.
+    """
+    dist = _reach(estimator, X, ())
+    return dist._labelled(X.index, dist.name) if _has_index(X) else dist
+
+
+def _has_index(table: Any) -> bool:
+    return isinstance(table, pd.DataFrame | pd.Series)
+
+
+def _reach(estimator: Any, X: Any, outer: tuple[str, ...]) -> Distribution:
+    """Unwrap one layer; `outer` names the layers around it."""
+    path = (*outer, type(estimator).__name__)
+    if isinstance(estimator, FrozenEstimator):
+        return _reach(estimator.estimator, X, path)
+    if hasattr(estimator, "predict_dist"):
+        return estimator.predict_dist(X)
+    if isinstance(estimator, Pipeline):
+        for _, step in estimator.steps[:-1]:
+            # A step may be None or "passthrough", or a sampler that acts only in training.
+            if hasattr(step, "transform"):
+                X = step.transform(X)
+        return _reach(estimator[-1], X, path)
+    if isinstance(estimator, BaseSearchCV) or hasattr(estimator, "best_estimator_"):
+        return _reach(_best_of(estimator), X, path)
+    place = f" (inside {' > '.join(outer)})" if outer else ""
+    raise ValueError(
+        f"predict_dist cannot see through {path[-1]}{place}, which has no predict_dist method. "
+        "Pass an skprob estimator, alone or inside a Pipeline, a search such as GridSearchCV, "
+        "a FrozenEstimator or a TransformedTargetRegressor."
+    )
+
+
+def _best_of(search: Any) -> Any:
+    check_is_fitted(search)
+    if not hasattr(search, "best_estimator_"):
+        raise ValueError(
+            f"This {type(search).__name__} kept no model, because it has refit=False. "
+            "Set refit=True, or to a metric's name if there are several, and fit it again."
+        )
+    return search.best_estimator_
+
+
+def cross_val_predict_dist(
+    estimator: Any,
+    X: Any,
+    y: Any,
+    *,
+    cv: Any = None,
+    groups: Any = None,
+    n_jobs: int | None = None,
+    params: dict[str, Any] | None = None,
+    return_indices: bool = False,
+) -> Any:
+    """Predict each row's distribution with a model that was fitted without that row.
+
+    Parameters
+    ----------
+    estimator : estimator
+        Anything that `predict_dist` accepts once fitted. It is cloned for each split.
+    X : array-like, sparse matrix or DataFrame of shape (n, n_features)
+        The features.
+    y : array-like of shape (n,) or (n, k)
+        The target.
+    cv : int, splitter or iterable of (train, test) positions, optional
+        As in scikit-learn: five folds by default, stratified for a classifier.
+    groups : array-like of shape (n,), optional
+        Group labels for the splitter. With metadata routing on, they go to whatever requests
+        them, which by default includes the estimator, for its members' folds.
+    n_jobs : int, optional
+        The number of splits fitted at once.
+    params : dict, optional
+        Arguments for ``fit``, such as ``sample_weight``; those with a value for each row are split
+        with the rows. With metadata routing on, they are routed to ``fit`` and ``split``.
+    return_indices : bool, default=False
+        Also return the position in X of each predicted row, and accept splits that leave rows out
+        or test them more than once, such as ``TimeSeriesSplit`` and ``ShuffleSplit``.
+
+    Returns
+    -------
+    dist : Distribution
+        In the rows' order, with X's index, or else y's. A class that a split did not train on has
+        probability zero in that split's rows.
+    indices : ndarray of int
+        Only with ``return_indices=True``. Ascending, with a row once for each split that tests it.
+    """
+    X, y, groups = indexable(X, y, groups)
+    cv = check_cv(cv, y, classifier=is_classifier(estimator))
+    for_split, for_fit = _route(estimator, cv, groups, params or {})
+    rows = np.arange(count_rows(X))
+    splits = [(rows[train], rows[test]) for train, test in cv.split(X, y, **for_split)]
+    tested = np.concatenate([rows[:0], *(test for _, test in splits)])
+    if not tested.size:
+        raise ValueError("cv gave no rows to test. Pass a splitter, or a list of (train, test).")
+    order = np.argsort(tested, kind="stable")
+    indices = tested[order]
+    if not return_indices and not np.array_equal(indices, rows):
+        raise ValueError(
+            "cv must test every row exactly once. For a backtest or repeated splits, pass "
+            "return_indices=True, which also returns the positions of the predicted rows."
+        )
+
+    parts = Parallel(n_jobs=n_jobs)(
+        delayed(_fit_and_predict)(clone(estimator), X, y, train, test, for_fit)
+        for train, test in splits
+    )
+    dist = _join(parts)[order]
+    labels = next((table.index for table in (X, y) if _has_index(table)), None)
+    if return_indices:
+        return dist._labelled(indices if labels is None else labels[indices], dist.name), indices
+    return dist._labelled(labels, dist.name)
+
+
+def _route(estimator: Any, cv: Any, groups: Any, params: dict[str, Any]) -> tuple[Any, Any]:
+    """The keywords for the splitter's `split` and for the estimator's `fit`."""
+    if not get_config()["enable_metadata_routing"]:
+        return {"groups": groups}, params
+    if groups is not None:
+        params = {**params, "groups": groups}
+    router = MetadataRouter(owner="cross_val_predict_dist")
+    router.add(splitter=cv, method_mapping=MethodMapping().add(caller="fit", callee="split"))
+    router.add(estimator=estimator, method_mapping=MethodMapping().add(caller="fit", callee="fit"))
+    routed = process_routing(router, "fit", **params)
+    return routed.splitter.split, routed.estimator.fit
+
+
+def _fit_and_predict(
+    estimator: Any, X: Any, y: Any, train: Array, test: Array, params: dict[str, Any]
+) -> Distribution:
+    estimator.fit(*split_rows(estimator, X, y, train), **split_params(X, params, train))
+    X_test, _ = split_rows(estimator, X, y, test, train)
+    return _reach(estimator, X_test, ())
+
+
+def _join(parts: list[Distribution]) -> Distribution:
+    try:
+        return concatenate(parts)
+    except ValueError as error:
+        raise ValueError(
+            "The folds predicted different kinds of distribution, as happens when family='auto' "
+            "or a search picks a different family in each. Fix one family, such as the family_ "
+            f"of a model fitted on all the rows. ({error})"
+        ) from error
