@@ -2,18 +2,48 @@
 
 from skprob.families.base import Family, bounded, kernel
 from skprob.families.bernoulli import BernoulliFamily
+from skprob.families.beta import BetaFamily
 from skprob.families.categorical import CategoricalFamily
+from skprob.families.checks import check_family
+from skprob.families.exponential import ExponentialFamily
+from skprob.families.gamma import GammaFamily
+from skprob.families.gaussian_mixture import GaussianMixtureFamily
+from skprob.families.laplace import LaplaceFamily
 from skprob.families.least_squares import LeastSquaresFamily
+from skprob.families.lognormal import LogNormalFamily
+from skprob.families.multivariate_normal import MultivariateNormalFamily
+from skprob.families.negative_binomial import NegativeBinomialFamily
 from skprob.families.normal import NormalFamily
+from skprob.families.plackett_luce import PlackettLuceFamily
+from skprob.families.poisson import PoissonFamily
+from skprob.families.sinh_arcsinh import SinhArcsinhFamily
+from skprob.families.student_t import StudentTFamily
 from skprob.families.support import Support
+from skprob.families.von_mises import VonMisesFamily
+from skprob.families.zero_inflated import ZeroInflatedFamily
 
 __all__ = [
     "BernoulliFamily",
+    "BetaFamily",
     "CategoricalFamily",
+    "ExponentialFamily",
     "Family",
+    "GammaFamily",
+    "GaussianMixtureFamily",
+    "LaplaceFamily",
     "LeastSquaresFamily",
+    "LogNormalFamily",
+    "MultivariateNormalFamily",
+    "NegativeBinomialFamily",
     "NormalFamily",
+    "PlackettLuceFamily",
+    "PoissonFamily",
+    "SinhArcsinhFamily",
+    "StudentTFamily",
     "Support",
+    "VonMisesFamily",
+    "ZeroInflatedFamily",
     "bounded",
+    "check_family",
     "kernel",
 ]

@@ -6,11 +6,46 @@ from sklearn.base import clone
 
 from skprob.families.base import Family
 from skprob.families.bernoulli import BernoulliFamily
+from skprob.families.beta import BetaFamily
 from skprob.families.categorical import CategoricalFamily
+from skprob.families.exponential import ExponentialFamily
+from skprob.families.gamma import GammaFamily
+from skprob.families.gaussian_mixture import GaussianMixtureFamily
+from skprob.families.laplace import LaplaceFamily
+from skprob.families.lognormal import LogNormalFamily
+from skprob.families.multivariate_normal import MultivariateNormalFamily
+from skprob.families.negative_binomial import NegativeBinomialFamily
 from skprob.families.normal import NormalFamily
+from skprob.families.poisson import PoissonFamily
+from skprob.families.sinh_arcsinh import SinhArcsinhFamily
+from skprob.families.student_t import StudentTFamily
+from skprob.families.von_mises import VonMisesFamily
+from skprob.families.zero_inflated import ZeroInflatedFamily
 
 FAMILIES: dict[str, type[Family]] = {
-    family.name: family for family in (NormalFamily, BernoulliFamily, CategoricalFamily)
+    family.name: family
+    for family in (
+        NormalFamily,
+        LaplaceFamily,
+        StudentTFamily,
+        SinhArcsinhFamily,
+        GaussianMixtureFamily,
+        ExponentialFamily,
+        GammaFamily,
+        LogNormalFamily,
+        BetaFamily,
+        MultivariateNormalFamily,
+        VonMisesFamily,
+        PoissonFamily,
+        NegativeBinomialFamily,
+        BernoulliFamily,
+        CategoricalFamily,
+    )
+}
+
+# The name of each zero-inflated form, and of its base.
+ZERO_INFLATED: dict[str, str] = {
+    f"zero_inflated_{name}": name for name, family in FAMILIES.items() if family.support.lower == 0
 }
 
 
@@ -20,4 +55,10 @@ def make_family(family: Any) -> Family:
         return clone(family)
     if isinstance(family, str) and family in FAMILIES:
         return FAMILIES[family]()
-    raise ValueError(f"{family!r} is no family. Pass a Family object or one of {list(FAMILIES)}.")
+    if isinstance(family, str) and family in ZERO_INFLATED:
+        return ZeroInflatedFamily(ZERO_INFLATED[family])
+    if isinstance(family, type) and issubclass(family, Family):
+        raise ValueError(f"{family.__name__} is a class. Pass an object: {family.__name__}().")
+    raise ValueError(
+        f"{family!r} is no family. Pass a Family object or one of {[*FAMILIES, *ZERO_INFLATED]}."
+    )

@@ -1,0 +1,28 @@
+"""Summaries of a target that one wild value does not move, for scaling and start values."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from skprob._typing import Array
+
+
+def tamed(values: Array) -> Array:
+    """The values, with the extremes of each column drawn in: one at each end, and 1 in 500."""
+    n = len(values)
+    outer = min(1 + n // 500, (n - 1) // 2)
+    ends = np.partition(values, [outer, n - 1 - outer], axis=0)
+    return np.clip(values, ends[outer], ends[n - 1 - outer])
+
+
+def quantiles(values: Array, weights: Array, levels: ArrayLike) -> Array:
+    """Weighted quantiles of the tamed values."""
+    order = np.argsort(values)
+    cumulative = np.cumsum(weights[order])
+    return tamed(values)[order[np.searchsorted(cumulative, np.multiply(levels, cumulative[-1]))]]
+
+
+def mean_and_variance(values: Array, weights: Array) -> tuple[float, float]:
+    """The weighted mean and variance of the tamed values."""
+    values = tamed(values)
+    mean = np.average(values, weights=weights)
+    return float(mean), float(np.average((values - mean) ** 2, weights=weights))

@@ -1,0 +1,56 @@
+"""The Laplace family: least absolute deviations, with a scale for each row."""
+
+import math
+
+import numpy as np
+
+from skprob._typing import Array
+from skprob.distributions import Laplace
+from skprob.families._robust import quantiles, tamed
+from skprob.families.base import Family, bounded, kernel
+
+_LOG_SCALE = (-11.0, 16.0)  # in units of y's own spread
+
+
+@kernel
+def _laplace(raw: Array, y: Array, options: Array, nll: Array, grad: Array, scratch: Array) -> None:
+    for i in range(len(raw)):
+        log_scale, slope = bounded(raw[i, 1], *_LOG_SCALE)
+        precision = math.exp(-log_scale)
+        z = (y[i, 0] - raw[i, 0]) * precision
+        nll[i] = abs(z) + log_scale + math.log(2.0)
+        grad[i, 0] = -np.sign(z) * precision
+        grad[i, 1] = (1.0 - abs(z)) * slope
+
+
+class LaplaceFamily(Family):
+    """Real numbers with symmetric noise and some outliers.
+
+    NLL = |y − loc| / scale + log(2 scale). The network predicts loc, which is the median, and
+    log scale.
+
+    Parameters
+    ----------
+    constant : {"loc", "scale"} or list of them, optional
+        The parameters that are learned once for all rows.
+
+    Examples
+    --------
+    Median regression:
+
+    >>> LaplaceFamily(constant="scale")
+    LaplaceFamily(constant='scale')
+    """
+
+    name = "laplace"
+    parameters = ("loc", "scale")
+    kernel = _laplace
+
+    def start(self, encoded: Array, sample_weight: Array) -> Array:
+        loc = quantiles(encoded[:, 0], sample_weight, 0.5)
+        scale = np.average(np.abs(tamed(encoded[:, 0]) - loc), weights=sample_weight)
+        return np.array([loc, math.log(scale or 1.0)])
+
+    def distribution(self, raw: Array) -> Laplace:
+        scale = np.exp(bounded(raw[:, 1], *_LOG_SCALE)[0])
+        return Laplace(self.y_loc_ + self.y_scale_ * raw[:, 0], self.y_scale_ * scale)

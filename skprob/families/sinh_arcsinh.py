@@ -1,0 +1,96 @@
+"""The sinh-arcsinh family: a normal, bent to any skew and weight of tail."""
+
+import math
+
+import numpy as np
+from scipy.special import ndtri
+
+from skprob._typing import Array
+from skprob.distributions import SinhArcsinh
+from skprob.families._robust import quantiles
+from skprob.families._special import HALF_LOG_TWO_PI
+from skprob.families.base import Family, bounded, kernel
+
+_LOG_SCALE = (-11.0, 16.0)  # in units of y's own spread
+_SKEWNESS = (-3.0, 3.0)
+_LOG_TAILWEIGHT = (-1.0, 1.0)
+_FARTHEST = 25.0  # of |w|. The loss is 1e21 there, and goes on in a line so as not to overflow.
+
+
+@kernel
+def _sinh_arcsinh(
+    raw: Array, y: Array, options: Array, nll: Array, grad: Array, scratch: Array
+) -> None:
+    for i in range(len(raw)):
+        log_scale, scale_slope = bounded(raw[i, 1], *_LOG_SCALE)
+        skewness, skewness_slope = bounded(raw[i, 2], *_SKEWNESS)
+        log_tailweight, tailweight_slope = bounded(raw[i, 3], *_LOG_TAILWEIGHT)
+        precision, lightness = math.exp(-log_scale), math.exp(-log_tailweight)
+
+        u = (y[i, 0] - raw[i, 0]) * precision
+        root = math.sqrt(1.0 + u * u)
+        bent = math.copysign(math.log(abs(u) + root), u) * lightness  # asinh(u) / tailweight
+        w = bent - skewness
+        near = min(max(w, -_FARTHEST), _FARTHEST)
+        growth = math.exp(near)
+        sinh, cosh = 0.5 * (growth - 1.0 / growth), 0.5 * (growth + 1.0 / growth)
+
+        d_w = sinh * cosh - sinh / cosh
+        d_u = (d_w * lightness + u / root) / root
+        log_stretch = log_scale + log_tailweight + math.log(root / cosh)
+        nll[i] = 0.5 * sinh * sinh + d_w * (w - near) + log_stretch + HALF_LOG_TWO_PI
+        grad[i, 0] = -d_u * precision
+        grad[i, 1] = (1.0 - d_u * u) * scale_slope
+        grad[i, 2] = -d_w * skewness_slope
+        grad[i, 3] = (1.0 - d_w * bent) * tailweight_slope
+
+
+class SinhArcsinhFamily(Family):
+    """Real numbers with skewed noise, and tails lighter or heavier than a normal's.
+
+    With u = (y − loc) / scale and w = asinh(u) / tailweight − skewness, sinh w is standard
+    normal, so NLL = ½ sinh² w − log cosh w + ½ log(1 + u²) + log(scale · tailweight) + ½ log 2π.
+    The network predicts loc, log scale, skewness and log tailweight.
+
+    Parameters
+    ----------
+    constant : {"loc", "scale", "skewness", "tailweight"} or list of them, optional
+        The parameters that are learned once for all rows.
+
+    Examples
+    --------
+    One shape for all rows, moved and stretched by X:
+
+    >>> SinhArcsinhFamily(constant=["skewness", "tailweight"])
+    SinhArcsinhFamily(constant=['skewness', 'tailweight'])
+    """
+
+    name = "sinh_arcsinh"
+    parameters = ("loc", "scale", "skewness", "tailweight")
+    kernel = _sinh_arcsinh
+
+    def start(self, encoded: Array, sample_weight: Array) -> Array:
+        q05, q25, median, q75, q95 = quantiles(
+            encoded[:, 0], sample_weight, [0.05, 0.25, 0.5, 0.75, 0.95]
+        )
+        if q25 == q75:
+            return np.array([median, 0.0, 0.0, 0.0])
+        # The quantiles at ±z lie 2 scale cosh(tilt) sinh(tailweight asinh z) apart, where
+        # tilt = skewness · tailweight. Light tails make steep losses, so none start that way.
+        inner, outer = np.arcsinh(ndtri([0.75, 0.95]))
+        tails = np.linspace(1.0, 2.5, 20)
+        ratios = np.sinh(tails * outer) / np.sinh(tails * inner)
+        tailweight = np.interp((q95 - q05) / (q75 - q25), ratios, tails)
+        lean = (q95 + q05 - 2 * median) / (q95 - q05) / math.tanh(tailweight * outer / 2)
+        tilt = math.atanh(np.clip(lean, -0.7, 0.7))
+        scale = (q75 - q25) / (2 * math.cosh(tilt) * math.sinh(tailweight * inner))
+        loc = median - scale * math.sinh(tilt)
+        return np.array([loc, math.log(scale), tilt / tailweight, math.log(tailweight)])
+
+    def distribution(self, raw: Array) -> SinhArcsinh:
+        return SinhArcsinh(
+            loc=self.y_loc_ + self.y_scale_ * raw[:, 0],
+            scale=self.y_scale_ * np.exp(bounded(raw[:, 1], *_LOG_SCALE)[0]),
+            skewness=bounded(raw[:, 2], *_SKEWNESS)[0],
+            tailweight=np.exp(bounded(raw[:, 3], *_LOG_TAILWEIGHT)[0]),
+        )
