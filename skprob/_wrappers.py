@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from sklearn import get_config
 from sklearn.base import clone, is_classifier
+from sklearn.compose import TransformedTargetRegressor
 from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import check_cv
 from sklearn.pipeline import Pipeline
@@ -16,7 +17,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from skprob._sklearn import BaseSearchCV, count_rows, split_params, split_rows
 from skprob._typing import Array
-from skprob.distributions import Distribution, concatenate
+from skprob.distributions import Distribution, Joint, MultivariateNormal, Transformed, concatenate
 
 
 def predict_dist(estimator: Any, X: Any) -> Any:
@@ -60,6 +61,9 @@ def _reach(estimator: Any, X: Any, outer: tuple[str, ...]) -> Distribution:
         return _reach(estimator[-1], X, path)
     if isinstance(estimator, BaseSearchCV) or hasattr(estimator, "best_estimator_"):
         return _reach(_best_of(estimator), X, path)
+    if isinstance(estimator, TransformedTargetRegressor):
+        check_is_fitted(estimator)
+        return _transformed(_reach(estimator.regressor_, X, path), estimator.transformer_)
     place = f" (inside {' > '.join(outer)})" if outer else ""
     raise ValueError(
         f"predict_dist cannot see through {path[-1]}{place}, which has no predict_dist method. "
@@ -76,6 +80,36 @@ def _best_of(search: Any) -> Any:
             "Set refit=True, or to a metric's name if there are several, and fit it again."
         )
     return search.best_estimator_
+
+
+def _transformed(dist: Any, transformer: Any) -> Distribution:
+    if isinstance(dist, Joint):
+        parts = [Transformed(part, transformer, at) for at, part in enumerate(dist.marginals)]
+        return Joint(parts, dist.names)
+    if isinstance(dist, MultivariateNormal):
+        return _rescaled(dist, transformer)
+    return Transformed(dist, transformer)
+
+
+def _rescaled(dist: MultivariateNormal, transformer: Any) -> MultivariateNormal:
+    """The normal that a linear transformer, such as a scaler, maps onto `dist`."""
+
+    def inverse(z: Array) -> Array:
+        return np.asarray(transformer.inverse_transform(z.copy()), dtype=np.float64)
+
+    loc, step = inverse(dist.loc), 3 * dist.scale_tril.transpose(2, 0, 1)
+    up, down = (np.dstack([inverse(dist.loc + way * z) for z in step]) for way in (1, -1))
+    bend = np.abs((up + down) / 2 - loc[..., None]).max(axis=2)
+    root = (up - down) / 6
+    if not (bend <= 1e-6 * np.abs(root).max(axis=2) + 1e-14 * np.abs(loc)).all():
+        raise ValueError(
+            "A multivariate normal stays one only under a linear transformer of the target, such "
+            f"as StandardScaler, and this {type(transformer).__name__} is not linear. Give each "
+            "output its own family, as family='normal' does, or transform y yourself."
+        )
+    upper = np.linalg.qr(root.transpose(0, 2, 1), mode="r")
+    upper *= np.sign(np.diagonal(upper, axis1=1, axis2=2))[..., None]
+    return MultivariateNormal(loc, upper.transpose(0, 2, 1), dist.names)
 
 
 def cross_val_predict_dist(
