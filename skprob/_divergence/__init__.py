@@ -1,0 +1,1 @@
+"""The Kullback–Leibler divergence between two distributions, behind `skprob.information`."""

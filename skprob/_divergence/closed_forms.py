@@ -1,0 +1,116 @@
+"""KL(p‖q) for the pairs of distributions over single numbers that have a formula."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy.special import i0e, i1e, kl_div
+
+from skprob._typing import Array
+from skprob.distributions import (
+    Beta,
+    Exponential,
+    Gamma,
+    Laplace,
+    LogNormal,
+    NegativeBinomial,
+    Normal,
+    Poisson,
+    StudentT,
+    VonMises,
+)
+from skprob.distributions._numerics import integrate_over_log
+from skprob.distributions._special import digamma_error, stirling_error
+
+
+def _excess(log_ratio: Array) -> Array:
+    """r − 1 − log r, from log r."""
+    return np.expm1(log_ratio) - log_ratio
+
+
+def _normal(p: Normal, q: Normal) -> Array:
+    log_ratio = np.log(p.scale) - np.log(q.scale)
+    return (_excess(2 * log_ratio) + ((p.loc - q.loc) / q.scale) ** 2) / 2
+
+
+def _lognormal(p: LogNormal, q: LogNormal) -> Array:
+    # Taking the log of both changes no divergence.
+    return _normal(Normal(p.mu, p.sigma), Normal(q.mu, q.sigma))
+
+
+def _student_t_from_normal(p: StudentT, q: Normal) -> Array:
+    cross_entropy = -q.log_prob(p.loc) + (p.std() / q.scale) ** 2 / 2
+    return np.where(p.df > 2, cross_entropy - p.entropy(), np.inf)
+
+
+def _laplace(p: Laplace, q: Laplace) -> Array:
+    ratio, distance = p.scale / q.scale, np.abs(p.loc - q.loc)
+    return _excess(np.log(ratio)) + distance / q.scale + ratio * np.expm1(-distance / p.scale)
+
+
+def _gamma_terms(a: Array, b: Array, log_mean_ratio: Array) -> Array:
+    """KL between gammas of shapes a and b, with the huge terms of log Γ cancelled by hand."""
+    shapes = np.log(a / b) / 2 - (a - b) * digamma_error(a)
+    return b * _excess(log_mean_ratio) + shapes + (stirling_error(b) - stirling_error(a))
+
+
+def _gamma(p: Gamma | Exponential, q: Gamma | Exponential) -> Array:
+    a, b = (d.concentration if isinstance(d, Gamma) else np.ones(len(d)) for d in (p, q))
+    return _gamma_terms(a, b, np.log(p.mean() / q.mean()))
+
+
+def _beta(p: Beta, q: Beta) -> Array:
+    # Two independent gammas are the same thing as their sum and, independently, a beta.
+    p_total, q_total = p.a + p.b, q.a + q.b
+    first, second = (
+        _gamma_terms(a, b, np.log((a / p_total) / (b / q_total)))
+        for a, b in ((p.a, q.a), (p.b, q.b))
+    )
+    return first + second - _gamma_terms(p_total, q_total, np.zeros(len(p)))
+
+
+def _von_mises(p: VonMises, q: VonMises) -> Array:
+    a, b = p.concentration, q.concentration
+    resultant = i1e(a) / i0e(a)
+    turn = 2 * np.sin(np.pi * (p.loc - q.loc) / p.period) ** 2
+    return np.log(i0e(b) / i0e(a)) + (b - a) * (1 - resultant) + b * resultant * turn
+
+
+def _poisson(p: Poisson, q: Poisson) -> Array:
+    return kl_div(p.rate, q.rate)
+
+
+def _negative_binomial(p: NegativeBinomial, q: NegativeBinomial) -> Array:
+    a, b = p._trials()[0], q._trials()[0]
+    fewer, gap, odds = np.minimum(a, b), np.abs(a - b), p.mu / a
+
+    def log_rising_ratio(t: float) -> Array:
+        """The mean under p of Malmstén's integrand for log(Γ(Y + a)·Γ(b) / (Γ(Y + b)·Γ(a)))."""
+        u = -np.expm1(-t)
+        return np.exp(-fewer * t) * np.expm1(-gap * t) * np.expm1(-a * np.log1p(odds * u)) / u
+
+    lowest = -34 - np.log(np.max((1 + gap) * (1 + p.mu)))
+    ratio = integrate_over_log(log_rising_ratio, max(lowest, -700), 4 - np.log(fewer.min()))
+    successes = b * np.log1p(q.mu / b) - a * np.log1p(odds)
+    failures = p.mu * (np.log1p(b / q.mu) - np.log1p(1 / odds))
+    # The terms cancel when the mean and the number of successes are both large.
+    accurate = np.minimum(p.mu, fewer + gap) < 1e4
+    return np.where(accurate, np.sign(a - b) * ratio + successes + failures, np.nan)
+
+
+# Keyed by exact type, since a subclass may have another density. A formula gives NaN in the rows
+# that it cannot do accurately.
+CLOSED_FORMS: dict[tuple[type, type], Callable[[Any, Any], Array]] = {
+    (Beta, Beta): _beta,
+    (Exponential, Exponential): _gamma,
+    (Exponential, Gamma): _gamma,
+    (Gamma, Exponential): _gamma,
+    (Gamma, Gamma): _gamma,
+    (Laplace, Laplace): _laplace,
+    (LogNormal, LogNormal): _lognormal,
+    (NegativeBinomial, NegativeBinomial): _negative_binomial,
+    (Normal, Normal): _normal,
+    (Poisson, Poisson): _poisson,
+    (StudentT, Normal): _student_t_from_normal,
+    (VonMises, VonMises): _von_mises,
+}
