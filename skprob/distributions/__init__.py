@@ -12,20 +12,52 @@ Normal(loc=[1], scale=[2])
 
 from skprob.distributions.base import Distribution, concatenate
 from skprob.distributions.bernoulli import Bernoulli
+from skprob.distributions.beta import Beta
 from skprob.distributions.categorical import Categorical
 from skprob.distributions.continuous import ContinuousDistribution
+from skprob.distributions.count import CountDistribution
+from skprob.distributions.exponential import Exponential
+from skprob.distributions.gamma import Gamma
+from skprob.distributions.gaussian_mixture import GaussianMixture
 from skprob.distributions.joint import Joint
+from skprob.distributions.laplace import Laplace
+from skprob.distributions.lognormal import LogNormal
+from skprob.distributions.multivariate_normal import MultivariateNormal
+from skprob.distributions.negative_binomial import NegativeBinomial
 from skprob.distributions.normal import Normal
+from skprob.distributions.plackett_luce import PlackettLuce
+from skprob.distributions.poisson import Poisson
+from skprob.distributions.sinh_arcsinh import SinhArcsinh
+from skprob.distributions.student_t import StudentT
+from skprob.distributions.transformed import Transformed
 from skprob.distributions.univariate import Interval, UnivariateDistribution
+from skprob.distributions.von_mises import VonMises
+from skprob.distributions.zero_inflated import ZeroInflated
 
 __all__ = [
     "Bernoulli",
+    "Beta",
     "Categorical",
     "ContinuousDistribution",
+    "CountDistribution",
     "Distribution",
+    "Exponential",
+    "Gamma",
+    "GaussianMixture",
     "Interval",
     "Joint",
+    "Laplace",
+    "LogNormal",
+    "MultivariateNormal",
+    "NegativeBinomial",
     "Normal",
+    "PlackettLuce",
+    "Poisson",
+    "SinhArcsinh",
+    "StudentT",
+    "Transformed",
     "UnivariateDistribution",
+    "VonMises",
+    "ZeroInflated",
     "concatenate",
 ]

@@ -3,12 +3,13 @@
 import sys
 from collections.abc import Callable, Hashable, Iterable
 from functools import wraps
-from typing import Any, ParamSpec, TypeVar
+from typing import ParamSpec, TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-Array = NDArray[Any]
+from skprob._typing import Array
+
 Seed = int | np.random.Generator | np.random.RandomState | None
 
 _P = ParamSpec("_P")

@@ -10,7 +10,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import entr
 
-from skprob.distributions._checks import Array, quietly
+from skprob._typing import Array
+from skprob.distributions._checks import quietly
 from skprob.distributions._numerics import weighted
 from skprob.distributions.base import Distribution
 

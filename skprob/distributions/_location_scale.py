@@ -4,7 +4,7 @@ from abc import abstractmethod
 
 import numpy as np
 
-from skprob.distributions._checks import Array
+from skprob._typing import Array
 from skprob.distributions.continuous import ContinuousDistribution
 
 

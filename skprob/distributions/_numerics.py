@@ -1,14 +1,27 @@
-"""Quadrature, root finding and maximisation, for many rows at once."""
+"""Quadrature, summation, root finding and maximisation, for many rows at once."""
 
 from collections.abc import Callable, Iterator
+from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.polynomial import chebyshev, legendre
 
-from skprob.distributions._checks import Array, quietly
+from skprob._typing import Array
+from skprob.distributions._checks import quietly
 
-_MOST_SPLITS = 60
-_TOLERANCE = 1e-9
+
+class Effort(NamedTuple):
+    """When an adaptive integral or sum stops: at this relative error, or after so many splits."""
+
+    # The error estimated is that of a rule of half the order, so smooth results are far better.
+    tolerance: float
+    splits: int
+
+
+PRECISE = Effort(1e-9, 100)
+QUICK = Effort(1e-5, 20)
+_LARGEST_COUNT = 1e30
 
 
 def blocks(count: int, size: int) -> Iterator[slice]:
@@ -35,37 +48,107 @@ _FINE = _clenshaw_curtis_weights(_NODES)
 _COARSE = _clenshaw_curtis_weights(_NODES[::2])
 
 
+@cache
+def _summation_rules() -> Array:
+    """For each run of 2ʲ integers: 17 of them, and the fine and coarse weights that sum over it."""
+    count = np.arange(17)
+    rules = []
+    for length in 2.0 ** np.arange(4, 128):
+        if length < len(count):
+            rules.append([np.minimum(count, length - 1), count < length, count < length])
+            continue
+        nodes = count + np.round(_NODES * (length - len(count)))
+        # The polynomials that are orthonormal on the run all sum to zero over it, but the first.
+        x, degree = (2 * nodes + 1) / length - 1, count[1:]
+        link = [0, *np.sqrt(degree**2 * (1 - (degree / length) ** 2) / (4 * degree**2 - 1))]
+        basis = [0 * x, 1 + 0 * x]
+        for k in degree:
+            basis.append((x * basis[-1] - link[k - 1] * basis[-2]) / link[k])
+        table, sums, coarse = np.array(basis[1:]), length * (count == 0), np.zeros(len(count))
+        coarse[::2] = np.linalg.solve(table[:9, ::2], sums[:9])
+        rules.append([nodes, np.linalg.solve(table, sums), coarse])
+    return np.array(rules, dtype=np.float64)
+
+
 @quietly
-def integrate(func: Callable[[Array], Array], edges: Array) -> Array:
+def integrate(func: Callable[[Array], Array], edges: Array, effort: Effort = PRECISE) -> Array:
     """Integrate adaptively for each of n rows, starting from panels with `edges` of shape (p, n).
 
-    `func` maps points of shape (m, n) to values, and may have kinks and steps. Each round halves
-    every row's worst panel and retires its best, so the memory in use never grows.
+    `func` maps points of shape (m, n) to values, and may have kinks and steps.
     """
 
-    def panel(left: Array, right: Array) -> Array:
-        values = func(left + (right - left) * _NODES[:, None]) * (right - left)
-        area = _FINE @ values
-        error = np.nan_to_num(np.abs(area - _COARSE @ values[::2]), nan=0.0, posinf=0.0)
-        return np.stack(np.broadcast_arrays(left, right, area, error), axis=-1)
+    def estimates(left: Array, width: Array) -> tuple[Array, Array]:
+        values = weighted(func(left + width * _NODES[:, None]), width)
+        return _FINE @ values, _COARSE @ values[::2]
 
-    panels = np.stack([panel(edges[i], edges[i + 1]) for i in range(len(edges) - 1)])
+    return _refine(estimates, edges[:-1], np.diff(edges, axis=0), effort)
+
+
+@quietly
+def summate(func: Callable[[Array], Array], edges: Array) -> Array:
+    """Sum `func` over the integers from the first of the `edges`, (p, n), to at least the last.
+
+    Short runs are summed term by term. Long ones are summed as polynomials through 17 of their
+    terms, and halved as in `integrate`, so the cost hardly grows with the number of terms.
+    """
+
+    def estimates(left: Array, width: Array) -> tuple[Array, Array]:
+        rule = np.maximum(np.frexp(width)[1] - 5, 0)
+        nodes, fine, coarse = _summation_rules()[rule].transpose(1, 2, 0)
+        values = func(left + nodes)
+        # Weights of either sign would turn an infinite term into NaN.
+        infinite = np.where(np.isinf(values), values, 0).sum(axis=0)
+        values = np.where(np.isinf(values), 0, values)
+        return (values * fine).sum(axis=0) + infinite, (values * coarse).sum(axis=0)
+
+    lefts, widths = [edges[0]], []
+    for edge in edges[1:]:
+        widths.append(np.exp2(np.ceil(np.log2(np.maximum(edge + 1 - lefts[-1], 16)))))
+        lefts.append(lefts[-1] + widths[-1])
+    return _refine(estimates, np.array(lefts[:-1]), np.array(widths), PRECISE)
+
+
+def _refine(
+    estimates: Callable[[Array, Array], tuple[Array, Array]],
+    lefts: Array,
+    widths: Array,
+    effort: Effort,
+) -> Array:
+    """Add up panels, given a fine and a coarse estimate of each.
+
+    Each round halves every row's worst panel and retires its best, so memory never grows.
+    """
+
+    def panel(left: Array, width: Array) -> Array:
+        area, rough = estimates(left, width)
+        error = np.nan_to_num(np.abs(area - rough), nan=0.0, posinf=0.0)
+        return np.stack(np.broadcast_arrays(left, width, area, error), axis=-1)
+
+    panels = np.stack([panel(*each) for each in zip(lefts, widths, strict=True)])
     rows = np.arange(panels.shape[1])
-    allowed = _TOLERANCE * np.abs(panels[..., 2]).sum(axis=0)
+    allowed = effort.tolerance * np.abs(panels[..., 2]).sum(axis=0)
     retired = np.zeros(len(rows))
-    for _ in range(_MOST_SPLITS):
+    for _ in range(effort.splits):
         order = panels[..., 3].argsort(axis=0)
         best, worst = order[0], order[-1]
-        left, right, _, error = panels[worst, rows].T
+        left, width, _, error = panels[worst, rows].T
         # Rows that are done stay as they are, so that no row's result depends on another.
         todo = np.flatnonzero(error > allowed)
         if not todo.size:
             break
-        middle = (left + right) / 2
+        half = np.where(error > allowed, width / 2, width)
+        middle = left + (width - half)
         retired[todo] += panels[best[todo], todo, 2]
-        panels[best[todo], todo] = panel(left, middle)[todo]
-        panels[worst[todo], todo] = panel(middle, right)[todo]
+        panels[best[todo], todo] = panel(left, half)[todo]
+        panels[worst[todo], todo] = panel(middle, half)[todo]
     return retired + panels[..., 2].sum(axis=0)
+
+
+def integrate_over_log(func: Callable[[float], Array], low: float, high: float) -> Array:
+    """∫ func(t) dt / t, for a smooth `func` that is negligible outside log t from low to high."""
+    step = 0.2  # The trapezoid rule converges exponentially for such integrands.
+    grid = np.exp(step * np.arange(np.floor(low / step), high / step))
+    return step * np.asarray(sum(map(func, grid)))
 
 
 def weighted(values: Array, weights: Array) -> Array:
@@ -80,7 +163,7 @@ def find_root(
     """Solve increasing equations by Newton's method, bisecting wherever it strays or stalls.
 
     `func(x, which)` gives the residuals and slopes of the equations at the positions `which`.
-    Residuals are relative: one under 1e-13 is as good as zero.
+    Residuals are relative: one under 1e-12 is as good as zero.
     """
     root = np.array(start)
     which, x, stride = np.arange(len(root)), start, 2 * (high - low)
@@ -94,9 +177,28 @@ def find_root(
         following = np.where(trusted, newton, (low + high) / 2)
         stride = np.abs(following - x)
         root[which] = x
-        go_on = (np.abs(residual) > 1e-13) & (stride > 0)
+        go_on = (np.abs(residual) > 1e-12) & (stride > 0)
         which, x, low, high, stride = (a[go_on] for a in (which, following, low, high, stride))
     return root
+
+
+def first_count(holds: Callable[[Array, Array], Array], guess: Array) -> Array:
+    """The least count from which on a condition holds, searched outward from a guess.
+
+    `holds(k, which)` tests the conditions at the positions `which`. The search ends at 1e30.
+    """
+    trial = np.clip(np.nan_to_num(np.round(guess)), 0, _LARGEST_COUNT)
+    fails, passes = np.full(len(trial), -1.0), np.full(len(trial), _LARGEST_COUNT)
+    which, stride = np.arange(len(trial)), np.maximum(np.spacing(trial), 1)
+    while which.size:
+        held = holds(trial, which)
+        passes[which[held]], fails[which[~held]] = trial[held], trial[~held]
+        low, high = fails[which], passes[which]
+        middle = np.floor((low + high) / 2)
+        trial = np.where(held, np.maximum(high - stride, middle), np.minimum(low + stride, middle))
+        go_on = (low < middle) & (middle < high)
+        which, trial, stride = which[go_on], trial[go_on], 2 * stride[go_on]
+    return passes
 
 
 def maximise(func: Callable[[Array], Array], low: Array, high: Array) -> Array:

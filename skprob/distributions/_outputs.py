@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from skprob.distributions._checks import Array
+from skprob._typing import Array
 from skprob.distributions.base import Distribution
 from skprob.distributions.univariate import Interval
 
@@ -30,6 +30,11 @@ def split_columns(y: Any, names: Sequence[Hashable]) -> list[Array]:
             f"y must have one column for each of {list(names)}; got shape {table.shape}."
         )
     return [table[..., i] for i in range(len(names))]
+
+
+def numeric_table(y: Any, names: Sequence[Hashable]) -> Array:
+    """`y` as floats, with the names in order along the last axis."""
+    return np.stack(np.broadcast_arrays(*split_columns(y, names)), axis=-1).astype(np.float64)
 
 
 def stack_outputs(columns: Sequence[Array], axis: int = -1) -> Array:

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.polynomial.laguerre import laggauss
 from scipy import special
 
-from skprob.distributions._checks import Array
+from skprob._typing import Array
 
 LOG_SQRT_2PI = 0.5 * np.log(2 * np.pi)
 
@@ -61,6 +61,27 @@ def log_beta_kernel(a: Array, b: Array, x: Array, rest: Array) -> Array:
     return log_gamma_kernel(a, n * x) + log_gamma_kernel(b, n * rest) - log_gamma_kernel(n, n)
 
 
+def log_beta(a: Array, b: Array) -> Array:
+    """log B(a, b)."""
+    at_mean = log_beta_kernel(a, b, a / (a + b), b / (a + b))
+    return -a * np.log1p(b / a) - b * np.log1p(a / b) - at_mean
+
+
+def gamma_entropy(a: Array) -> Array:
+    """The entropy of a gamma distribution of rate 1, a + log Γ(a) + (1 − a) ψ(a)."""
+    return np.log(a) / 2 + LOG_SQRT_2PI + stirling_error(a) + (a - 1) * digamma_error(a)
+
+
+def gamma_quantile(a: Array, q: Array, *, upper: bool) -> Array:
+    """The point with mass `q` above or below it, under a gamma distribution of rate 1."""
+    x = special.gammainccinv(a, q) if upper else special.gammaincinv(a, q)
+    # Cornish and Fisher's expansion is exact to rounding where SciPy's lower tail is not.
+    z, root = special.ndtri(q) * (-1 if upper else 1), np.sqrt(a)
+    s = z * z
+    rest = (z * ((9 * s + 256) * s - 433) / 38880 / root - ((3 * s + 7) * s - 16) / 810) / root
+    return np.where(a > 2e5, a + z * root + (s - 1) / 3 + (z * (s - 7) / 36 + rest) / root, x)
+
+
 def log_gamma_tail(a: Array, x: Array, *, upper: bool) -> Array:
     """The log of the regularised incomplete gamma function, above or below x."""
     a, x = np.broadcast_arrays(a, x)
@@ -88,7 +109,31 @@ def _far_gamma_tail(a: Array, x: Array) -> Array:
 
 def log_beta_tail(a: Array, b: Array, x: Array, rest: Array) -> Array:
     """The log of the regularised incomplete beta function below x, where `rest` is 1 − x."""
-    a, b, x, rest = np.broadcast_arrays(a, b, x, rest)
+    arguments = np.broadcast_arrays(a, b, x, rest)
+    # SciPy's continued fraction takes about √min(a, b) steps.
+    huge = np.minimum(arguments[0], arguments[1]) > 1e6
+    result = np.empty(huge.shape)
+    for at, func in (huge, _saddlepoint_beta_tail), (~huge, _ordinary_beta_tail):
+        if at.any():
+            result[at] = func(*(argument[at] for argument in arguments))
+    return result
+
+
+def _saddlepoint_beta_tail(a: Array, b: Array, x: Array, rest: Array) -> Array:
+    # Barndorff-Nielsen's Φ(r + log(u/r) / r), whose error falls as min(a, b) to the power −3/2.
+    def bend(e: Array, ratio: Array) -> Array:
+        """2(e − log ratio)/e² − 1, where ratio is 1 + e."""
+        series = np.polyval([2 * (-1) ** k / (k + 2) for k in range(11, 0, -1)], e) * e
+        return np.where(np.abs(e) < 0.05, series, 2 * (e - np.log(ratio)) / e**2 - 1)
+
+    n, gap = a + b, b * x - a * rest
+    gap = np.where(gap == 0, 1e-100, gap)
+    excess = (b * bend(gap / a, n * x / a) + a * bend(-gap / b, n * rest / b)) / n
+    r = gap * np.sqrt((1 / a + 1 / b) * (1 + excess))
+    return special.log_ndtr(np.where(np.isinf(r), r, r - np.log1p(excess) / (2 * r)))
+
+
+def _ordinary_beta_tail(a: Array, b: Array, x: Array, rest: Array) -> Array:
     # Only the smaller of x and 1 − x is known to full precision, so SciPy is given that one.
     flipped = x > 0.5
     first, second, point = np.where(flipped, b, a), np.where(flipped, a, b), np.minimum(x, rest)

@@ -2,7 +2,7 @@
 
 import html
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Any, ClassVar, NoReturn, Self, TypeVar
 
 import numpy as np
@@ -10,8 +10,10 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from skprob._format import stamped, unstamped
+from skprob._typing import Array
 from skprob.distributions import _index
-from skprob.distributions._checks import Array, Seed, generator, parameter
+from skprob.distributions._checks import Seed, generator, parameter
+from skprob.distributions._numerics import blocks
 
 _SHOWN_ROWS = 5
 
@@ -122,6 +124,13 @@ class Distribution(ABC):
         """The rows at these positions, without their labels."""
         return self._with_params({k: _rows_of(v, rows) for k, v in self._params.items()})
 
+    def _by_blocks(self, func: Callable[[Self], Array], size: int) -> Array:
+        """One number a row from `func`, which sees `size` rows at a time to bound its memory."""
+        result = np.empty(self._length)
+        for block in blocks(self._length, size):
+            result[block] = func(self._take(block))
+        return result
+
     @classmethod
     def _concatenate(cls, parts: Sequence[Self]) -> "Distribution":
         """The rows of all the parts, without their labels."""
@@ -185,6 +194,10 @@ class Distribution(ABC):
         arguments = unstamped(state)
         if arguments["index"] is not None:
             arguments["index"] = _index.unpack(arguments["index"])
+        self._restore(**arguments)
+
+    def _restore(self, **arguments: Any) -> None:
+        """Become the distribution that `_arguments` described."""
         type(self).__init__(self, **arguments)
 
     @abstractmethod

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import entr, xlog1py
 
-from skprob.distributions._checks import Array, quietly
+from skprob._typing import Array
+from skprob.distributions._checks import quietly
 from skprob.distributions._labels import LabelDistribution, as_labels, check_classes
 from skprob.distributions.categorical import Categorical
 

@@ -5,7 +5,8 @@ from typing import Any, Self
 
 from numpy.typing import ArrayLike
 
-from skprob.distributions._checks import Array, simplex
+from skprob._typing import Array
+from skprob.distributions._checks import simplex
 from skprob.distributions._labels import LabelDistribution, check_classes
 
 

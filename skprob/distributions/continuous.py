@@ -1,21 +1,20 @@
 """The base of distributions with a density."""
 
 from collections.abc import Callable
-from itertools import pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
-from skprob.distributions._checks import Array, quietly
-from skprob.distributions._numerics import gauss_rule, integrate, maximise, weighted
+from skprob._typing import Array
+from skprob.distributions._checks import quietly
+from skprob.distributions._numerics import PRECISE, QUICK, Effort, integrate, maximise, weighted
 from skprob.distributions.univariate import UnivariateDistribution
 
 # Integrals run over the normal score z = Φ⁻¹(cdf(y)), in which every distribution has the same
 # weight φ(z), whatever its units and tails. These are the edges of their panels.
 _EXPECT_EDGES = np.array([-16, -11, -7.5, -5, -3, -1.5, 0, 1.5, 3, 5, 7.5, 11, 16])
-_CRPS_EDGES = np.array([-8, -5, -3, -1.75, -0.75, 0, 0.75, 1.75, 3, 5, 8])
-_CRPS_RULE = gauss_rule(8)
+_CRPS_EDGES = np.array([-8.0, -4, -2, 0, 2, 4, 8])
 _MODE_GRID = np.concatenate([[-8, -6, -5], np.linspace(-4, 4, 33), [5, 6, 8]])
 
 
@@ -60,23 +59,11 @@ class ContinuousDistribution(UnivariateDistribution):
         """P(Y = y), which is zero."""
         return np.where(np.isnan(self._values(y)), np.nan, 0.0)
 
-    def _from_score(self, z: Array) -> Array:
-        """The quantile at level Φ(z), exact in both tails."""
-        z = self._values(z)
-        tail, upper = ndtr(-np.abs(z)), z > 0
-        if upper.all():
-            return self._isf(tail)
-        if not upper.any():
-            return self._ppf(tail)
-        flat, tail = self._flattened(tail)
-        upper = upper.ravel()
-        y = np.empty(len(flat))
-        y[upper] = flat._take(upper)._isf(tail[upper])
-        y[~upper] = flat._take(~upper)._ppf(tail[~upper])
-        return y.reshape(z.shape)
+    def expect(self, func: Callable[[Array], ArrayLike]) -> Array:
+        return self._expect(func, PRECISE)
 
     @quietly
-    def expect(self, func: Callable[[Array], ArrayLike]) -> Array:
+    def _expect(self, func: Callable[[Array], ArrayLike], effort: Effort) -> Array:
         low, high = self._support()
         # A quantile that rounds onto an end of the support would make log y, say, infinite.
         inside = np.nextafter(low, high), np.nextafter(high, low)
@@ -84,7 +71,7 @@ class ContinuousDistribution(UnivariateDistribution):
         def integrand(z: Array) -> Array:
             return weighted(np.asarray(func(np.clip(self._from_score(z), *inside))), _phi(z))
 
-        return integrate(integrand, self._values(_EXPECT_EDGES[:, None]))
+        return integrate(integrand, self._values(_EXPECT_EDGES[:, None]), effort)
 
     def entropy(self) -> Array:
         """The differential entropy of each row, −E[log pdf(Y)], in nats."""
@@ -101,15 +88,15 @@ class ContinuousDistribution(UnivariateDistribution):
         return maximise(self.log_prob, low, high)
 
     def _crps(self, y: Array) -> Array:
-        # Twice the pinball loss, averaged over all levels; a panel ends at its kink.
+        return self._by_values(ContinuousDistribution._pinball_integral, y, 2048)
+
+    def _pinball_integral(self, y: Array) -> Array:
+        """Twice the pinball loss, averaged over all levels; a panel ends at its kink."""
+
+        def integrand(z: Array) -> Array:
+            miss = self._from_score(z) - y
+            return 2 * np.abs(miss) * ndtr(np.where(miss > 0, -z, z)) * _phi(z)
+
         kink = np.clip(ndtri(self.cdf(y)), _CRPS_EDGES[0], _CRPS_EDGES[-1])
-        fixed = [-np.inf, *_CRPS_EDGES, np.inf]
-        edges = (np.clip(kink, low, high) for low, high in pairwise(fixed))
-        total = np.zeros(y.shape)
-        for left, right in pairwise(edges):
-            side = np.where(left >= kink, 1.0, -1.0)
-            for node, weight in _CRPS_RULE:
-                z = left + node * (right - left)
-                loss = side * ndtr(-side * z) * (self._from_score(z) - y)
-                total += weighted(loss, weight * (right - left) * _phi(z))
-        return 2 * total
+        edges = np.vstack([self._values(_CRPS_EDGES[:, None]), kink])
+        return integrate(integrand, np.sort(edges, axis=0), QUICK)

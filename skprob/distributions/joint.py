@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skprob.distributions._checks import Array, column_names
+from skprob._typing import Array
+from skprob.distributions._checks import column_names
 from skprob.distributions._labels import LabelDistribution
 from skprob.distributions._outputs import MultiOutputDistribution, stack_outputs
 from skprob.distributions.base import Distribution

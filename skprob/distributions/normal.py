@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import log_ndtr, ndtri
 
-from skprob.distributions._checks import Array
+from skprob._typing import Array
 from skprob.distributions._location_scale import SymmetricDistribution
 from skprob.distributions._special import LOG_SQRT_2PI, normal_mean_distance
 

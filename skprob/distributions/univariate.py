@@ -6,8 +6,11 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import ndtr
 
-from skprob.distributions._checks import Array, levels, quietly
+from skprob._typing import Array
+from skprob.distributions._checks import levels, quietly
+from skprob.distributions._numerics import blocks
 from skprob.distributions.base import Distribution
 
 
@@ -70,6 +73,21 @@ class UnivariateDistribution(Distribution):
         """`ppf(1 - q)`, exact even where 1 - q rounds to 1."""
         return self._scipy("isf", q)
 
+    def _from_score(self, z: Array) -> Array:
+        """The quantile at level Φ(z), exact in both tails."""
+        z = self._values(z)
+        tail, upper = ndtr(-np.abs(z)), z > 0
+        if upper.all():
+            return self._isf(tail)
+        if not upper.any():
+            return self._ppf(tail)
+        flat, tail = self._flattened(tail)
+        upper = upper.ravel()
+        y = np.empty(len(flat))
+        y[upper] = flat._take(upper)._isf(tail[upper])
+        y[~upper] = flat._take(~upper)._ppf(tail[~upper])
+        return y.reshape(z.shape)
+
     def _sample(self, shape: tuple[int, ...], rng: np.random.Generator) -> Array:
         return self.ppf(rng.uniform(2.0**-54, 1, shape))
 
@@ -81,6 +99,15 @@ class UnivariateDistribution(Distribution):
         """The values in one dimension, and the distribution with a row for each."""
         rows = np.broadcast_to(np.arange(len(self)), values.shape)
         return self._take(rows.ravel()), values.ravel()
+
+    def _by_values(self, func: Callable[[Self, Array], Array], values: Array, size: int) -> Array:
+        """`func(rows, values)` with a row for each value, `size` at a time to bound its memory."""
+        flat = values.ravel()
+        result = np.empty(flat.size)
+        for block in blocks(flat.size, size):
+            rows = np.arange(block.start, block.stop) % len(self)
+            result[block] = func(self._take(rows), flat[block])
+        return result.reshape(values.shape)
 
     @quietly
     def _tail(
