@@ -84,7 +84,8 @@ def _best_of(search: Any) -> Any:
 
 def _transformed(dist: Any, transformer: Any) -> Distribution:
     if isinstance(dist, Joint):
-        parts = [Transformed(part, transformer, at) for at, part in enumerate(dist.marginals)]
+        marginals: tuple[Any, ...] = dist.marginals
+        parts = [Transformed(part, transformer, at) for at, part in enumerate(marginals)]
         return Joint(parts, dist.names)
     if isinstance(dist, MultivariateNormal):
         return _rescaled(dist, transformer)
