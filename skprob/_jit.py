@@ -2,6 +2,7 @@
 
 import hashlib
 import inspect
+import pkgutil
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -39,6 +40,9 @@ class Compiled:
         return self.dispatcher()(*args)
 
     def __reduce__(self) -> tuple[Any, ...]:
+        if self.function.__module__.startswith("skprob."):
+            return pkgutil.resolve_name, (f"{self.function.__module__}:{self.function.__name__}",)
+        # A user's kernel may live in a notebook, which a worker process cannot import.
         return type(self), (self.function, self.signature)
 
     def dispatcher(self) -> Any:

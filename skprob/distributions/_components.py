@@ -85,9 +85,9 @@ class Components(NamedTuple):
         """
         start, stop = self.loc - reach * self.scale, self.loc + reach * self.scale
         stride, left = step * self.scale, start.min(axis=0)
-        which = np.arange(len(left))
+        which: Array = np.arange(len(left))
         while which.size:
-            right = np.where(left < stop, np.maximum(start, left + stride), np.inf).min(axis=0)
+            right: Array = np.where(left < stop, np.maximum(start, left + stride), np.inf).min(axis=0)
             right = np.maximum(right, np.nextafter(left, np.inf))
             if not (go_on := right < np.inf).all():
                 state = which, left, right, start, stop, stride

@@ -119,7 +119,7 @@ class MonotoneMap:
         table[1, self.column] += 1e-3 * (abs(table[1, self.column]) or 1)
         if self._width > 1:
             others = np.delete(self._apply("inverse_transform", table), self.column, axis=1)
-            if not np.allclose(*others, rtol=1e-12, atol=0):
+            if not np.allclose(others[0], others[1], rtol=1e-12, atol=0):
                 raise ValueError(
                     f"This {type(self.transformer).__name__} mixes its columns. Give a transformer "
                     "that treats each column alone."

@@ -248,7 +248,7 @@ class Distribution(ABC):
 
     def _parameter_columns(self) -> dict[Any, Array]:
         """The parameters as one-dimensional columns."""
-        columns = {}
+        columns: dict[Any, Array] = {}
         for key, value in self._params.items():
             if isinstance(value, Distribution):
                 columns |= {f"{key}.{k}": v for k, v in value._parameter_columns().items()}

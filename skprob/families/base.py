@@ -14,6 +14,9 @@ from skprob.families.support import REAL, Support
 
 Stage = tuple[Compiled, Array]
 
+# The shift in a parameter's raw output that makes a distribution about e times as wide.
+_WIDER = {"scale": 1.0, "sigma": 1.0, "dispersion": 2.0, "concentration": -2.0}
+
 
 def kernel(function: Callable[..., None]) -> Compiled:
     """Make a family's fused loss-and-gradient kernel from a function that Numba can compile.
@@ -145,6 +148,12 @@ class Family(BaseEstimator):
         """The stages for stochastic training, which may reweight the gradient, never the loss."""
         return self._stages()
 
+    def _widening(self) -> Array:
+        """How to make the distribution less sure: each raw output's cooling, and its shift."""
+        names = self.raw_names()
+        cooling = [name in ("probs", "logits") for name in names]
+        return np.array([cooling, [_WIDER.get(name, 0.0) for name in names]], dtype=np.float64)
+
     def _settle(self, loss: float) -> None:
         """Fix what the network does not learn, given the kernel's mean loss on held-out rows."""
 
@@ -162,10 +171,10 @@ class Family(BaseEstimator):
         return names
 
     def __getstate__(self) -> dict[str, Any]:
-        return stamped(vars(self))
+        return stamped(self.__dict__)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(unstamped(state))
+        self.__dict__.update(unstamped(state))
 
 
 def _spread_of_ties(deviation: Array) -> float:

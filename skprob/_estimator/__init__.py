@@ -1,0 +1,1 @@
+"""What all estimators share: reading input, folds, members and storage."""

@@ -1,0 +1,129 @@
+"""Read one column of X by what it holds, whatever its dtype."""
+
+import numbers
+import re
+import warnings
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from skprob._network.table import Labels
+from skprob._typing import Array
+
+# Stored with every model, and shown in messages.
+NUMBERS, DURATIONS, DATES, ZONED_DATES = "numbers", "durations", "dates", "dates with a time zone"
+TEXT, CODES, NOTHING = "text", "category codes", "nothing"
+
+_KINDS = {
+    **dict.fromkeys(["floating", "integer", "mixed-integer-float", "decimal"], NUMBERS),
+    **dict.fromkeys(["datetime64", "datetime", "date", "period"], DATES),
+    **dict.fromkeys(["timedelta64", "timedelta"], DURATIONS),
+    "boolean": CODES,
+    "string": TEXT,
+}
+_DAY = 86_400.0
+_STARTS_WITH_A_NUMBER = re.compile(r"\s*[$€£]?\s*[-+]?[.,]?\d")
+
+
+def kind_of(column: pd.Series) -> str:
+    known = column.dropna() if column.hasnans else column
+    if known.empty:
+        return NOTHING
+    if is_category(column):
+        return TEXT if kind_of(pd.Series(known.unique().tolist())) == TEXT else CODES
+    inferred = pd.api.types.infer_dtype(known)
+    if inferred == "complex":
+        raise ValueError(f"Complex data not supported: split column {column.name!r} in two.")
+    kind = _KINDS.get(inferred)
+    if kind is None:
+        all_numbers = all(isinstance(value, numbers.Real | Decimal) for value in known)
+        return NUMBERS if all_numbers else TEXT
+    return ZONED_DATES if kind == DATES and getattr(known.iloc[0], "tzinfo", None) else kind
+
+
+def is_category(column: pd.Series) -> bool:
+    return column.dtype.type is pd.CategoricalDtype.type
+
+
+def as_numbers(column: pd.Series) -> Array:
+    """A view where the column is a plain NumPy one, else float64 with NaN for gaps."""
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
+        return column.to_numpy()
+    values = np.full(len(column), np.nan)
+    known = column.notna().to_numpy()
+    values[known] = column[known].to_numpy(np.float64)
+    return values
+
+
+def as_seconds(column: pd.Series, kind: str) -> Array:
+    """Durations, or dates as the time since 1970 in UTC."""
+    if isinstance(column.dtype, pd.PeriodDtype):
+        column = column.dt.to_timestamp()
+    known = column.notna().to_numpy()
+    values = column[known]
+    if not isinstance(column.dtype, np.dtype | pd.DatetimeTZDtype):
+        values = values.astype(object)
+    if kind == DURATIONS:
+        ticks = pd.to_timedelta(values).to_numpy("timedelta64[us]")
+    else:
+        ticks = pd.to_datetime(values, utc=True).dt.tz_localize(None).to_numpy("datetime64[us]")
+    seconds = np.full(len(column), np.nan)
+    seconds[known] = ticks.astype(np.int64) / 1e6
+    return seconds
+
+
+def calendar(seconds: Array) -> list[Array]:
+    """The time of day, the day of the week and the day of the year."""
+    days = np.floor(seconds / _DAY)
+    return [seconds % _DAY, (days + 3) % 7, np.floor((days + 0.5) % 365.2425)]
+
+
+def as_labels(column: pd.Series) -> Labels:
+    """Spell each level as text, so that 1, 1.0, True and "1" are one level."""
+    try:
+        codes, values = pd.factorize(column)
+    except TypeError as error:
+        raise TypeError(
+            f"In column {column.name!r} each argument must be a string, a number or a date "
+            f"({error}). Unpack the column or drop it."
+        ) from error
+    spellings = [*map(_spell, values.tolist()), None]  # A gap's code is -1: the last.
+    numbering = {level: number for number, level in enumerate(dict.fromkeys(spellings))}
+    renumber = np.array([numbering[level] for level in spellings], dtype=np.int32)
+    return Labels(column.name, renumber[codes], list(numbering))
+
+
+def _spell(value: Any) -> str | None:
+    if isinstance(value, numbers.Real | Decimal | np.bool_):
+        number: Any = value
+        if number != number:  # Arrow tells NaN from a gap.
+            return None
+        return str(int(number)) if float(number).is_integer() else repr(float(number))
+    return str(value)
+
+
+def warn_if_misread(column: Labels) -> None:
+    """Warn of a text column that is hardly meant as categories."""
+    counts = {
+        level: count
+        for level, count in zip(column.levels, column.counts(), strict=True)
+        if level is not None and count
+    }
+    total = sum(counts.values())
+    numeric = [level for level in counts if _STARTS_WITH_A_NUMBER.match(level)]
+    if len(numeric) > 2 and sum(counts[level] for level in numeric) > 0.8 * total:
+        unparsed = pd.to_numeric(pd.Series(list(counts)), errors="coerce").isna().to_numpy()
+        warnings.warn(
+            f"Column {column.name!r} is text, so it is read as categories, but most of it looks "
+            f"like numbers or dates (see {list(counts)[unparsed.argmax()]!r}). Convert it with "
+            "pandas.to_numeric or to_datetime, or confirm it with .astype('category').",
+            stacklevel=2,
+        )
+    elif total >= 20 and len(counts) > 0.9 * total:
+        warnings.warn(
+            f"Column {column.name!r} is nearly all unique ({len(counts)} values in {total} rows), "
+            "like an ID, so little can be learned from it. Drop it, or derive features from it.",
+            stacklevel=2,
+        )

@@ -1,0 +1,82 @@
+"""How a fit went, and the warnings that follow from that."""
+
+import warnings
+from typing import NamedTuple
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+
+from skprob._estimator.recipe import Recipe
+from skprob._typing import Array
+
+_FEW_ROWS = 30
+_STILL_IMPROVING = 0.01  # nats, over the second half of a run
+
+
+class History(NamedTuple):
+    """Losses are the members' mean NLL a row, in y's units, at each of `epochs`."""
+
+    epochs: Array
+    train: Array
+    held_out: Array | None
+    held_out_nll: float | None
+    n_iter: int
+    diverged: bool = False
+    cut_off: bool = False
+
+    def after(self, epochs: Array, train: Array, held_out: Array | None) -> "History":
+        """With the curves of earlier training in front."""
+        joined = None
+        if held_out is not None or self.held_out is not None:
+            pairs = (held_out, epochs), (self.held_out, self.epochs)
+            joined = np.concatenate([at * np.nan if curve is None else curve for curve, at in pairs])
+        return self._replace(
+            epochs=np.append(epochs, epochs.max(initial=0) + self.epochs),
+            train=np.append(train, self.train),
+            held_out=joined,
+        )
+
+
+def mean_curve(curves: list[list[Array]], n_heads: int) -> Array:
+    """The mean (checks, heads) over members, in which one that has stopped keeps its last loss."""
+    length = max(map(len, curves))
+    padded = [curve + curve[-1:] * (length - len(curve)) for curve in curves if curve]
+    return np.mean(padded, axis=0) if padded else np.zeros((0, n_heads))
+
+
+def warn_if_diverged(history: History, recipe: Recipe) -> None:
+    if history.diverged:
+        warnings.warn(
+            f"Training diverged at learning_rate={recipe.learning_rate:g}, so the model may be no "
+            "better than one that ignores X. Lower learning_rate, and look for wild values in y "
+            "or, with n_bins=0, in X.",
+            ConvergenceWarning,
+            stacklevel=3,
+        )
+
+
+def warn_if_doubtful(history: History, recipe: Recipe, n_rows: int) -> None:
+    warn_if_diverged(history, recipe)
+    if not history.diverged and (history.cut_off or _was_improving(history, recipe)):
+        remedy = "Raise max_iter or alpha" if recipe.exact else "Raise max_iter, or leave it 'auto'"
+        warnings.warn(
+            f"Training stopped at max_iter={history.n_iter} while the loss was still falling. "
+            f"{remedy}.",
+            ConvergenceWarning,
+            stacklevel=3,
+        )
+    if n_rows < _FEW_ROWS:
+        warnings.warn(
+            f"With only {n_rows} rows, the predicted distributions will be too narrow. "
+            f"Use at least {_FEW_ROWS} rows, or treat the intervals with caution.",
+            stacklevel=3,
+        )
+
+
+def _was_improving(history: History, recipe: Recipe) -> bool:
+    """Whether a run that the user's `max_iter` ended had gained much in its second half."""
+    if recipe.exact or history.n_iter != recipe.max_iter or not len(history.epochs):
+        return False
+    curve = history.train if history.held_out is None else history.held_out
+    half = max(np.searchsorted(history.epochs, history.epochs[-1] / 2, side="right"), 1)
+    return len(curve) < 5 or bool(curve[:half].min() - curve[-4:].mean() > _STILL_IMPROVING)

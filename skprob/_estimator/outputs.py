@@ -1,0 +1,131 @@
+"""The families of one model, and their places among the network's raw outputs."""
+
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from skprob._estimator.dataset import Dataset
+from skprob._network.objective import Head, Objective
+from skprob._typing import Array
+from skprob.distributions import Distribution, Joint
+from skprob.families import Family
+
+MAX_RAW_OUTPUTS = 10_000
+
+
+@dataclass
+class Outputs:
+    """Fitted families: one for each column of y, or one for them all."""
+
+    families: list[Family]
+    names: list[Any] | None
+    n_columns: int
+
+    @classmethod
+    def fit(cls, families: list[Family], data: Dataset) -> "Outputs":
+        if data.log_exposure is not None and not any(f.takes_exposure for f in families):
+            raise ValueError(
+                f"exposure multiplies the mean of a count, but the family is {families[0].name}. "
+                "Use a count family such as 'poisson', or leave exposure out."
+            )
+        for family, y in zip(families, data.target.validated(families), strict=True):
+            family.fit(y, data.weights)
+        return cls(families, data.target.names, len(data.target.columns))
+
+    @cached_property
+    def spans(self) -> list[slice]:
+        ends = np.cumsum([len(family.raw_names()) for family in self.families]).tolist()
+        if ends[-1] > MAX_RAW_OUTPUTS:
+            raise ValueError(
+                f"y needs {ends[-1]:,} outputs from the network, and the limit is "
+                f"{MAX_RAW_OUTPUTS:,}. Model fewer columns, classes or components at a time."
+            )
+        return [slice(*span) for span in zip([0, *ends], ends, strict=False)]
+
+    def by_column(self, values: list[Any]) -> Any:
+        """One value for each family, as users see them: alone, by y's names, or in a list."""
+        if len(values) == 1:
+            return values[0]
+        return dict(zip(self.names, values, strict=True)) if self.names else values
+
+    def split(self, raw: Array) -> Iterator[tuple[Family, Array]]:
+        """Each family, with its part of the last axis."""
+        return ((f, raw[..., span]) for f, span in zip(self.families, self.spans, strict=True))
+
+    def varies(self) -> Array:
+        """For each raw output, whether it depends on X."""
+        flags = np.ones(self.spans[-1].stop, dtype=bool)
+        for family, part in self.split(flags):
+            constant = family._constant_names()
+            part[:] = [name not in constant for name in family.raw_names()]
+        return flags
+
+    def objective(self, data: Dataset, *, exact: bool) -> Objective:
+        """The loss on these rows; with `exact`, with nothing but its true gradient."""
+        heads, parts = [], data.target.validated(self.families)
+        for family, y, span in zip(self.families, parts, self.spans, strict=True):
+            encoded = family.encode(y)
+            if family.takes_exposure and data.log_exposure is not None:
+                encoded[:, 1] = data.log_exposure
+            stages = family._stages() if exact else family._training_stages()
+            heads.append(Head(stages, span, encoded, family._widening()))
+        return Objective.of(heads, data.weights)
+
+    def start(self, objective: Objective) -> Array:
+        weights = objective.loss.sample_weight
+        pairs = zip(self.families, objective.encoded(), strict=True)
+        return np.concatenate([family.start(y, weights) for family, y in pairs])
+
+    def settle(self, losses: Array) -> None:
+        """Let each family fix what the network does not learn, given its kernel's mean loss."""
+        for family, loss in zip(self.families, losses, strict=True):
+            family._settle(float(loss))
+
+    def in_units(self, losses: Array, data: Dataset, rows: Array | slice) -> Array:
+        """From the kernels' mean losses (..., families) on some rows to the NLL in y's units."""
+        total, parts = np.zeros(losses.shape[:-1]), data.target.take(rows).validated(self.families)
+        for j, (family, y) in enumerate(zip(self.families, parts, strict=True)):
+            total += family._rescored(losses[..., j])
+            total += np.average(family.log_jacobian(y), weights=data.weights[rows])
+        return total
+
+    def expose(self, raw: Array, log_exposure: Array | None) -> Array:
+        """Raw outputs (..., rows, k), moved in place from rates to counts."""
+        for family, part in self.split(raw):
+            if family.takes_exposure and log_exposure is not None:
+                part[..., 0] += log_exposure
+        return raw
+
+    def marginals(self, raw: Array) -> list[Distribution]:
+        """Each family's distribution, for the members' raw outputs (members, rows, k)."""
+        return [family.pool(part) for family, part in self.split(raw)]
+
+    def pool(self, raw: Array) -> Distribution:
+        """The distribution of all the outputs."""
+        parts = self.marginals(raw)
+        if len(parts) > 1:
+            return Joint(self.by_column(parts))
+        if self.families[0].multivariate and self.names:
+            return type(parts[0])(**{**parts[0].params, "names": self.names})
+        return parts[0]
+
+    def warn_if_rescaled(self, train: Dataset, validation: Dataset) -> None:
+        """Warn where y_val looks as if it had missed a transformation that y went through."""
+        parts = (data.target.validated(self.families) for data in (train, validation))
+        for family, y, y_val in zip(self.families, *parts, strict=True):
+            if not family.scaling:
+                continue
+            (low, high), (below, middle, above) = np.quantile(y, [0.01, 0.99]), np.quantile(y_val, [0.01, 0.5, 0.99])
+            span, span_val = high - low, above - below
+            is_narrow = len(y_val) >= 20 and 0 < 30 * span_val < span and not low <= middle <= high
+            if is_narrow or span_val > 10 * span > 0 or not low - span <= middle <= high + span:
+                warnings.warn(
+                    f"y_val is on a very different scale ({below:.3g} to {above:.3g}) from y "
+                    f"({low:.3g} to {high:.3g}), so stopping on it will mislead. "
+                    "TransformedTargetRegressor does not transform y_val: do that yourself.",
+                    stacklevel=2,
+                )

@@ -1,0 +1,95 @@
+"""An estimator's parameters, with every "auto" worked out by a general rule."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from skprob._estimator.model import Model
+from skprob._network.table import Table
+from skprob._network.training import Plan
+
+_LBFGS_ITERATIONS = 2_000
+_MOST_CELLS_A_BATCH = 500_000_000
+
+
+@dataclass(frozen=True)
+class Recipe:
+    hidden: tuple[int, ...]
+    relu: bool
+    n_bins: int
+    exact: bool  # L-BFGS
+    n_members: int
+    cv: Any
+    early_stopping: bool
+    alpha: float
+    learning_rate: float
+    batch_size: int | None
+    max_iter: int | None
+    n_jobs: int | None
+    seed: int
+
+    @classmethod
+    def of(cls, estimator: Any, table: Table, seed: int, earlier: Model | None) -> "Recipe":
+        sizes, exact = estimator.hidden_layer_sizes, estimator.solver == "lbfgs"
+        n_bins, batch_size, max_iter = (
+            None if isinstance(value, str) else int(value)
+            for value in (estimator.n_bins, estimator.batch_size, estimator.max_iter)
+        )
+        recipe = cls(
+            hidden=tuple(map(int, sizes if np.iterable(sizes) else [sizes])),
+            relu=estimator.activation == "relu",
+            n_bins=_bins_for(table) if n_bins is None else n_bins,
+            exact=exact,
+            n_members=1 if exact else int(estimator.n_members),
+            cv=estimator.cv,
+            early_stopping=bool(estimator.early_stopping) and not exact,
+            alpha=float(estimator.alpha),
+            learning_rate=float(estimator.learning_rate),
+            batch_size=batch_size,
+            max_iter=max_iter,
+            n_jobs=estimator.n_jobs,
+            seed=seed,
+        )
+        if earlier:
+            recipe._check_against(earlier)
+        return recipe
+
+    def plan(self, n_rows: int, n_trained: int) -> Plan:
+        """The plan for a table of `n_rows`, of which a member trains on `n_trained`."""
+        batch_size = min(self.batch_size or _batch_size_for(n_rows), n_trained)
+        if self.exact:
+            n_steps = self.max_iter or _LBFGS_ITERATIONS
+        elif self.max_iter:
+            n_steps = self.max_iter * math.ceil(n_trained / batch_size)
+        else:
+            n_steps = _steps_for(n_rows)
+        if batch_size * sum(self.hidden) > _MOST_CELLS_A_BATCH:
+            raise ValueError(
+                f"A batch of {batch_size:,} rows would hold {batch_size * sum(self.hidden):,} "
+                f"activations, and the limit is {_MOST_CELLS_A_BATCH:,}. Use a smaller batch_size "
+                "or smaller hidden_layer_sizes."
+            )
+        return Plan(n_steps, batch_size, self.learning_rate, self.alpha)
+
+    def _check_against(self, earlier: Model) -> None:
+        before = tuple(earlier.net.widths[:-1].tolist()), earlier.net.relu, len(earlier.weights)
+        if before != (self.hidden, self.relu, self.n_members):
+            raise ValueError(
+                "Training cannot go on from the earlier fit, because hidden_layer_sizes, "
+                "activation or the number of members has changed. Restore them, or call fit "
+                "with warm_start=False."
+            )
+
+
+def _bins_for(table: Table) -> int:
+    return 16
+
+
+def _batch_size_for(n_rows: int) -> int:
+    return 32 if n_rows < 2_000 else 64 if n_rows < 6_000 else 128
+
+
+def _steps_for(n_rows: int) -> int:
+    return int(4_000 * max(1, math.sqrt(n_rows / 4_000)))

@@ -1,0 +1,110 @@
+"""From a table to the network's inputs."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from skprob._network.levels import LevelEncoder
+from skprob._network.numeric import NumericEncoder
+from skprob._network.records import Inputs
+from skprob._network.table import Table
+from skprob._typing import Array
+
+_SAMPLE = 200_000  # rows that set the scales and knots
+_CHUNK = 2**19  # cells converted at a time
+_THIN, _MANY_THIN = 0.1, 128  # Many columns with under this share of non-zeros stay sparse.
+
+
+@dataclass
+class Encoder:
+    """Stores one or two numbers a cell, and leaves their expansion to the first layer.
+
+    The encoding depends on the values alone, so a sparse matrix and its dense copy share it.
+    """
+
+    numeric: NumericEncoder
+    categories: list[LevelEncoder]
+    thin_columns: Array
+    thin_scales: Array
+
+    @classmethod
+    def fit(cls, table: Table, n_bins: int, *, soften: bool, exact: bool) -> "Encoder":
+        """Learn the encoding; with `exact`, from every row and keeping every level."""
+        sample = table
+        if table.n_rows > _SAMPLE and not exact:
+            rows = np.random.default_rng(0).choice(table.n_rows, _SAMPLE, replace=False)
+            sample = table.take(np.sort(rows))
+        thin = sample.count_nonzero() < _THIN * sample.n_rows
+        thin &= thin.sum() > _MANY_THIN
+        thin_columns, thin_scales = _typical_sizes(table, np.flatnonzero(thin))
+        return cls(
+            NumericEncoder.fit(sample, np.flatnonzero(~thin), n_bins, soften),
+            [LevelEncoder.fit(column, 1 if exact else 3) for column in table.labels],
+            thin_columns,
+            thin_scales,
+        )
+
+    @property
+    def n_dense(self) -> int:
+        return len(self.numeric.columns) + len(self.numeric.gapped)
+
+    @property
+    def n_sparse(self) -> int:
+        return len(self.thin_columns) + sum(len(c.levels) for c in self.categories if c.is_sparse)
+
+    def table_centres(self) -> list[Array]:
+        """For each table, ramps first, the training mean of each of its inputs."""
+        ramps = [self.numeric.ramp_means[j] for j in self.numeric.ramped]
+        return ramps + [c.shares / c.shares.sum() for c in self.categories if c.is_table]
+
+    def transform(self, table: Table, dtype: type) -> Inputs:
+        n_tables = len(self.numeric.ramped) + sum(c.is_table for c in self.categories)
+        dense: Array = np.empty((table.n_rows, self.n_dense), dtype)
+        positions: Array = np.empty((table.n_rows, n_tables), dtype)
+        for rows, part in table.chunks(max(1, _CHUNK // max(self.n_dense, 1))):
+            standardised, among_knots = self.numeric.transform(part)
+            dense[rows] = standardised.T
+            if among_knots:
+                positions[rows, : len(among_knots)] = np.transpose(among_knots)
+
+        free, blocks = len(self.numeric.ramped), []
+        for encoder, column in zip(self.categories, table.labels, strict=True):
+            codes = encoder.renumber(column)[column.codes]
+            if encoder.is_table:
+                positions[:, free] = codes
+                free += 1
+            elif encoder.is_sparse:
+                blocks.append(_one_hot(codes, len(encoder.levels)))
+        if len(self.thin_columns):
+            thin = table.sparse(self.thin_columns)
+            thin.data /= self.thin_scales[thin.indices]
+            limit = 10 if self.numeric.soften else 1e9
+            np.clip(thin.data, -limit, limit, out=thin.data)
+            blocks.append(thin)
+        return Inputs(dense, positions, *_csr_parts(blocks, dtype))
+
+
+def _typical_sizes(table: Table, columns: Array) -> tuple[Array, Array]:
+    """Those of the columns that are not all zero, and the median size of their non-zeros."""
+    if not len(columns):
+        return columns, np.zeros(0)
+    block = abs(table.sparse(columns))
+    counts = np.bincount(block.indices, minlength=len(columns))
+    ordered = block.data[np.lexsort((block.data, block.indices))]
+    middles = np.cumsum(counts) - 1 - counts // 2
+    return columns[counts > 0], ordered[middles[counts > 0]]
+
+
+def _one_hot(codes: Array, n_levels: int) -> Any:
+    known = codes < n_levels
+    starts = np.append(0, np.cumsum(known))
+    return sparse.csr_array((np.ones(starts[-1]), codes[known], starts), (len(codes), n_levels))
+
+
+def _csr_parts(blocks: list[Any], dtype: type) -> tuple[Array, Array, Array]:
+    if not blocks:
+        return np.zeros(0, np.int64), np.zeros(0, np.int32), np.zeros(0, dtype)
+    joined = sparse.hstack(blocks, format="csr")
+    return joined.indptr.astype(np.int64), joined.indices.astype(np.int32), joined.data.astype(dtype)

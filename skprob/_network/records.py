@@ -1,0 +1,85 @@
+"""The records that Python hands to compiled code, with the Numba type of every field."""
+
+from typing import Annotated, Any, NamedTuple, get_type_hints
+
+from numba import types
+
+from skprob._typing import Array
+
+Floats = Annotated[Array, types.float32[::1]]
+FloatMatrix = Annotated[Array, types.float32[:, ::1]]
+Doubles = Annotated[Array, types.float64[::1]]
+DoubleMatrix = Annotated[Array, types.float64[:, ::1]]
+Ints = Annotated[Array, types.int64[::1]]
+IntMatrix = Annotated[Array, types.int64[:, ::1]]
+Indices = Annotated[Array, types.int32[::1]]
+Flags = Annotated[Array, types.boolean[::1]]
+Int = Annotated[int, types.int64]
+Double = Annotated[float, types.float64]
+Flag = Annotated[bool, types.boolean]
+
+
+def numba_type(record: Any) -> Any:
+    """The type that Numba gives to instances of a record class."""
+    hints = get_type_hints(record, include_extras=True).values()
+    return types.BaseTuple.from_types([hint.__metadata__[0] for hint in hints], record)
+
+
+class Inputs(NamedTuple):
+    """Encoded rows, in the three blocks that the first layer treats differently."""
+
+    dense: FloatMatrix  # (n, d): multiplied
+    positions: FloatMatrix  # (n, tables): looked up, between two entries if fractional
+    sparse_starts: Ints  # the rest is a CSR matrix, of which a step touches only what it uses
+    sparse_columns: Indices
+    sparse_values: Floats
+
+
+class Network(NamedTuple):
+    """The shape of a network, and where its parts lie in one flat vector of weights.
+
+    The vector holds the biases of all layers, then the matrices (out, in) of all layers but the
+    first, and last the first layer's matrix (in, out). That one has rows for the dense inputs,
+    then for each table, then for the sparse inputs.
+    """
+
+    widths: Ints  # of each layer's output
+    bias_at: Ints  # (layers + 1)
+    matrix_at: Ints  # (layers)
+    table_rows: Ints  # (tables + 1): where each table starts in the first matrix
+    is_ramp: Flags  # (tables): otherwise it is one-hot
+    centres: Floats  # the training mean of each input up to the end of the tables
+    n_sparse: Int
+    relu: Flag
+    varies: Flags  # (outputs): False for one that has only a bias
+
+
+class Loss(NamedTuple):
+    """What the kernels read."""
+
+    stages: IntMatrix  # for each kernel: its head, and its ranges in raw, y and options
+    options: Doubles
+    y: DoubleMatrix
+    sample_weight: Doubles  # with a mean of 1
+
+
+class Optimiser(NamedTuple):
+    """The state of AdamW. A segment is a run of weights that share a step size and a gain."""
+
+    weights: Floats
+    average: Floats
+    gradient: Floats
+    momentum: Floats
+    variance: Floats
+    segments: Ints  # where each starts: biases, later layers, each feature, and the sparse inputs
+    rates: Doubles  # each segment's multiple of the step size
+    gains: DoubleMatrix  # (features, 4): the gain, its gradient, and that one's two moments
+    running_norm: Doubles  # (1,): the usual size of one row's gradient at the outputs
+    alpha: Double
+
+
+class Shuffle(NamedTuple):
+    """An endless stream of training rows, each once an epoch."""
+
+    rows: Indices
+    state: Ints  # the position in `rows`, and the random generator's state

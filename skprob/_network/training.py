@@ -1,0 +1,148 @@
+"""One member's training: its schedule, its checks, and when it stops."""
+
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from skprob._network.architecture import initial_weights
+from skprob._network.optimiser import new_optimiser
+from skprob._network.records import Network
+from skprob._network.reference import layers_of
+from skprob._network.trainer import Sample, Score, Trainer, writable
+from skprob._typing import Array
+
+# A network grows too sure of itself before it stops learning. So a check forgives the best of
+# these amounts of widening, and the weights that are kept are widened to match.
+_WIDENINGS = np.array([0, 0.1, 0.2, 0.35, 0.5, 0.75])
+_CHECK_ROWS, _CHECK_CELLS = 50_000, 500_000
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A run of AdamW: 3% warm-up to the peak rate, then half a cosine down to zero."""
+
+    n_steps: int
+    batch_size: int
+    learning_rate: float
+    alpha: float
+
+    def rates(self, start: int, stop: int) -> Array:
+        steps = np.arange(start, stop)
+        warm_up = np.minimum((steps + 1) / max(0.03 * self.n_steps, 1), 1)
+        return self.learning_rate * warm_up * (1 + np.cos(np.pi * steps / self.n_steps)) / 2
+
+    def checks(self) -> list[int]:
+        """The steps after which the loss is checked: closely at first, where it moves fastest."""
+        shares = np.append(np.geomspace(0.005, 0.1, 12, endpoint=False), np.linspace(0.1, 1, 26))
+        return np.unique(np.ceil(shares * self.n_steps).astype(int)).tolist()
+
+    def is_stale(self, step: int, best_step: int) -> bool:
+        """Whether so long has passed without gain that none is likely."""
+        return step - best_step > min(0.3 * self.n_steps, 0.1 * self.n_steps + 2 * best_step)
+
+
+class Task(NamedTuple):
+    """All that one member needs, in a form that can be sent to another process."""
+
+    net: Network
+    plan: Plan
+    train: Sample
+    held_out: Sample | None
+    retrain: Array | None  # rows to train on anew, once the held-out ones have said how long
+    start: Array  # the raw outputs of the fit that ignores X
+    weights: Array | None  # to go on from
+    seed: tuple[int, ...]
+    n_members: int
+
+
+@dataclass
+class Member:
+    """A trained network and how it came about. The curves have an entry for each check."""
+
+    weights: Array
+    steps: list[int] = field(default_factory=list)
+    train_losses: list[Array] = field(default_factory=list)
+    held_out_losses: list[Array] = field(default_factory=list)
+    best_step: int = 0
+    rows: Array = field(default_factory=lambda: np.zeros(0, np.int32))  # held out, else trained on
+    raw: Array = field(default_factory=lambda: np.zeros(0))  # on those rows
+    losses: Array = field(default_factory=lambda: np.zeros(0))
+    diverged: bool = False
+    cut_off: bool = False
+
+
+def train_member(task: Task) -> Generator[float, None, Member]:
+    """Train one network, yielding the share of the plan done between chances to stop."""
+    net, plan, rng = writable(task.net), task.plan, np.random.default_rng(task.seed)
+    most = min(_CHECK_ROWS, max(_CHECK_CELLS // int(net.widths[-1]), 500))
+    train, held_out = task.train.received(), task.held_out and task.held_out.received().thinned(most)
+    first = task.weights
+    if first is None:
+        first = initial_weights(net, train.inputs, train.rows, task.start, rng)
+    member = Member(first.astype(np.float32))
+
+    def trainer_on(sample: Sample) -> Trainer:
+        return Trainer(net, new_optimiser(net, first, plan.alpha), sample, plan.batch_size, rng)
+
+    trainer = trainer_on(train)
+    best = yield from _run(trainer, plan, train, held_out, member)
+    if task.retrain is not None:
+        trainer = trainer_on(train._replace(rows=task.retrain))
+        for _ in trainer.train(0, plan.rates(0, member.best_step), np.zeros(len(best.losses))):
+            yield 0.0
+        if np.isfinite(trainer.state.average).all():
+            member.weights = trainer.state.average.copy()
+    if not held_out:
+        held_out = train.thinned(most)
+        best = trainer.score(member.weights, held_out)
+
+    # Pooling widens the prediction too, so one of many members needs only half of its own amount.
+    factor, shift = train.objective.widened(best.amounts * (1 + 1 / task.n_members) / 2)
+    matrices, biases = layers_of(net, member.weights)
+    matrices[-1] *= factor.astype(np.float32)
+    biases[-1][:] = biases[-1] * factor + shift
+    member.rows, member.raw, member.losses = held_out.rows, best.raw, best.losses
+    return member
+
+
+def _run(
+    trainer: Trainer, plan: Plan, train: Sample, held_out: Sample | None, member: Member
+) -> Generator[float, None, Score]:
+    """Follow the plan. With rows held out, keep the weights best on them, the first included."""
+    average, probe = trainer.state.average, train.thinned(256)
+    at_first = trainer.score(member.weights, probe)
+    best = trainer.score(member.weights, held_out, _WIDENINGS) if held_out else at_first
+    done = 0
+
+    def is_lost(weights: Array, margin: float) -> bool:
+        return not trainer.score(weights, probe).criterion < at_first.criterion + margin
+
+    for check in plan.checks():
+        totals = np.zeros(train.objective.n_heads)
+        yield from _shares(trainer.train(done, plan.rates(done, check), totals), plan.n_steps)
+        if done < 0.1 * plan.n_steps <= check:  # The rate is at its peak.
+            member.diverged = is_lost(average, 2.0 * len(totals))
+        if not np.isfinite(totals).all():
+            break
+        member.steps.append(check)
+        member.train_losses.append(totals / (check - done))
+        done = check
+        if held_out:
+            score = trainer.score(average, held_out, _WIDENINGS)
+            member.held_out_losses.append(score.losses)
+            if score.criterion < best.criterion:
+                member.weights, member.best_step, best = average.copy(), check, score
+            if plan.is_stale(done, member.best_step):
+                break
+    if is_lost(average, 0.25 * train.objective.n_heads):
+        member.diverged |= not member.best_step
+    elif not held_out:
+        member.weights, member.best_step = average.copy(), done
+    yield 1 - done / plan.n_steps
+    return best
+
+
+def _shares(steps: Iterator[int], n_steps: int) -> Iterator[float]:
+    return (count / n_steps for count in steps)

@@ -1,0 +1,164 @@
+"""Transformed, against the closed forms that particular transformers give."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import special, stats
+from sklearn.decomposition import PCA
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import (
+    FunctionTransformer,
+    PowerTransformer,
+    QuantileTransformer,
+    StandardScaler,
+)
+
+from skprob import distributions as sd
+from tests.distributions.cases import BOX_COX, CASES, LOG, NARROW, NEGATE, SKEWED, SQRT
+
+pytestmark = pytest.mark.filterwarnings("error")
+LEVELS = np.array([1e-5, 0.1, 0.5, 0.8, 0.9999])[:, None]
+
+
+def assert_alike(dist, reference, rtol=1e-6):
+    y = reference.ppf(LEVELS)
+    assert_allclose(dist.ppf(LEVELS), y, rtol=rtol)
+    for method in "pdf", "cdf", "sf":
+        assert_allclose(getattr(dist, method)(y), getattr(reference, method)(y), rtol=rtol)
+    for method in "mean", "std", "entropy":
+        assert_allclose(getattr(dist, method)(), getattr(reference, method)(), rtol=rtol)
+
+
+@pytest.mark.parametrize("mu", [-30, 0, 25])
+def test_a_logged_normal_is_log_normal(mu):
+    validating = FunctionTransformer(np.log, np.exp, validate=True).fit(SKEWED)
+    dist = sd.Transformed(sd.Normal(mu, [0.01, 1.5]), validating)
+    assert_alike(dist, stats.lognorm([0.01, 1.5], scale=np.exp(mu)))
+    assert_allclose(dist.mode(), np.exp(mu - np.array([0.01, 1.5]) ** 2), rtol=1e-4)
+    assert_array_equal(dist.support(), [[0, 0], [np.inf, np.inf]])
+
+
+@pytest.mark.parametrize(("shift", "factor"), [(0, 1e-9), (0, 1e9), (1e6, 1)])
+def test_a_scaler_moves_and_stretches(shift, factor):
+    scaler = StandardScaler().fit(pd.DataFrame({"price": shift + factor * SKEWED[:, 0]}))
+    reference = stats.norm(scaler.mean_ + scaler.scale_ * NARROW.loc, scaler.scale_ * NARROW.scale)
+    assert_alike(sd.Transformed(NARROW, scaler), reference)
+
+
+def test_a_decreasing_transformer_with_a_pole():
+    reciprocal = FunctionTransformer(np.reciprocal, np.reciprocal)
+    dist = sd.Transformed(sd.Gamma(6, [2, 1e9]), reciprocal)
+    assert_alike(dist, stats.invgamma(6, scale=[2, 1e9]))
+    negative = sd.Transformed(sd.Normal(-4, 3), reciprocal)
+    assert_allclose(negative.median(), 1 / stats.truncnorm(-np.inf, 4 / 3, -4, 3).median())
+
+
+def test_the_base_is_cut_to_where_the_inverse_exists():
+    loc = np.array([1, -2, -20])
+    dist, cut = sd.Transformed(sd.Normal(loc, 1), SQRT), stats.truncnorm(-loc, np.inf, loc)
+    z = cut.ppf(LEVELS[1:])
+    assert_allclose(dist.ppf(LEVELS[1:]), z**2, rtol=1e-8)
+    assert_allclose(dist.pdf(z**2), cut.pdf(z) / (2 * z), rtol=1e-8)
+    assert_array_equal(dist.log_prob(-1), -np.inf)
+
+
+@pytest.mark.parametrize("power", [-0.7, 0.0, 0.4, 2.0])
+def test_box_cox_has_its_jacobian_and_its_range(power):
+    transformer = PowerTransformer("box-cox", standardize=False).fit(SKEWED)
+    transformer.lambdas_[:] = power
+    base, y = stats.norm(0.5, 1), np.geomspace(1e-3, 1e3, 13)
+    mass = np.diff(base.cdf(special.boxcox([0, np.inf], power)))
+    expected = base.logpdf(special.boxcox(y, power)) + (power - 1) * np.log(y) - np.log(mass)
+    dist = sd.Transformed(sd.Normal(0.5, 1), transformer)
+    assert_allclose(dist.log_prob(y), expected, rtol=1e-9, atol=1e-6)
+    assert_array_equal(dist.cdf([-1, 0]), 0)
+
+
+@pytest.mark.parametrize("output", ["normal", "uniform"])
+def test_a_quantile_transformer_gives_back_its_histogram(output):
+    transformer = QuantileTransformer(n_quantiles=21, output_distribution=output).fit(SKEWED)
+    base = sd.Normal(0, 1) if output == "normal" else sd.Normal(0.5, 1e4)
+    histogram = stats.rv_histogram((np.ones(20), transformer.quantiles_[:, 0]), density=False)
+    dist, y = sd.Transformed(base, transformer), histogram.ppf(np.linspace(0.01, 0.99, 12))
+    assert_allclose(dist.pdf(y), histogram.pdf(y), rtol=1e-5)
+    assert_allclose(dist.cdf(y), histogram.cdf(y), atol=1e-6)
+    assert_allclose([*dist.mean(), *dist.std()], [histogram.mean(), histogram.std()], rtol=1e-3)
+    assert_allclose(np.ravel(dist.support()), [SKEWED.min(), SKEWED.max()])
+
+
+@pytest.mark.parametrize("output", ["normal", "uniform"])
+def test_tied_quantiles_become_point_masses(output):
+    y = np.array([0, 0, 0, 1, 2, 5, 5, 6, 7, 9, 9.0])[:, None]
+    transformer = QuantileTransformer(n_quantiles=11, output_distribution=output).fit(y)
+    dist = sd.Transformed(
+        sd.Normal(0, 1) if output == "normal" else sd.Normal(0.5, 1e4), transformer
+    )
+    assert_allclose(dist.point_mass([0, 1.5, 5, 9]), [0.2, 0, 0.1, 0.1], atol=1e-6)
+    assert_allclose(dist.cdf([0, 5, 9]), [0.2, 0.6, 1], atol=1e-6)
+    assert_allclose(dist.pdf([0, 3, 5]), [0.2, 0.1 / 3, 0.1], atol=1e-6)
+
+
+def test_a_decreasing_transformer_keeps_extra_zeros():
+    dist = sd.Transformed(sd.ZeroInflated(0.3, sd.Exponential(1)), NEGATE)
+    assert_allclose(dist.cdf([-1, -1e-12, 0]), [0.7 / np.e, 0.7, 1])
+    assert_allclose(dist.point_mass([-1, 0]), [0, 0.3])
+    assert_allclose(dist.mean(), -0.7, rtol=1e-5)
+
+
+def test_a_mixture_base_keeps_its_accuracy():
+    base = CASES["gaussian_mixture"]
+    dist = sd.Transformed(base, NEGATE)
+    assert_allclose(dist.crps(1), base.crps(-1), rtol=1e-5)
+    assert_allclose([-dist.mean(), -dist.mode()], [base.mean(), base.mode()], atol=1e-5)
+
+
+def test_one_column_of_several():
+    y = np.hstack([SKEWED, 1e4 * SKEWED[::-1] ** 3])
+    pipeline = make_pipeline(PowerTransformer("box-cox"), StandardScaler())
+    alone = sd.Transformed(NARROW, PowerTransformer("box-cox").fit(y[:, 1:]))
+    assert_alike(sd.Transformed(NARROW, pipeline.fit(y), column=1), alone)
+
+
+def test_folds_with_different_transformers_concatenate():
+    parts = [CASES[f"transformed_{key}"] for key in ("box_cox", "sqrt", "yeo_johnson", "box_cox")]
+    joined = pickle.loads(pickle.dumps(sd.concatenate(parts)[::-1]))
+    for call in (
+        lambda d: d.log_prob(3),
+        lambda d: d.sf(3),
+        lambda d: d.crps(3),
+        lambda d: d.mean(),
+    ):
+        assert_allclose(call(joined)[::-1], np.concatenate([call(part) for part in parts]))
+    assert len(joined.transformer) == 3
+    assert_array_equal(joined[0].transformer.lambdas_, BOX_COX.lambdas_)
+
+
+def test_refitting_the_transformer_changes_nothing():
+    scaler = StandardScaler().fit(SKEWED)
+    dist = sd.Transformed(sd.Normal(0, 1), scaler)
+    scaler.fit(SKEWED + 100)
+    assert_allclose(dist.median(), SKEWED.mean())
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ((sd.Poisson(1), LOG), "Poisson cannot be transformed"),
+        ((sd.VonMises(0, 1), LOG), "VonMises cannot be transformed"),
+        ((NARROW, np.log), "must have transform and inverse_transform"),
+        ((NARROW, StandardScaler()), "fitted, monotone"),
+        ((NARROW, FunctionTransformer(np.exp, np.exp)), "does not undo"),
+        ((NARROW, BOX_COX, 1), "among the transformer's 1 columns"),
+        ((NARROW, PCA().fit(np.hstack([SKEWED, SKEWED**2]))), "mixes its columns"),
+        (
+            (sd.Transformed(sd.LogNormal(0, 1), NEGATE), FunctionTransformer(np.exp, np.log)),
+            "no mass",
+        ),
+    ],
+)
+def test_what_cannot_be_transformed_is_refused(arguments, message):
+    with pytest.raises(ValueError, match=message):
+        sd.Transformed(*arguments)

@@ -1,0 +1,112 @@
+"""Each family in a network: it finds the truth, and as a GLM it finds what statsmodels does."""
+
+import numpy as np
+import pytest
+import statsmodels.api as sm
+from numpy.testing import assert_allclose
+from scipy.special import expit
+from statsmodels.othermod.betareg import BetaModel
+
+from skprob import DistributionRegressor
+from skprob.families import BetaFamily, GammaFamily, NegativeBinomialFamily
+from tests.families.cases import NAMES, REGISTERED, estimator_for, family_for, simulate, truth
+
+GLM = {"hidden_layer_sizes": (), "n_bins": 0, "alpha": 0, "solver": "lbfgs"}
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_parameters_that_depend_on_x_are_recovered(name):
+    model = estimator_for(name, n_members=1).fit(*simulate(name, 10_000))
+    X, y = simulate(name, 5_000, seed=1)
+    assert np.mean(truth(name, X).log_prob(y) - model.predict_dist(X).log_prob(y)) < 0.05
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_mixture_finds_both_branches_of_an_inverse_problem(seed):
+    rng = np.random.default_rng(seed)
+    y = rng.uniform(-2, 2, 2_000)
+    X = (y**2 + rng.normal(0, 0.1, len(y)))[:, None]
+    model = DistributionRegressor(family="gaussian_mixture", n_members=1, random_state=seed)
+    root = np.sqrt([1.0, 2.0, 3.0])
+    dist = model.fit(X, y).predict_dist(root[:, None] ** 2)
+    for branch in (-root, root):
+        assert_allclose(dist.cdf(branch + 0.15) - dist.cdf(branch - 0.15), 0.5, atol=0.15)
+
+
+@pytest.fixture
+def table():
+    rng = np.random.default_rng(0)
+    X = rng.normal([0, 50, 0], [1, 10, 1], (1_000, 3))
+    return X, X @ [0.5, -0.03, 0] + 2, rng
+
+
+def test_poisson_with_exposure_is_statsmodels(table):
+    X, linear, rng = table
+    exposure = rng.uniform(0.1, 20, len(X))
+    y = rng.poisson(exposure * np.exp(linear))
+    glm = sm.GLM(y, sm.add_constant(X), sm.families.Poisson(), exposure=exposure).fit()
+    X = np.column_stack([X, exposure])
+    model = DistributionRegressor(family="poisson", exposure=-1, **GLM).fit(X, y)
+    assert_allclose(model.predict(X), glm.fittedvalues, rtol=1e-4)
+
+
+def test_negative_binomial_is_statsmodels(table):
+    X, linear, rng = table
+    y = rng.poisson(rng.gamma(2, np.exp(linear) / 2))
+    glm = sm.NegativeBinomial(y, sm.add_constant(X)).fit(gtol=1e-8, maxiter=200, disp=False)
+    family = NegativeBinomialFamily(constant="dispersion")
+    dist = DistributionRegressor(family=family, **GLM).fit(X, y).predict_dist(X)
+    assert_allclose(dist.mu, glm.predict(), rtol=1e-4)
+    assert_allclose(dist.dispersion, glm.params[-1], rtol=1e-4)
+
+
+def test_gamma_is_statsmodels(table):
+    X, linear, rng = table
+    y = rng.gamma(3, 1e4 * np.exp(linear))
+    glm = sm.GLM(y, sm.add_constant(X), sm.families.Gamma(sm.families.links.Log())).fit()
+    model = DistributionRegressor(family=GammaFamily(constant="concentration"), **GLM).fit(X, y)
+    assert_allclose(model.predict(X), glm.fittedvalues, rtol=1e-4)
+
+
+def test_beta_is_statsmodels(table):
+    X, linear, rng = table
+    y = rng.beta(12 * expit(linear), 12 * expit(-linear))
+    glm = BetaModel(y, sm.add_constant(X)).fit(method="newton", disp=False)
+    family = BetaFamily(constant="concentration")
+    dist = DistributionRegressor(family=family, **GLM).fit(X, y).predict_dist(X)
+    assert_allclose(dist.mean(), glm.predict(), rtol=1e-4)
+    assert_allclose(dist.a + dist.b, np.exp(glm.params[-1]), rtol=1e-4)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_whole_weight_is_that_many_copies_of_the_row(name):
+    X, y = simulate(name, 300)
+    weights = np.random.default_rng(0).integers(4, size=len(y))
+    weighted = estimator_for(name, **GLM).fit(X, y, sample_weight=weights)
+    repeated = estimator_for(name, **GLM).fit(X.repeat(weights, 0), y.repeat(weights, 0))
+    found, expected = (model.predict_dist(X).log_prob(y) for model in (weighted, repeated))
+    # L-BFGS stalls a little short of the optimum where the loss has kinks.
+    assert_allclose(found, expected, atol=0.05 if name == "laplace" else 1e-3)
+
+
+def parameter_of(dist, name):
+    if name != "zero_prob":
+        dist = getattr(dist, "base", dist)
+    if name == "mean":
+        return dist.mean()
+    return dist.params[name] if name in dist.params else dist.a + dist.b
+
+
+@pytest.mark.parametrize(
+    ("name", "constant"), [(n, each) for n in REGISTERED for each in family_for(n).parameters]
+)
+def test_a_constant_parameter_alone_is_the_same_in_every_row(name, constant):
+    family = family_for(name).set_params(constant=constant)
+    X, y = simulate(name, 200)
+    model = DistributionRegressor(
+        family=family, n_members=3, hidden_layer_sizes=8, max_iter=5, early_stopping=False
+    )
+    dist = model.set_params(random_state=0).fit(X, y).predict_dist(X)
+    for each in family.parameters:
+        values = parameter_of(dist, each)
+        assert np.allclose(values, values[0], rtol=1e-10, atol=0) == (each == constant)
