@@ -1,0 +1,24 @@
+"""scikit-learn estimators that predict a whole probability distribution for each row."""
+
+from skprob import distributions, families, information, metrics
+from skprob._wrappers import cross_val_predict_dist, predict_dist
+from skprob.classification import BernoulliClassifier, CategoricalClassifier
+from skprob.ranking import PlackettLuceRanker
+from skprob.regression import DistributionRegressor, GaussianNLLRegressor, HeteroscedasticRegressor
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "BernoulliClassifier",
+    "CategoricalClassifier",
+    "DistributionRegressor",
+    "GaussianNLLRegressor",
+    "HeteroscedasticRegressor",
+    "PlackettLuceRanker",
+    "cross_val_predict_dist",
+    "distributions",
+    "families",
+    "information",
+    "metrics",
+    "predict_dist",
+]

@@ -21,7 +21,7 @@ from skprob._estimator.parameters import check_parameters
 from skprob._estimator.recipe import Recipe
 from skprob._estimator.schema import Schema, as_frame_or_matrix
 from skprob._estimator.streaming import first_model, learn_chunk
-from skprob._estimator.targets import Target
+from skprob._estimator.targets import Target, read_weights
 from skprob._estimator.workers import Progress, one_blas_thread, progress_bar
 from skprob._format import stamped, unstamped
 from skprob._typing import Array
@@ -39,6 +39,12 @@ class NetworkEstimator(BaseEstimator):
     __metadata_request__score = {"sample_weight": True}  # noqa: RUF012
 
     _model: Model
+    categorical_features: Any
+    n_bins: int | Auto
+    solver: str
+    warm_start: bool
+    verbose: int
+    random_state: Any
 
     def __init__(
         self,
@@ -60,22 +66,7 @@ class NetworkEstimator(BaseEstimator):
         verbose: int = 0,
         random_state: Any = None,
     ) -> None:
-        self.hidden_layer_sizes = hidden_layer_sizes
-        self.activation = activation
-        self.n_bins = n_bins
-        self.categorical_features = categorical_features
-        self.solver = solver
-        self.n_members = n_members
-        self.cv = cv
-        self.early_stopping = early_stopping
-        self.alpha = alpha
-        self.learning_rate = learning_rate
-        self.batch_size = batch_size
-        self.max_iter = max_iter
-        self.warm_start = warm_start
-        self.n_jobs = n_jobs
-        self.verbose = verbose
-        self.random_state = random_state
+        self._keep(locals())
 
     def fit(
         self,
@@ -110,17 +101,23 @@ class NetworkEstimator(BaseEstimator):
             given = draft._given(X, y, sample_weight, groups)
             schema, train = draft._dataset(given, earlier and earlier.schema)
             validation = None
+            if earlier:
+                earlier.outputs.check_unchanged(draft._families(train.target))
             if X_val is not None:
                 held_out = draft._given(X_val, y_val, sample_weight_val, like=train.target)
                 _, validation = draft._dataset(held_out, schema)
             recipe = Recipe.of(draft, train.table, draft._seed(), earlier)
-            problem = Problem.of(recipe, schema, given, train, validation, is_classifier(self), earlier)
+            problem = Problem.of(
+                recipe, schema, given, train, validation, is_classifier(self), earlier
+            )
             with progress_bar(self.verbose) as progress:
                 fit = (
                     fit_members(problem, earlier.outputs, progress, earlier)
                     if earlier
                     else draft._fit_afresh(problem, progress)
                 )
+            if validation:
+                fit.model.outputs.warn_if_rescaled(train, validation)
             warn_if_doubtful(fit.history, recipe, train.table.n_rows)
             draft._adopt(fit.model, fit.history)
         return self
@@ -135,8 +132,7 @@ class NetworkEstimator(BaseEstimator):
 
     def predict_dist(self, X: Any) -> Distribution:
         """The predicted distribution of y in each row of X, in y's own units, with X's index."""
-        X = self._checked(X)
-        return self._model.distribution(X)
+        return self._fitted().distribution(self._checked(X))
 
     def predict_uncertainty(self, X: Any) -> pd.DataFrame:
         """Split each row's uncertainty into noise in the data and the model's own ignorance.
@@ -148,15 +144,18 @@ class NetworkEstimator(BaseEstimator):
             the pooled prediction (zero for a single member), and ``total`` the sum: their mean
             cross-entropy.
         """
-        X = self._checked(X)
-        return self._model.uncertainty(X)
+        return self._fitted().uncertainty(self._checked(X))
+
+    def _keep(self, arguments: dict[str, Any]) -> None:
+        """Store a constructor's arguments, each of which scikit-learn needs in its signature."""
+        vars(self).update({name: value for name, value in arguments.items() if name != "self"})
 
     def _families(self, target: Target) -> list[Family]:
         """A new family for each column of y, or one for them all."""
         raise NotImplementedError
 
     def _outputs(self, train: Dataset, classes: Any = None) -> Outputs:
-        return Outputs.fit(self._families(train.target), train)
+        return Outputs.fit(self._families(train.target), train, classes)
 
     def _fit_afresh(self, problem: Problem, progress: Progress) -> Fit:
         return fit_members(problem, self._outputs(problem.train), progress)
@@ -172,6 +171,8 @@ class NetworkEstimator(BaseEstimator):
             given = draft._given(X, y, sample_weight)
             schema, chunk = draft._dataset(given, model and model.schema)
             recipe = Recipe.of(draft, chunk.table, draft._seed(), model)
+            if model:
+                model.outputs.check_unchanged(draft._families(chunk.target), classes)
             model = model or first_model(recipe, schema, chunk, draft._outputs(chunk, classes))
             with progress_bar(self.verbose) as progress:
                 model, history = learn_chunk(model, chunk, recipe, progress)
@@ -212,13 +213,17 @@ class NetworkEstimator(BaseEstimator):
 
     def _dataset(self, given: Given, schema: Schema | None) -> tuple[Schema, Dataset]:
         exposure = getattr(self, "exposure", None)
-        schema = schema or Schema.fit(given.X, self.categorical_features, exposure, self.n_bins != 0)
+        schema = schema or Schema.fit(
+            given.X, self.categorical_features, exposure, self.n_bins != 0
+        )
         return schema, Dataset(*schema.read(given.X), given.target, given.weights)
 
     def _adopt(self, model: Model, history: History) -> None:
         """Set the fitted attributes."""
         if "_model" in vars(self):
-            history = history.after(self.loss_curve_epochs_, self.loss_curve_, self.validation_loss_curve_)
+            history = history.after(
+                self.loss_curve_epochs_, self.loss_curve_, self.validation_loss_curve_
+            )
         self._model, outputs = model, model.outputs
         self.family_ = outputs.by_column(outputs.families)
         self.output_names_in_ = np.array(outputs.names or range(outputs.n_columns), dtype=object)
@@ -228,8 +233,22 @@ class NetworkEstimator(BaseEstimator):
         self.validation_loss_curve_: Array | None = history.held_out
         self.validation_nll_: float | None = history.held_out_nll
 
-    def _checked(self, X: Any) -> Any:
+    def _fitted(self) -> Model:
         check_is_fitted(self)
+        return self._model
+
+    def _truth(
+        self, y: Any, sample_weight: Any, n_rows: int, whole: bool = False
+    ) -> tuple[list[Array], Array]:
+        """For a score: y's columns in the order of training, or with `whole` y as one; weights."""
+        outputs = self._model.outputs
+        target = Target.read(y, n_rows).like(outputs.names, outputs.n_columns)
+        parts = target.validated(outputs.families)
+        if outputs.families[0].multivariate and not whole:
+            parts = list(parts[0].T)
+        return parts, read_weights(sample_weight, n_rows)
+
+    def _checked(self, X: Any) -> Any:
         X = as_frame_or_matrix(X)
         return validate_data(self, X, skip_check_array=True, reset=False)
 

@@ -1,5 +1,6 @@
 """The rows that a fit learns from or stops on."""
 
+import math
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -17,6 +18,16 @@ class Dataset(NamedTuple):
     target: Target
     weights: Array
 
+    def take(self, rows: Array | slice) -> "Dataset":
+        log_exposure = None if self.log_exposure is None else self.log_exposure[rows]
+        return Dataset(
+            self.table.take(rows), log_exposure, self.target.take(rows), self.weights[rows]
+        )
+
+    def thinned(self, most: int) -> "Dataset":
+        """At most so many of the rows, evenly spread."""
+        return self.take(slice(None, None, math.ceil(len(self.weights) / most)))
+
 
 @dataclass
 class Given:
@@ -29,7 +40,9 @@ class Given:
     kept: Array  # which of the caller's rows these are
 
     @classmethod
-    def read(cls, X: Any, y: Any, sample_weight: Any, groups: Any = None, suffix: str = "") -> "Given":
+    def read(
+        cls, X: Any, y: Any, sample_weight: Any, groups: Any = None, suffix: str = ""
+    ) -> "Given":
         weight_name = f"sample_weight{suffix}"
         warn_if_misaligned(X, **{f"y{suffix}": y, weight_name: sample_weight, "groups": groups})
         n_rows = X.shape[0]

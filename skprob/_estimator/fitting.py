@@ -2,7 +2,7 @@
 
 import math
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -34,6 +34,7 @@ class Problem:
     recipe: Recipe
     schema: Schema
     encoder: Encoder
+    given: Given
     train: Dataset
     inputs: Inputs
     validation: Dataset | None
@@ -54,7 +55,30 @@ class Problem:
         plan = recipe.plan(n_rows, max((len(fold.train) for fold in folds), default=n_rows))
         encoder = earlier.encoder if earlier else new_encoder(recipe, train)
         inputs = encoder.transform(train.table, np.float64 if recipe.exact else np.float32)
-        return cls(recipe, schema, encoder, train, inputs, validation, folds, retrain, fold_seed, plan)
+        return cls(
+            recipe, schema, encoder, given, train, inputs, validation, folds, retrain, fold_seed, plan
+        )  # fmt: skip
+
+    def with_held_out_rows(self) -> "Problem":
+        """This problem, or the nearest one in which every member has rows that it never sees."""
+        if self.validation or self.folds:
+            return replace(self, retrain=False) if self.retrain else self
+        fold = _folds(self.recipe, self.given, False, self.fold_seed)[0][0]
+        train, validation = self.train.take(fold.train), self.train.take(fold.held_out)
+        inputs = self.encoder.transform(train.table, self.inputs.dense.dtype.type)
+        plan = self.recipe.plan(len(self.train.weights), len(fold.train))
+        return replace(self, train=train, inputs=inputs, validation=validation, plan=plan)
+
+    def held_out_by_member(self) -> list[Dataset]:
+        return [
+            self.validation or self.train.take(self.folds[m % len(self.folds)].held_out)
+            for m in range(self.recipe.n_members)
+        ]
+
+    def shortened(self, share: float) -> "Problem":
+        """One member, with a share of the steps."""
+        plan = replace(self.plan, n_steps=math.ceil(share * self.plan.n_steps))
+        return replace(self, recipe=replace(self.recipe, n_members=1), plan=plan)
 
 
 class Fit(NamedTuple):
@@ -101,8 +125,6 @@ def _tasks(problem: Problem, outputs: Outputs, net: Network, earlier: Model | No
         (whole._replace(rows=fold.train), whole._replace(rows=fold.held_out))
         for fold in problem.folds
     ]
-    if validation:
-        outputs.warn_if_rescaled(problem.train, validation)
     if validation and recipe.early_stopping:
         inputs = problem.encoder.transform(validation.table, np.float32)
         splits = [(whole, sample_of(inputs, outputs.objective(validation, exact=False)))]

@@ -15,7 +15,12 @@ class Fold(NamedTuple):
 
 
 def shuffled_folds(
-    n_rows: int, n_folds: int, n_used: int, strata: Array | None, groups: Array | None, rng: np.random.Generator
+    n_rows: int,
+    n_folds: int,
+    n_used: int,
+    strata: Array | None,
+    groups: Array | None,
+    rng: np.random.Generator,
 ) -> list[Fold]:
     """Deal shuffled rows, or whole groups, to the folds in turn, one stratum after another.
 
@@ -36,7 +41,9 @@ def shuffled_folds(
     fold_of_unit = np.empty(n_units, np.int32)
     fold_of_unit[order] = np.arange(n_units, dtype=np.int32) % n_folds
     fold_of_row, rows = fold_of_unit[units], np.arange(n_rows, dtype=np.int32)
-    return [Fold(rows[fold_of_row != k], rows[fold_of_row == k]) for k in range(min(n_folds, n_used))]
+    return [
+        Fold(rows[fold_of_row != k], rows[fold_of_row == k]) for k in range(min(n_folds, n_used))
+    ]
 
 
 def given_folds(cv: Any, y: Array, groups: Array | None, kept: Array) -> list[Fold]:

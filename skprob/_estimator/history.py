@@ -29,7 +29,9 @@ class History(NamedTuple):
         joined = None
         if held_out is not None or self.held_out is not None:
             pairs = (held_out, epochs), (self.held_out, self.epochs)
-            joined = np.concatenate([at * np.nan if curve is None else curve for curve, at in pairs])
+            joined = np.concatenate(
+                [at * np.nan if curve is None else curve for curve, at in pairs]
+            )
         return self._replace(
             epochs=np.append(epochs, epochs.max(initial=0) + self.epochs),
             train=np.append(train, self.train),

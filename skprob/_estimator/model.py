@@ -77,7 +77,9 @@ class Model:
     def nll(self, data: Dataset) -> float:
         """The mean NLL of some rows, in y's units."""
         chunks = [self.outputs.marginals(raw) for raw in self.raw(data.table, data.log_exposure)]
-        pairs = zip(zip(*chunks, strict=True), data.target.validated(self.outputs.families), strict=True)
+        pairs = zip(
+            zip(*chunks, strict=True), data.target.validated(self.outputs.families), strict=True
+        )
         log_prob = np.sum([concatenate(parts).log_prob(y) for parts, y in pairs], axis=0)
         return -float(np.average(log_prob, weights=data.weights))
 
@@ -86,7 +88,9 @@ class Model:
         for raw in self.raw_of(X):
             pooled = self.outputs.pool(raw)
             members = (self.outputs.pool(member[None]) for member in raw)
-            chunks.append(np.mean([(m.entropy(), kl_divergence(m, pooled)) for m in members], axis=0))
+            chunks.append(
+                np.mean([(m.entropy(), kl_divergence(m, pooled)) for m in members], axis=0)
+            )
         aleatoric, epistemic = np.hstack(chunks)
         columns = {"aleatoric": aleatoric, "epistemic": epistemic, "total": aleatoric + epistemic}
         return pd.DataFrame(columns, index=_index_of(X))

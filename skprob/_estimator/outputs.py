@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from skprob._estimator.dataset import Dataset
+from skprob._estimator.family_choice import AUTO
 from skprob._network.objective import Head, Objective
 from skprob._typing import Array
 from skprob.distributions import Distribution, Joint
@@ -21,20 +22,42 @@ MAX_RAW_OUTPUTS = 10_000
 class Outputs:
     """Fitted families: one for each column of y, or one for them all."""
 
-    families: list[Family]
+    families: list[Any]
     names: list[Any] | None
     n_columns: int
 
     @classmethod
-    def fit(cls, families: list[Family], data: Dataset) -> "Outputs":
+    def fit(cls, families: list[Any], data: Dataset, classes: Any = None) -> "Outputs":
+        """Fit the families to y or, for labels that y may lack, to each one's `classes`."""
+        if AUTO in families:
+            raise ValueError("family='auto' needs held-out rows. For partial_fit, name a family.")
         if data.log_exposure is not None and not any(f.takes_exposure for f in families):
             raise ValueError(
                 f"exposure multiplies the mean of a count, but the family is {families[0].name}. "
                 "Use a count family such as 'poisson', or leave exposure out."
             )
-        for family, y in zip(families, data.target.validated(families), strict=True):
-            family.fit(y, data.weights)
+        parts = data.target.validated(families)
+        if classes is not None:
+            parts = _listed(classes, families)
+        for family, y in zip(families, parts, strict=True):
+            family.fit(y, data.weights if classes is None else np.ones(len(y)))
         return cls(families, data.target.names, len(data.target.columns))
+
+    def check_unchanged(self, families: list[Any], classes: Any = None) -> None:
+        """Refuse to go on training if other families or classes are now asked for."""
+        same = len(families) == len(self.families) and all(
+            new == AUTO or repr(new) == repr(old)
+            for new, old in zip(families, self.families, strict=True)
+        )
+        if not same:
+            raise ValueError(
+                f"Training cannot go on from a fit of {self.families} with {families}. Restore "
+                "the family, or call fit with warm_start=False."
+            )
+        if classes is not None and len(families) == 1:
+            known = self.families[0].classes_.tolist()
+            if set(_listed(classes, families)[0].tolist()) != set(known):
+                raise ValueError(f"classes differs from the first call's {known}. Pass the same.")
 
     @cached_property
     def spans(self) -> list[slice]:
@@ -52,7 +75,7 @@ class Outputs:
             return values[0]
         return dict(zip(self.names, values, strict=True)) if self.names else values
 
-    def split(self, raw: Array) -> Iterator[tuple[Family, Array]]:
+    def split(self, raw: Array) -> Iterator[tuple[Any, Array]]:
         """Each family, with its part of the last axis."""
         return ((f, raw[..., span]) for f, span in zip(self.families, self.spans, strict=True))
 
@@ -119,7 +142,10 @@ class Outputs:
         for family, y, y_val in zip(self.families, *parts, strict=True):
             if not family.scaling:
                 continue
-            (low, high), (below, middle, above) = np.quantile(y, [0.01, 0.99]), np.quantile(y_val, [0.01, 0.5, 0.99])
+            (low, high), (below, middle, above) = (
+                np.quantile(y, [0.01, 0.99]),
+                np.quantile(y_val, [0.01, 0.5, 0.99]),
+            )
             span, span_val = high - low, above - below
             is_narrow = len(y_val) >= 20 and 0 < 30 * span_val < span and not low <= middle <= high
             if is_narrow or span_val > 10 * span > 0 or not low - span <= middle <= high + span:
@@ -129,3 +155,13 @@ class Outputs:
                     "TransformedTargetRegressor does not transform y_val: do that yourself.",
                     stacklevel=2,
                 )
+
+
+def _listed(classes: Any, families: list[Family]) -> list[Array]:
+    """Each family's labels, from the `classes` of `partial_fit`."""
+    lists = [classes] if len(families) == 1 else list(classes)
+    if len(lists) != len(families) or any(np.ndim(labels) != 1 for labels in lists):
+        raise ValueError("classes must list the labels, with one list for each column of y.")
+    return [
+        f.validate(np.asarray(each), "classes") for f, each in zip(families, lists, strict=True)
+    ]

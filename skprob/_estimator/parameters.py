@@ -72,7 +72,9 @@ _RULES: dict[str, _Rule] = {
     ),
     "scale": (
         "None, a positive number, or one for each output",
-        lambda v: v is None or all(_is_between(s, 0, math.inf) for s in (v if _is_list(v) else [v])),
+        lambda v: (
+            v is None or all(_is_between(s, 0, math.inf) for s in (v if _is_list(v) else [v]))
+        ),
     ),
     "point": (
         "'mean', 'median', 'mode', or a quantile level between 0 and 1",

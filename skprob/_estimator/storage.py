@@ -21,7 +21,11 @@ from skprob._network.reference import layers_of
 from skprob._typing import Array
 
 _State = dict[str, Any]
-_LAYERED = ("weights", "momentum", "variance")  # the optimiser's arrays with a value for each weight
+_LAYERED = (
+    "weights",
+    "momentum",
+    "variance",
+)  # the optimiser's arrays with a value for each weight
 
 
 def pack(attributes: _State) -> _State:
@@ -71,7 +75,9 @@ def _unpack_model(state: _State) -> Model:
         parts["thin_scales"],
     )
     outputs = Outputs(**state["outputs"])
-    net = lay_out(encoder, tuple(state["hidden"]), state["activation"] == "relu", outputs.varies(), 1)
+    net = lay_out(
+        encoder, tuple(state["hidden"]), state["activation"] == "relu", outputs.varies(), 1
+    )
     weights = np.stack([_as_vector(net, layers) for layers in state["members"]])
     if stream:
         members = [
@@ -79,7 +85,9 @@ def _unpack_model(state: _State) -> Model:
             for carried in stream["members"]
         ]
         stream = Stream(stream["steps"], stream["losses"], members)
-    return Model(Schema(**state["schema"]), encoder, net, weights, outputs, state["fold_seed"], stream)
+    return Model(
+        Schema(**state["schema"]), encoder, net, weights, outputs, state["fold_seed"], stream
+    )
 
 
 def _as_layers(net: Network, vector: Array) -> _State:

@@ -38,7 +38,9 @@ def first_model(recipe: Recipe, schema: Schema, chunk: Dataset, outputs: Outputs
     return Model(schema, encoder, net, np.stack(weights), outputs, recipe.seed)
 
 
-def learn_chunk(model: Model, chunk: Dataset, recipe: Recipe, progress: Progress) -> tuple[Model, History]:
+def learn_chunk(
+    model: Model, chunk: Dataset, recipe: Recipe, progress: Progress
+) -> tuple[Model, History]:
     """A new model that has been once through the chunk. If that diverges, the old one."""
     outputs, n_rows = deepcopy(model.outputs), chunk.table.n_rows
     inputs = model.encoder.transform(chunk.table, np.float32)
@@ -49,14 +51,19 @@ def learn_chunk(model: Model, chunk: Dataset, recipe: Recipe, progress: Progress
     rates = recipe.learning_rate * np.minimum(steps / _WARM_UP, 1) / np.sqrt(1 + steps / _PLATEAU)
 
     shared = model.net, sample, recipe, batch_size, before.steps, rates
-    jobs = [partial(_one_pass, *shared, m, *own) for m, own in enumerate(zip(model.weights, before.members, strict=True))]
+    jobs = [
+        partial(_one_pass, *shared, m, *own)
+        for m, own in enumerate(zip(model.weights, before.members, strict=True))
+    ]
     weights, carried, losses, gains = zip(*run_jobs(jobs, recipe.n_jobs, progress), strict=True)
     # A lone small chunk may well end worse than it began, by chance.
     if not np.mean(gains) > -2.0 * len(outputs.families) - 100 / n_rows:
         return model, History(np.zeros(0), np.zeros(0), None, None, n_iter=1, diverged=True)
 
     latest = np.mean(losses, axis=0)
-    recent = before.losses + (latest - before.losses) * len(steps) / min(steps[-1], max(len(steps), 100))
+    recent = before.losses + (latest - before.losses) * len(steps) / min(
+        steps[-1], max(len(steps), 100)
+    )
     outputs.settle(recent)
     stream = Stream(int(steps[-1]), recent, list(carried))
     history = History(np.ones(1), outputs.in_units(latest[None], chunk, slice(None)), None, None, 1)

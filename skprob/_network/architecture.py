@@ -11,7 +11,9 @@ MAX_WEIGHTS = 500_000_000  # in all members together
 _FIRST_SCALE, _LAST_SCALE = 1.0, 0.1
 
 
-def lay_out(encoder: Encoder, hidden: tuple[int, ...], relu: bool, varies: Array, n_members: int) -> Network:
+def lay_out(
+    encoder: Encoder, hidden: tuple[int, ...], relu: bool, varies: Array, n_members: int
+) -> Network:
     """The network from the encoder's inputs to one raw output for each flag in `varies`."""
     centres = encoder.table_centres()
     table_rows = np.cumsum([encoder.n_dense, *map(len, centres)], dtype=np.int64)

@@ -107,4 +107,8 @@ def _csr_parts(blocks: list[Any], dtype: type) -> tuple[Array, Array, Array]:
     if not blocks:
         return np.zeros(0, np.int64), np.zeros(0, np.int32), np.zeros(0, dtype)
     joined = sparse.hstack(blocks, format="csr")
-    return joined.indptr.astype(np.int64), joined.indices.astype(np.int32), joined.data.astype(dtype)
+    return (
+        joined.indptr.astype(np.int64),
+        joined.indices.astype(np.int32),
+        joined.data.astype(dtype),
+    )

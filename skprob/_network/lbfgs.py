@@ -19,7 +19,11 @@ def solve_member(task: Task) -> Generator[float, None, Member]:
     weights = task.weights
     if weights is None:
         weights = initial_weights(net, inputs, rows, task.start, np.random.default_rng(task.seed))
-    pointers, y, shares = objective.pointers(), objective.loss.y, objective.loss.sample_weight / len(rows)
+    pointers, y, shares = (
+        objective.pointers(),
+        objective.loss.y,
+        objective.loss.sample_weight / len(rows),
+    )
     size = max(1, _UNITS_A_BLOCK // int(net.widths.max()))
     designs = [Design(net, inputs, slice(at, at + size)) for at in range(0, len(rows), size)]
     penalties = plan.alpha * (np.arange(len(weights)) >= net.bias_at[-1])

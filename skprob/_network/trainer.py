@@ -54,7 +54,12 @@ class Trainer:
     """A network, its optimiser and its stream of rows."""
 
     def __init__(
-        self, net: Network, state: Optimiser, sample: Sample, batch_size: int, rng: np.random.Generator
+        self,
+        net: Network,
+        state: Optimiser,
+        sample: Sample,
+        batch_size: int,
+        rng: np.random.Generator,
     ) -> None:
         self.net, self.state, self.batch_size = net, state, batch_size
         self.inputs, self.loss = sample.inputs, sample.objective.loss
@@ -81,7 +86,10 @@ class Trainer:
         raw = np.empty((len(rows), self.net.widths[-1]))
         loop.predict_raw(self.net, weights, inputs, rows, raw)
 
-        heads, amounts = np.arange(objective.n_heads), amounts[: None if objective.widening.any() else 1]
+        heads, amounts = (
+            np.arange(objective.n_heads),
+            amounts[: None if objective.widening.any() else 1],
+        )
         factor, shift = objective.widened(np.repeat(amounts[:, None, None], len(heads), axis=2))
         tried = (raw * factor + shift).reshape(-1, raw.shape[1])
         y = np.tile(objective.loss.y[rows], (len(amounts), 1))

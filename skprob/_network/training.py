@@ -77,7 +77,10 @@ def train_member(task: Task) -> Generator[float, None, Member]:
     """Train one network, yielding the share of the plan done between chances to stop."""
     net, plan, rng = writable(task.net), task.plan, np.random.default_rng(task.seed)
     most = min(_CHECK_ROWS, max(_CHECK_CELLS // int(net.widths[-1]), 500))
-    train, held_out = task.train.received(), task.held_out and task.held_out.received().thinned(most)
+    train, held_out = (
+        task.train.received(),
+        task.held_out and task.held_out.received().thinned(most),
+    )
     first = task.weights
     if first is None:
         first = initial_weights(net, train.inputs, train.rows, task.start, rng)

@@ -87,7 +87,9 @@ class Components(NamedTuple):
         stride, left = step * self.scale, start.min(axis=0)
         which: Array = np.arange(len(left))
         while which.size:
-            right: Array = np.where(left < stop, np.maximum(start, left + stride), np.inf).min(axis=0)
+            right: Array = np.where(left < stop, np.maximum(start, left + stride), np.inf).min(
+                axis=0
+            )
             right = np.maximum(right, np.nextafter(left, np.inf))
             if not (go_on := right < np.inf).all():
                 state = which, left, right, start, stop, stride

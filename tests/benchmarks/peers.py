@@ -14,7 +14,9 @@ def _text_columns(X):
 
 def _stopping_split(X, y, regression):
     y = ((y - y.mean()) / y.std() if regression else y).to_numpy()
-    return train_test_split(X, y, test_size=0.15, random_state=0, stratify=None if regression else y)
+    return train_test_split(
+        X, y, test_size=0.15, random_state=0, stratify=None if regression else y
+    )
 
 
 def fit_catboost(X, y, regression):

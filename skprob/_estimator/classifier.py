@@ -1,0 +1,147 @@
+"""What the classifiers share: class weights, probabilities and the score."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import ClassifierMixin
+from sklearn.metrics import accuracy_score
+from sklearn.utils import Tags
+
+from skprob._estimator.base import Auto, NetworkEstimator
+from skprob._estimator.targets import Target
+from skprob._typing import Array
+from skprob.distributions._outputs import stack_outputs
+
+
+class NetworkClassifier(ClassifierMixin, NetworkEstimator):
+    """An estimator of labels."""
+
+    class_weight: Any
+
+    def __init__(
+        self,
+        *,
+        class_weight: Any = None,
+        hidden_layer_sizes: int | Sequence[int] = (128,),
+        activation: str = "hardswish",
+        n_bins: int | Auto = "auto",
+        categorical_features: Any = "from_dtype",
+        solver: str = "adam",
+        n_members: int = 5,
+        cv: Any = None,
+        early_stopping: bool = True,
+        alpha: float = 0.2,
+        learning_rate: float = 0.02,
+        batch_size: int | Auto = "auto",
+        max_iter: int | Auto = "auto",
+        warm_start: bool = False,
+        n_jobs: int | None = None,
+        verbose: int = 0,
+        random_state: Any = None,
+    ) -> None:
+        self._keep(locals())
+
+    def partial_fit(
+        self, X: Any, y: Any, sample_weight: ArrayLike | None = None, classes: Any = None
+    ) -> Self:
+        """Take every member once through these rows, holding none out.
+
+        The first chunk fixes the scales, bins and known levels, so make it large and shuffled.
+        If it may lack a label, list them all in `classes`, with a list for each column of labels.
+        """
+        if self.class_weight == "balanced":
+            raise ValueError(
+                "class_weight='balanced' needs all of y at once. For partial_fit, pass a dict of "
+                "weights, as from sklearn.utils.class_weight.compute_class_weight."
+            )
+        return self._partial_fit(X, y, sample_weight, classes)
+
+    def predict(self, X: Any) -> Array:
+        """The likeliest class in each row, of shape (n,) or (n, outputs)."""
+        return stack_outputs(labels) if len(labels := self._labels(X)) > 1 else labels[0]
+
+    def predict_proba(self, X: Any) -> Array | list[Array]:
+        """The probabilities (n, classes), in the order of ``classes_``.
+
+        For an indicator matrix they are (n, labels), and for columns of labels a list of arrays.
+        """
+        return self._arranged([np.exp(part) for part in self._log_probs(X)])
+
+    def predict_log_proba(self, X: Any) -> Array | list[Array]:
+        """The log of `predict_proba`, exact even where a probability rounds to zero."""
+        return self._arranged(self._log_probs(X))
+
+    def decision_function(self, X: Any) -> Array | list[Array]:
+        """The pooled logit of the second class if there are two, else the log-probabilities."""
+        parts = [p[:, 1] - p[:, 0] if p.shape[1] == 2 else p for p in self._log_probs(X)]
+        if len(parts) == 1:
+            return parts[0]
+        return np.column_stack(parts) if all(part.ndim == 1 for part in parts) else parts
+
+    def score(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> float:
+        """Accuracy: of whole rows for an indicator matrix, and averaged over columns of labels.
+
+        It judges only the likeliest class. `skprob.metrics.neg_nll_scorer` judges probabilities.
+        """
+        predicted = self._labels(X)
+        columns, weights = self._truth(y, sample_weight, len(predicted[0]))
+        pairs = zip(self._scored(columns), self._scored(predicted), strict=True)
+        return float(np.mean([accuracy_score(*pair, sample_weight=weights) for pair in pairs]))
+
+    def _scored(self, columns: list[Array]) -> list[Array]:
+        """The parts of y that each count as right or wrong."""
+        return columns
+
+    def _arranged(self, tables: list[Array]) -> Array | list[Array]:
+        """Each output's table (n, classes), as `predict_proba` returns them."""
+        return tables if len(tables) > 1 else tables[0]
+
+    def _log_probs(self, X: Any) -> list[Array]:
+        model = self._fitted()
+        chunks = [
+            [family._log_probs(part) for family, part in model.outputs.split(raw)]
+            for raw in model.raw_of(self._checked(X))
+        ]
+        return [np.concatenate(parts) for parts in zip(*chunks, strict=True)]
+
+    def _labels(self, X: Any) -> list[Array]:
+        pairs = zip(self._log_probs(X), self._model.outputs.families, strict=True)
+        return [family.classes_[table.argmax(axis=1)] for table, family in pairs]
+
+    def _weights(self, target: Target, sample_weight: Array) -> Array:
+        if self.class_weight is None:
+            return sample_weight
+        n_columns, rules = len(target.columns), self.class_weight
+        rules = rules if isinstance(rules, list) else [rules] * n_columns
+        if len(rules) != n_columns:
+            raise ValueError(f"class_weight needs a dict for each of y's {n_columns} columns.")
+        pairs = zip(rules, target.columns, strict=True)
+        factors = np.prod([_class_factors(rule, y, sample_weight) for rule, y in pairs], axis=0)
+        if not (np.isfinite(factors) & (factors >= 0)).all() or not (factors @ sample_weight):
+            raise ValueError(
+                f"class_weight={self.class_weight!r} must hold finite weights from 0 up, and "
+                "leave some rows a weight above zero."
+            )
+        return factors * sample_weight
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_label = True
+        return tags
+
+
+def _class_factors(rule: Any, y: Array, sample_weight: Array) -> Array:
+    """The weight of each row's class."""
+    codes, labels = pd.factorize(y, use_na_sentinel=False)
+    if rule == "balanced":
+        totals = np.bincount(codes, sample_weight)[codes]
+        return sample_weight.sum() / len(labels) / np.where(totals > 0, totals, np.inf)
+    if rule and not any(label in rule for label in labels.tolist()) and len(labels) > 1:
+        raise ValueError(
+            f"class_weight names {list(rule)}, but y's labels are {labels[:20].tolist()}. "
+            "Use the labels themselves as keys."
+        )
+    return np.array([rule.get(label, 1) for label in labels.tolist()], dtype=np.float64)[codes]

@@ -1,0 +1,76 @@
+"""The parameters and attributes that all estimators share, described once."""
+
+import inspect
+from typing import TypeVar
+
+_Class = TypeVar("_Class", bound=type)
+
+_PARAMETERS = """\
+hidden_layer_sizes : int or tuple of int, default=(128,)
+    The units in each hidden layer. ``()`` gives an additive model or, with ``n_bins=0``, a GLM.
+activation : {"hardswish", "relu"}, default="hardswish"
+    The hidden units' activation.
+n_bins : int or "auto", default="auto"
+    Piecewise-linear pieces for each numeric feature; "auto" gives more to long, narrow tables.
+    0 only standardises: the textbook network, which extrapolates linearly.
+categorical_features : "from_dtype", None or list, default="from_dtype"
+    Which columns are categories: by dtype (text, bool and category), or a list of names,
+    positions or bools. Text is always read as categories.
+solver : {"adam", "lbfgs"}, default="adam"
+    "lbfgs" fits one network to all rows, in float64, to the exact optimum of the mean NLL plus
+    ½·alpha·‖weights‖². It is for GLMs and tiny tables.
+n_members : int, default=5
+    Networks to pool, each stopped early on its own fold. A single member holds out 20%.
+cv : int, splitter or list of splits, optional
+    The members' folds. By default they are shuffled, stratified for classifiers, and by group if
+    `fit` is given ``groups``. Members cycle over a splitter's splits, last first. If those are no
+    partition (``TimeSeriesSplit``), they only choose when to stop, and members retrain on all rows.
+early_stopping : bool, default=True
+    If False, every member trains on all rows for `max_iter` epochs.
+alpha : float, default=0.2
+    Weight decay.
+learning_rate : float, default=0.02
+    The peak step size.
+batch_size : int or "auto", default="auto"
+    Rows a step; "auto" grows with the table.
+max_iter : int or "auto", default="auto"
+    The most epochs, or iterations of L-BFGS. The step size falls to zero over this length.
+warm_start : bool, default=False
+    Go on from the last fit's weights, with its encoding and folds.
+n_jobs : int, optional
+    Threads that train members; -1 uses all cores. It never changes the result.
+verbose : int, default=0
+    1 shows a progress bar.
+random_state : int or RandomState, optional
+    The seed of the folds, the first weights and the batches.
+"""
+
+_ATTRIBUTES = """\
+family_ : Family, or a dict or list of them
+    The fitted family of each output.
+n_features_in_ : int
+    The number of columns of X.
+feature_names_in_ : ndarray
+    Their names, if all were strings.
+output_names_in_ : ndarray
+    The names of y's columns, or their positions.
+n_iter_ : int
+    The epochs, or iterations of L-BFGS, that the longest-running member took.
+loss_curve_, validation_loss_curve_ : ndarray
+    The members' mean NLL a row, in y's units, on their training and their held-out rows. The
+    second is None if no rows were held out.
+loss_curve_epochs_ : ndarray
+    The epoch at each point of those curves.
+validation_nll_ : float or None
+    The held-out NLL a row, in y's units: each member's on its own fold, which pooling usually
+    improves on, or the whole model's on ``X_val``.
+"""
+
+
+def with_shared_docs(estimator: _Class) -> _Class:
+    """Put the shared entries where a class's docstring says "...and the shared ones"."""
+    doc = inspect.cleandoc(estimator.__doc__ or "")
+    for entries in (_PARAMETERS, _ATTRIBUTES):
+        doc = doc.replace("...and the shared ones\n", entries, 1)
+    estimator.__doc__ = doc
+    return estimator

@@ -1,0 +1,81 @@
+"""What the regressors share: point estimates, quantiles and the score."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import RegressorMixin
+from sklearn.metrics import accuracy_score, r2_score
+
+from skprob._estimator.base import NetworkEstimator
+from skprob._estimator.parameters import check_parameters
+from skprob._typing import Array
+from skprob.distributions import Interval, VonMises
+from skprob.distributions._labels import LabelDistribution
+from skprob.distributions._outputs import stack_outputs
+
+
+class NetworkRegressor(RegressorMixin, NetworkEstimator):
+    """An estimator of quantities."""
+
+    point: str | float = "mean"
+
+    def predict(self, X: Any, return_std: bool = False) -> Any:
+        """The point estimate in each row, of shape (n,) or (n, outputs).
+
+        With `return_std`, also the predicted distribution's standard deviation.
+        """
+        dist: Any = self.predict_dist(X)
+        points = [self._point_of(marginal) for marginal in _marginals(dist)]
+        point = stack_outputs(points) if len(points) > 1 else np.array(points[0])
+        return (point, dist.std()) if return_std else point
+
+    def predict_interval(self, X: Any, coverage: float = 0.9) -> Interval:
+        """The equal-tailed interval ``(lower, upper)`` that holds y with this probability."""
+        dist: Any = self.predict_dist(X)
+        return dist.interval(coverage)
+
+    def predict_quantiles(self, X: Any, quantiles: ArrayLike) -> Array:
+        """Each row's quantiles: (n,) for one level, (n, levels) for a list."""
+        dist: Any = self.predict_dist(X)
+        return dist.quantile(quantiles)
+
+    def score(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> float:
+        """R², averaged over the outputs: by circular distance for a direction, accuracy for labels.
+
+        It judges only the point estimate. `skprob.metrics.neg_nll_scorer` judges the distribution.
+        """
+        marginals = _marginals(self.predict_dist(X))
+        columns, weights = self._truth(y, sample_weight, len(marginals[0]))
+        scores = []
+        for marginal, column in zip(marginals, columns, strict=True):
+            point = self._point_of(marginal)
+            if isinstance(marginal, LabelDistribution):
+                scores.append(accuracy_score(column, point, sample_weight=weights))
+            elif isinstance(marginal, VonMises):
+                scores.append(_circular_r2(column, point, weights, marginal.period))
+            else:
+                scores.append(r2_score(column, point, sample_weight=weights))
+        return float(np.mean(scores))
+
+    def _point_of(self, marginal: Any) -> Array:
+        check_parameters(self, "point")  # It can be changed without fitting again.
+        if isinstance(marginal, LabelDistribution):
+            return marginal.mode()
+        if isinstance(self.point, str):
+            return getattr(marginal, self.point)()
+        return marginal.quantile(self.point)
+
+
+def _marginals(dist: Any) -> Any:
+    return getattr(dist, "marginals", [dist])
+
+
+def _circular_r2(y: Array, predicted: Array, weights: Array, period: float) -> float:
+    """1 − the squared distances along the circle to the prediction, over those to the mean."""
+    mean = np.angle(weights @ np.exp(2j * np.pi * y / period)) * period / (2 * np.pi)
+    errors, spread = (
+        weights @ ((y - centre + period / 2) % period - period / 2) ** 2
+        for centre in (predicted, mean)
+    )
+    return float(1 - errors / spread if spread else not errors)

@@ -1,0 +1,110 @@
+"""Estimators of labels."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.utils import Tags
+
+from skprob._estimator.classifier import NetworkClassifier
+from skprob._estimator.dataset import Dataset
+from skprob._estimator.docstrings import with_shared_docs
+from skprob._estimator.outputs import Outputs
+from skprob._estimator.targets import Target
+from skprob._typing import Array
+from skprob.families import BernoulliFamily, CategoricalFamily, Family
+
+
+@with_shared_docs
+class BernoulliClassifier(NetworkClassifier):
+    """A sigmoid trained by binary cross-entropy, for two labels or an indicator matrix.
+
+    Parameters
+    ----------
+    class_weight : dict, list of dict or "balanced", optional
+        A weight for each label. The probabilities then describe the reweighted population, not
+        yours. To act on unequal costs, leave it out and wrap the model in scikit-learn's
+        ``FixedThresholdClassifier``.
+    ...and the shared ones
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The two labels, sorted; for an indicator matrix, the positions of its columns.
+    ...and the shared ones
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(1000, 2))
+    >>> y = np.where(X[:, 0] * X[:, 1] > 0, "same", "opposite")
+    >>> BernoulliClassifier(random_state=0).fit(X, y).predict([[1, 1], [1, -1]]).tolist()
+    ['same', 'opposite']
+    """
+
+    @property
+    def classes_(self) -> Array:
+        """The two labels, or the positions of an indicator matrix's columns."""
+        families = self._fitted().outputs.families
+        return np.arange(len(families)) if len(families) > 1 else families[0].classes_
+
+    def _families(self, target: Target) -> list[Family]:
+        return [BernoulliFamily() for _ in target.columns]
+
+    def _outputs(self, train: Dataset, classes: Any = None) -> Outputs:
+        target, families = train.target, self._families(train.target)
+        if len(families) == 1:
+            return Outputs.fit(families, train, classes)
+        columns = target.validated(families)
+        for j, y in enumerate(columns):
+            if odd := set(np.unique(y).tolist()) - {0, 1}:
+                raise ValueError(
+                    f"With several columns, y must be an indicator matrix of 0 and 1, but "
+                    f"{target.label(j)} holds {min(odd)!r}. Use CategoricalClassifier."
+                )
+        # A rare label may be absent from these rows.
+        return Outputs.fit(families, train, [np.array([0, 1], y.dtype) for y in columns])
+
+    def _arranged(self, tables: list[Array]) -> Array:
+        return np.column_stack([table[:, 1] for table in tables]) if len(tables) > 1 else tables[0]
+
+    def _scored(self, columns: list[Array]) -> list[Array]:
+        return [np.column_stack(columns)] if len(columns) > 1 else columns
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags
+
+
+@with_shared_docs
+class CategoricalClassifier(NetworkClassifier):
+    """A softmax trained by cross-entropy, for two or more labels, in one column or several.
+
+    Parameters
+    ----------
+    class_weight : dict, list of dict or "balanced", optional
+        A weight for each label. The probabilities then describe the reweighted population, not
+        yours. To act on unequal costs, leave it out and wrap the model in scikit-learn's
+        ``FixedThresholdClassifier``.
+    ...and the shared ones
+
+    Attributes
+    ----------
+    classes_ : ndarray, or a list with one for each column of y
+        The labels, sorted.
+    ...and the shared ones
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> CategoricalClassifier(random_state=0).fit(X, y).predict_proba(X[:1]).round()
+    array([[1., 0., 0.]])
+    """
+
+    @property
+    def classes_(self) -> Array | list[Array]:
+        """The labels, or a list of them for each column of y."""
+        return self._arranged([family.classes_ for family in self._fitted().outputs.families])
+
+    def _families(self, target: Target) -> list[Family]:
+        return [CategoricalFamily() for _ in target.columns]
