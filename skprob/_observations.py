@@ -1,11 +1,12 @@
 """Observed values and their weights, checked and lined up with the rows of a distribution."""
 
 import warnings
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from skprob._typing import Array
 from skprob.distributions import Distribution, UnivariateDistribution
@@ -17,6 +18,18 @@ class Output(NamedTuple):
     name: Hashable
     y: Array
     dist: Any
+
+    @property
+    def numeric(self) -> UnivariateDistribution:
+        """The distribution, for a metric that needs it to be over numbers."""
+        if not isinstance(self.dist, UnivariateDistribution):
+            subject = "dist" if self.name is None else f"The output {self.name!r}"
+            raise ValueError(
+                f"{subject} is a {type(self.dist).__name__}, whose labels have no order, so this "
+                "metric does not apply to it. Use nll or calibration_error, or score the other "
+                "outputs alone through dist.marginal(name)."
+            )
+        return self.dist
 
 
 class Observations(NamedTuple):
@@ -39,6 +52,22 @@ class Observations(NamedTuple):
             for (name, column), marginal in zip(self.table.items(), marginals, strict=True)
         ]
 
+    def by_output(self, multioutput: Any, metric: Callable[[Output], float]) -> Any:
+        """The metric of each output, combined as scikit-learn's `multioutput` says."""
+        outputs = self.outputs()
+        if isinstance(multioutput, str):
+            if multioutput == "raw_values":
+                return np.array([metric(output) for output in outputs])
+            if multioutput != "uniform_average":
+                raise ValueError(
+                    "multioutput must be 'uniform_average', 'raw_values' or a weight for each "
+                    f"output; got {multioutput!r}."
+                )
+            multioutput = None
+        shares = _normalised("multioutput", multioutput, len(outputs))
+        scores = [metric(output) for output, share in zip(outputs, shares, strict=True) if share]
+        return float(np.average(scores, weights=shares[shares > 0]))
+
 
 def observe(y_true: Any, dist: Any, sample_weight: Any = None) -> Observations:
     """Check a metric's arguments, and drop the rows of zero weight, whatever they hold."""
@@ -55,14 +84,14 @@ def observe(y_true: Any, dist: Any, sample_weight: Any = None) -> Observations:
         )
     _warn_if_reordered("y_true", y_true, dist.index)
     _warn_if_reordered("sample_weight", sample_weight, dist.index)
-    weights = normalised("sample_weight", sample_weight, len(table))
+    weights = _normalised("sample_weight", sample_weight, len(table))
     kept = np.flatnonzero(weights)
     if len(kept) < len(table) or len(dist) < len(table):
         table, dist, weights = table.iloc[kept], dist[kept % len(dist)], weights[kept]
     return Observations(table, dist, weights)
 
 
-def normalised(name: str, weights: Any, count: int) -> Array:
+def _normalised(name: str, weights: Any, count: int) -> Array:
     """`count` weights that sum to one; equal ones for None."""
     array = np.ones(count) if weights is None else np.asarray(weights, dtype=np.float64)
     if array.shape != (count,):
@@ -80,6 +109,8 @@ def _table(y: Any, dist: Distribution) -> pd.DataFrame:
         table = pd.DataFrame(y)
     elif named:
         table = pd.DataFrame({name: y[name].to_numpy() for name in y.columns})
+    elif sparse.issparse(y):
+        table = pd.DataFrame(y.toarray())
     else:
         # As objects, the numbers in a list are not turned into text by the labels beside them.
         array = np.asarray(y, dtype=object if isinstance(y, list | tuple) else None)

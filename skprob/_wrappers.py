@@ -37,6 +37,13 @@ def predict_dist(estimator: Any, X: Any) -> Any:
     Distribution of length n
         It has X's index, even if a step of a pipeline drops it. Through a
         ``TransformedTargetRegressor`` it is in the target's original units.
+
+    Notes
+    -----
+    ``TransformedTargetRegressor`` drops y's names, so several outputs are numbered from 0. The
+    distribution is cut to the range where the transformer has an inverse. A ``QuantileTransformer``
+    thus rules out every value beyond those it was fitted on, and one such row makes the NLL
+    infinite: score it by CRPS.
     """
     dist = _reach(estimator, X, ())
     return dist._labelled(X.index, dist.name) if _has_index(X) else dist
@@ -157,7 +164,9 @@ def cross_val_predict_dist(
         Only with ``return_indices=True``. Ascending, with a row once for each split that tests it.
     """
     X, y, groups = indexable(X, y, groups)
-    cv = check_cv(cv, y, classifier=is_classifier(estimator))
+    # Only one column of labels is stratified, and check_cv fails on columns of mixed types.
+    one_column = np.shape(y)[1:] in [(), (1,)]
+    cv = check_cv(cv, y, classifier=is_classifier(estimator) and one_column)
     for_split, for_fit = _route(estimator, cv, groups, params or {})
     rows = np.arange(count_rows(X))
     splits = [(rows[train], rows[test]) for train, test in cv.split(X, y, **for_split)]

@@ -1,0 +1,115 @@
+"""Whether events happen as often as the predicted distributions say."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from skprob._observations import Output, observe
+from skprob._typing import Array
+from skprob.distributions import Distribution
+
+_PIT_LEVELS = (np.arange(100) + 0.5) / 100
+_CONFIDENCE_BINS = 10
+
+
+def calibration_error(
+    y_true: ArrayLike,
+    dist: Distribution,
+    *,
+    sample_weight: ArrayLike | None = None,
+    multioutput: str | ArrayLike = "uniform_average",
+) -> Any:
+    """The mean gap between predicted probabilities and observed frequencies. Zero is best.
+
+    For numbers it is the mean of |share of rows with `pit` ≤ u − u| over 100 levels u, and at most
+    0.5. A row on a point mass counts by its chance of being under u, so nothing is random. A right
+    model scores about 0.3/√n, and a normal whose σ is half or twice the truth about 0.1.
+
+    For labels it is the expected calibration error: the gap between mean probability and
+    frequency in each of ten bins of equal width, weighted by the bins' rows. The probability is
+    that of the second class if there are two, and else that of the likeliest class.
+
+    A model that ignores X can be well calibrated, so choose between models by `nll` or `crps`.
+
+    Parameters
+    ----------
+    y_true, dist, sample_weight, multioutput
+        As for `crps`, but y may also hold labels.
+
+    Returns
+    -------
+    float, or ndarray of shape (k,) for ``"raw_values"``
+
+    Examples
+    --------
+    >>> from skprob.distributions import Normal
+    >>> y = Normal(loc=0, scale=1).sample(10_000, random_state=0)
+    >>> round(calibration_error(y, Normal(0, 1)), 2), round(calibration_error(y, Normal(0, 0.5)), 2)
+    (0.0, 0.1)
+    """
+    seen = observe(y_true, dist, sample_weight)
+
+    def error(output: Output) -> float:
+        gap = _confidence_gap if hasattr(output.dist, "classes") else _pit_gap
+        return gap(output, seen.weights)
+
+    return seen.by_output(multioutput, error)
+
+
+def pit(y_true: ArrayLike, dist: Distribution, random_state: Any = None) -> Array:
+    """The probability integral transform, cdf(y), which is uniform if the model is right.
+
+    Where y has a point mass, as counts and inflated zeros do, the value is drawn uniformly between
+    P(Y < y) and P(Y ≤ y). A histogram shaped like a U shows too little spread, a hump too much,
+    and a slope a bias.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n,) or (n, k)
+        The observed numbers.
+    dist : Distribution
+        The predictions.
+    random_state : int, Generator or RandomState, optional
+        The source of randomness for point masses.
+
+    Returns
+    -------
+    ndarray of shape (n,), or (n, k) for several outputs
+
+    Examples
+    --------
+    >>> from skprob.distributions import Normal
+    >>> pit([0.0, 1.0], Normal(loc=0, scale=1)).round(3)
+    array([0.5  , 0.841])
+    """
+    ranges = [_pit_range(output) for output in observe(y_true, dist).outputs()]
+    low, high = np.stack(ranges, axis=-1)
+    if not isinstance(random_state, np.random.RandomState):
+        # A child stream, since y may have been simulated from the very same seed.
+        random_state = np.random.default_rng(np.random.default_rng(random_state).integers(2**63))
+    values = low + (high - low) * random_state.random(low.shape)
+    return values if hasattr(dist, "marginals") else values[:, 0]
+
+
+def _pit_range(output: Output) -> tuple[Array, Array]:
+    """P(Y < y) and P(Y ≤ y)."""
+    dist = output.numeric
+    high = dist.cdf(output.y)
+    return np.maximum(high - dist.point_mass(output.y), 0), high
+
+
+def _pit_gap(output: Output, weights: Array) -> float:
+    low, high = _pit_range(output)
+    width = np.maximum(high - low, np.finfo(float).tiny)
+    below = [weights @ np.clip((level - low) / width, 0, 1) for level in _PIT_LEVELS]
+    return np.abs(below - _PIT_LEVELS).mean()
+
+
+def _confidence_gap(output: Output, weights: Array) -> float:
+    dist = output.dist
+    named = np.repeat(dist.classes[1:], len(dist)) if len(dist.classes) == 2 else dist.mode()
+    confidence = dist.pmf(named)
+    right = named.astype(object) == output.y.astype(object)
+    bins = np.minimum(confidence * _CONFIDENCE_BINS, _CONFIDENCE_BINS - 1).astype(np.intp)
+    return np.abs(np.bincount(bins, weights * (right - confidence))).sum()
