@@ -10,7 +10,6 @@ from skprob._estimator.dataset import Dataset
 from skprob._estimator.docstrings import with_shared_docs
 from skprob._estimator.outputs import Outputs
 from skprob._estimator.targets import Target
-from skprob._typing import Array
 from skprob.families import BernoulliFamily, CategoricalFamily, Family
 
 
@@ -40,12 +39,6 @@ class BernoulliClassifier(NetworkClassifier):
     ['same', 'opposite']
     """
 
-    @property
-    def classes_(self) -> Array:
-        """The two labels, or the positions of an indicator matrix's columns."""
-        families = self._fitted().outputs.families
-        return np.arange(len(families)) if len(families) > 1 else families[0].classes_
-
     def _families(self, target: Target) -> list[Family]:
         return [BernoulliFamily() for _ in target.columns]
 
@@ -62,12 +55,6 @@ class BernoulliClassifier(NetworkClassifier):
                 )
         # A rare label may be absent from these rows.
         return Outputs.fit(families, train, [np.array([0, 1], y.dtype) for y in columns])
-
-    def _arranged(self, tables: list[Array]) -> Array:
-        return np.column_stack([table[:, 1] for table in tables]) if len(tables) > 1 else tables[0]
-
-    def _scored(self, columns: list[Array]) -> list[Array]:
-        return [np.column_stack(columns)] if len(columns) > 1 else columns
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -90,7 +77,7 @@ class CategoricalClassifier(NetworkClassifier):
     Attributes
     ----------
     classes_ : ndarray, or a list with one for each column of y
-        The labels, sorted.
+        The labels, sorted; for an indicator matrix, the positions of its columns.
     ...and the shared ones
 
     Examples
@@ -100,11 +87,6 @@ class CategoricalClassifier(NetworkClassifier):
     >>> CategoricalClassifier(random_state=0).fit(X, y).predict_proba(X[:1]).round()
     array([[1., 0., 0.]])
     """
-
-    @property
-    def classes_(self) -> Array | list[Array]:
-        """The labels, or a list of them for each column of y."""
-        return self._arranged([family.classes_ for family in self._fitted().outputs.families])
 
     def _families(self, target: Target) -> list[Family]:
         return [CategoricalFamily() for _ in target.columns]

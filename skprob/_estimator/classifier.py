@@ -44,6 +44,12 @@ class NetworkClassifier(ClassifierMixin, NetworkEstimator):
     ) -> None:
         self._keep(locals())
 
+    @property
+    def classes_(self) -> Array | list[Array]:
+        """The labels; a list of them for each column; or an indicator matrix's positions."""
+        labels = [family.classes_ for family in self._fitted().outputs.families]
+        return np.arange(len(labels)) if self._is_multilabel() else self._arranged(labels)
+
     def partial_fit(
         self, X: Any, y: Any, sample_weight: ArrayLike | None = None, classes: Any = None
     ) -> Self:
@@ -77,9 +83,7 @@ class NetworkClassifier(ClassifierMixin, NetworkEstimator):
     def decision_function(self, X: Any) -> Array | list[Array]:
         """The pooled logit of the second class if there are two, else the log-probabilities."""
         parts = [p[:, 1] - p[:, 0] if p.shape[1] == 2 else p for p in self._log_probs(X)]
-        if len(parts) == 1:
-            return parts[0]
-        return np.column_stack(parts) if all(part.ndim == 1 for part in parts) else parts
+        return np.column_stack(parts) if self._is_multilabel() else self._arranged(parts)
 
     def score(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> float:
         """Accuracy: of whole rows for an indicator matrix, and averaged over columns of labels.
@@ -88,16 +92,21 @@ class NetworkClassifier(ClassifierMixin, NetworkEstimator):
         """
         predicted = self._labels(X)
         columns, weights = self._truth(y, sample_weight, len(predicted[0]))
-        pairs = zip(self._scored(columns), self._scored(predicted), strict=True)
+        if self._is_multilabel():
+            columns, predicted = [np.column_stack(columns)], [np.column_stack(predicted)]
+        pairs = zip(columns, predicted, strict=True)
         return float(np.mean([accuracy_score(*pair, sample_weight=weights) for pair in pairs]))
 
-    def _scored(self, columns: list[Array]) -> list[Array]:
-        """The parts of y that each count as right or wrong."""
-        return columns
+    def _is_multilabel(self) -> bool:
+        """Whether y was an indicator matrix."""
+        families = self._model.outputs.families
+        return len(families) > 1 and all(family.classes_.tolist() == [0, 1] for family in families)
 
-    def _arranged(self, tables: list[Array]) -> Array | list[Array]:
-        """Each output's table (n, classes), as `predict_proba` returns them."""
-        return tables if len(tables) > 1 else tables[0]
+    def _arranged(self, parts: list[Array]) -> Array | list[Array]:
+        """Each output's array, as scikit-learn's classifiers return them."""
+        if self._is_multilabel():
+            return np.column_stack([table[:, 1] for table in parts])
+        return parts if len(parts) > 1 else parts[0]
 
     def _log_probs(self, X: Any) -> list[Array]:
         model = self._fitted()

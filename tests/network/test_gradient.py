@@ -1,0 +1,90 @@
+"""The compiled network against a twin that expands every input and multiplies it out."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import sparse
+
+from skprob._network import loop
+from skprob._network.architecture import count_weights, lay_out
+from skprob._network.encoding import Encoder
+from skprob._network.objective import Head, Objective
+from skprob._network.optimiser import new_optimiser
+from skprob._network.reference import Design, Ensemble, differentiate, layers_of
+from skprob._network.table import Labels, Table
+from skprob._network.trainer import Sample, Trainer
+from skprob.families import LeastSquaresFamily
+
+ROWS = 900
+
+
+def expand(net, inputs):
+    """The design matrix that the network never builds."""
+    blocks = [inputs.dense]
+    for j, is_ramp in enumerate(net.is_ramp):
+        start, stop = net.table_rows[j : j + 2]
+        position, levels = inputs.positions[:, [j]], np.arange(stop - start)
+        if is_ramp:
+            blocks.append(np.clip(position - levels, 0, 1) - net.centres[start:stop])
+        else:
+            blocks.append(
+                ((position == levels) - net.centres[start:stop]) * (position < len(levels))
+            )
+    parts = inputs.sparse_values, inputs.sparse_columns, inputs.sparse_starts
+    return np.hstack([*blocks, sparse.csr_array(parts, (ROWS, net.n_sparse)).toarray()])
+
+
+def twin(net, weights, design):
+    matrices, biases = layers_of(net, weights)
+    z = design @ matrices[0] + biases[0]
+    for matrix, bias in zip(matrices[1:], biases[1:], strict=True):
+        z = (np.maximum(z, 0) if net.relu else z * np.clip(z / 4 + 0.5, 0, 1)) @ matrix + bias
+    return z
+
+
+def labels(codes):
+    return Labels("", codes, [str(level) for level in range(codes.max() + 1)])
+
+
+@pytest.mark.parametrize(
+    ("hidden", "relu", "n_outputs"),
+    [((), False, 2), ((7,), False, 1), ((19,), True, 3), ((9, 6), False, 6), ((5, 3, 8), True, 2)],
+)
+def test_outputs_and_gradient_agree_with_the_twin(hidden, relu, n_outputs):
+    rng = np.random.default_rng(0)
+    numbers = np.where(rng.random((ROWS, 3)) < 0.1, np.nan, rng.normal(size=(ROWS, 3)))
+    few, many = np.append(rng.integers(4, size=ROWS - 1), 4), np.arange(ROWS) % 300
+    table = Table(ROWS, numbers, [labels(few), labels(many)])
+    encoder = Encoder.fit(table, 5, soften=True, exact=False)
+    inputs = encoder.transform(table, np.float32)
+    net = lay_out(encoder, hidden, relu, np.ones(n_outputs, bool), 1)
+    assert (net.is_ramp.tolist(), net.n_sparse) == ([True, True, True, False], 300)
+
+    weights = rng.normal(0, 0.4, count_weights(net)).astype(np.float32)
+    y, shares = rng.normal(size=(ROWS, n_outputs)), rng.uniform(0.1, 3, ROWS)
+    design, exact = expand(net, inputs), weights.astype(np.float64)
+    expected = twin(net, exact, design)
+
+    def loss(weights):
+        return np.average(((twin(net, weights, design) - y) ** 2).sum(axis=1) / 2, weights=shares)
+
+    steps = 1e-7 * np.eye(len(weights))[: net.matrix_at[0] + 30 * net.widths[0]]
+    slopes = np.array([loss(exact + step) - loss(exact - step) for step in steps]) / 2e-7
+
+    rows, raw = np.arange(ROWS, dtype=np.int32), np.empty(y.shape)
+    loop.predict_raw(net, weights, inputs, rows, raw)
+    assert_allclose(raw, expected, atol=2e-5)
+    assert_allclose(Ensemble(net, weights[None]).raw(Design(net, inputs))[0], expected, atol=1e-6)
+
+    _, pull_back = differentiate(net, exact, Design(net, inputs))
+    in_numpy = pull_back((expected - y) * shares[:, None] / shares.sum())
+    assert_allclose(in_numpy[: len(slopes)], slopes, atol=1e-6)
+
+    # After one step on all the rows, with no clipping, Adam's momentum is a tenth of the gradient.
+    stage = LeastSquaresFamily.kernel, np.zeros(0)
+    heads = [Head([stage], slice(k, k + 1), y[:, [k]], np.zeros((2, 1))) for k in range(n_outputs)]
+    state = new_optimiser(net, weights, alpha=0)
+    state.running_norm[:] = 1e9
+    trainer = Trainer(net, state, Sample(inputs, Objective.of(heads, shares), rows), ROWS, rng)
+    list(trainer.train(0, np.zeros(1), np.zeros(n_outputs)))
+    assert_allclose(10 * state.momentum, in_numpy, atol=2e-5)
