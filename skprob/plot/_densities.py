@@ -1,0 +1,156 @@
+"""Densities and masses over numbers."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from skprob._typing import Array
+from skprob.distributions import MultivariateNormal, VonMises, ZeroInflated
+from skprob.plot import _style
+from skprob.plot._feature import whole_numbers
+
+_POINTS = 400
+_MOST_BARS = 60
+_COVERAGE = 0.9
+_LEVELS = np.linspace(0.002, 0.998, 167)
+
+
+def draw_numbers(ax: Axes, dist: Any, name: Hashable, note: str | None, kwargs: Any) -> None:
+    """A curve for each row; a lone row also shows its central interval."""
+    low, high = _span(dist)
+    counts = hasattr(dist, "pmf")
+    if counts:
+        low = np.floor(low)
+        grid = np.unique(np.linspace(low, max(np.ceil(high), low + 3), _POINTS).round())
+    else:
+        grid = np.linspace(low, high, _POINTS)
+    lone, ceilings, masses = len(dist) == 1 and not ax.has_data(), [], None
+
+    for row, label in zip(dist, _row_labels(dist, note, kwargs), strict=True):
+        look = _style.look(_style.next_number(ax), marked=True) | {"markersize": 4}
+        style = _style.styled(look, kwargs) | {"label": label}
+        # A row's own quantiles resolve a peak that is narrow beside the other rows.
+        own = row.quantile(_LEVELS)[0]
+        x = np.union1d(grid, own[(own >= low) & (own <= high)])
+        mass = row.point_mass(x)
+        if counts and lone and len(x) <= _MOST_BARS:
+            _draw_bars(ax, row, x, mass, style)
+            continue
+        if not counts and mass.any():
+            masses = masses or _mass_axes(ax)
+            stems = {"color": style["color"], "linewidth": 1, "zorder": 3}
+            masses.vlines(x[mass > 0], 0, mass[mass > 0], **stems)
+            dots = style | {"linestyle": "none", "markersize": 7, "label": None}
+            masses.plot(x[mass > 0], mass[mass > 0], clip_on=False, **dots)
+        height = mass if counts else np.where(mass > 0, np.nan, row.pdf(x))
+        x, height = x[np.isfinite(height)], height[np.isfinite(height)]
+        few = counts and len(x) <= _MOST_BARS
+        keyed = {"markevery": []} if not counts and mass.any() else {"marker": ""}
+        ax.plot(x, height, **(style if few else keyed | style | keyed))
+        ax.fill_between(x, height, color=style["color"], alpha=0.12 if lone else 0.06, linewidth=0)
+        if lone:
+            shade = {"color": style["color"], "alpha": 0.3, "linewidth": 0}
+            ax.fill_between(x, height, where=_inside(row, x), label=_interval(row), **shade)
+        ceilings.append(_ceiling(row, x, height))
+
+    ax.set(xlabel=_style.plain(name), ylabel="Probability" if counts else "Density")
+    ax.autoscale(axis="y")
+    earlier = vars(ax).get("_skprob_ceiling", 0) if len(ax.lines) > len(dist) else 0
+    vars(ax)["_skprob_ceiling"] = ceiling = max([earlier, *ceilings])
+    ax.set_ylim(0, 1.08 * ceiling if ceiling and not counts else None)
+    if counts:
+        ax.xaxis.set_major_locator(whole_numbers())
+    if isinstance(dist, VonMises):
+        _style.one_turn(ax.xaxis, dist.period)
+    _style.legend(ax, title=note)
+
+
+def _span(dist: Any) -> tuple[float, float]:
+    """The values worth showing: nearly all the mass, but not the far end of a heavy tail."""
+    if isinstance(dist, VonMises):
+        return 0.0, dist.period
+    if isinstance(dist, ZeroInflated):
+        return 0.0, _span(dist.base)[1]
+    far_low, low, high, far_high = dist.quantile([0.001, 0.05, 0.95, 0.999]).T
+    reach = np.where(high > low, 0.6 * (high - low), np.inf)
+    low, high = np.maximum(far_low, low - reach).min(), np.minimum(far_high, high + reach).max()
+    lower, upper = dist.support()
+    near = 0.15 * (high - low)
+    low = lower.min() if low - lower.min() <= near else low
+    return low, upper.max() if upper.max() - high <= near else high
+
+
+def _ceiling(row: Any, x: Array, height: Array) -> float:
+    """The height to make room for, which is not that of a pole at an end of the support."""
+    if not len(x):
+        return 0.0
+    if isinstance(row, VonMises) or 0 < height.argmax() < len(x) - 1:
+        return height.max()
+    level = row.cdf(x)
+    level = (level - level[0]) / max(level[-1] - level[0], np.finfo(float).tiny)
+    return min(height.max(), 2 * np.interp([0.25, 0.75], level, height).max())
+
+
+def _row_labels(dist: Any, note: str | None, kwargs: Any) -> list[str | None]:
+    prefix = "Row " if dist.index.name is None and dist.index.dtype.kind in "iu" else ""
+    if dist.index.name is not None and dist.index.dtype.kind in "iuf":
+        prefix = f"{_style.brief(dist.index.name)} "
+    labels = [prefix + _style.brief(label) for label in dist.index]
+    if (given := kwargs.get("label")) is not None:
+        labels = [f"{_style.plain(given)}, {label}" for label in labels]
+    if len(dist) == 1 and note is None:
+        return [None if given is None else _style.entry(_style.plain(given))]
+    return list(map(_style.entry, labels))
+
+
+def _inside(row: Any, x: Array) -> Array:
+    lower, upper = row.interval(_COVERAGE)
+    return (x >= lower) & (x <= upper) if lower <= upper else (x >= lower) | (x <= upper)
+
+
+def _interval(row: Any) -> str:
+    (lower,), (upper,) = row.interval(_COVERAGE)
+    width = abs(upper - lower)
+    decimals = max(0, 2 - int(np.floor(np.log10(width)))) if 0 < width < np.inf else 0
+    spec = ",.0f" if hasattr(row, "pmf") else f",.{decimals}f" if 1e-4 < width < 1e12 else ".4g"
+    return f"{_style.percent(_COVERAGE)} interval: {lower:{spec}} to {upper:{spec}}"
+
+
+def _draw_bars(ax: Axes, row: Any, x: Array, mass: Array, style: Any) -> None:
+    inside, colour = _inside(row, x), style["color"]
+    ax.bar(x[inside], mass[inside], color=colour, alpha=0.85, label=_interval(row))
+    ax.bar(x[~inside], mass[~inside], color=colour, alpha=0.3)
+    if style["label"]:
+        ax.containers[-2].set_label(f"{style['label']}, {_interval(row)}")
+
+
+def _mass_axes(ax: Axes) -> Any:
+    """A scale on the right for point masses, which cannot share one with a density."""
+    masses = ax.twinx()
+    masses.spines[["top", "left", "bottom"]].set_visible(False)
+    masses.grid(visible=False)
+    masses.set(ylim=(0, 1), ylabel="Probability of an exact value (dots)")
+    return masses
+
+
+def draw_ellipses(
+    ax: Axes, dist: MultivariateNormal, pair: Any, names: Any, note: str | None, kwargs: Any
+) -> None:
+    """For each row, the smallest region that holds 90% of two outputs, and within it 50%."""
+    angle = np.linspace(0, 2 * np.pi, 200)
+    circle = np.array([np.cos(angle), np.sin(angle)])
+    labels = _row_labels(dist, note, kwargs)
+    for loc, tril, label in zip(dist.loc[:, pair], dist.scale_tril[:, pair], labels, strict=True):
+        style = _style.styled(_style.look(_style.next_number(ax)), kwargs) | {"label": label}
+        root = np.linalg.qr(tril.T, mode="r").T
+        outer, inner = (
+            loc[:, None] + np.sqrt(-2 * np.log1p(-share)) * root @ circle for share in (0.9, 0.5)
+        )
+        ax.plot(*outer, **style)
+        ax.fill(*inner, color=style["color"], alpha=0.25, linewidth=0)
+        ax.plot(*loc, marker="+", color=style["color"])
+    ax.set(xlabel=_style.plain(names[0]), ylabel=_style.plain(names[1]))
+    ax.set_title("Outlines hold 90%, shaded cores 50%", loc="left", fontsize="medium")
+    _style.legend(ax, title=note)

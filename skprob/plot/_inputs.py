@@ -1,0 +1,91 @@
+"""Check what a picture is asked to show, and pick one output of several."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from skprob._observations import Observations, observe
+from skprob._typing import Array
+from skprob.distributions import Distribution, PlackettLuce, VonMises
+
+
+def one_output(dist: Any, output: Hashable) -> Any:
+    """The distribution of the chosen output."""
+    if not isinstance(dist, Distribution):
+        raise ValueError(
+            f"dist must be a distribution, as predict_dist returns; got {type(dist).__name__}. "
+            "The order of the arguments is (y_true, dist)."
+        )
+    if not len(dist):
+        raise ValueError("There is nothing to draw, because dist has no rows. Give one or more.")
+    several: Any = dist
+    if not hasattr(several, "marginals"):
+        if output not in (None, 0, dist.name):
+            raise ValueError(f"There is no output {output!r}: y has only one. Leave out output=.")
+        return dist
+    return several.marginals[output_position(several, output)]
+
+
+def output_position(dist: Any, output: Hashable) -> int:
+    if output is None and len(dist.names) > 1:
+        raise ValueError(f"There are several outputs. Choose one of {dist.names} with output=.")
+    dist.marginal(0 if output is None else output)  # Refuses an output that is not there.
+    return dist.names.index(output) if output in dist.names else int(output or 0)  # type: ignore[call-overload]
+
+
+def observed(y_true: Any, dist: Any, output: Hashable, sample_weight: Any = None) -> Observations:
+    """The chosen output's rows; `y_true` holds every output, or that one alone."""
+    marginal = one_output(dist, output)
+    if isinstance(dist, PlackettLuce):
+        raise ValueError(
+            "This picture needs one number or label a row, not a ranking. For rankings, use "
+            "dist.plot() or ParameterDependenceDisplay."
+        )
+    if marginal is dist or not (isinstance(y_true, dict) or np.ndim(y_true) == 2):
+        return observe(y_true, marginal, sample_weight)
+    seen = observe(y_true, dist, sample_weight)
+    column = seen.table.iloc[:, [output_position(dist, output)]]
+    return seen._replace(table=column, dist=one_output(seen.dist, output))
+
+
+def target_name(dist: Any, output: Hashable, y_true: Any = None) -> str:
+    """What to call the chosen output on an axis."""
+    names = [one_output(dist, output).name]
+    if isinstance(y_true, pd.Series):
+        names.append(y_true.name)
+    fallback = f"y[{output_position(dist, output)}]" if hasattr(dist, "marginals") else "y"
+    return str(next((name for name in names if name is not None), fallback))
+
+
+def period_of(dist: Distribution) -> float | None:
+    return dist.period if isinstance(dist, VonMises) else None
+
+
+def check_choice(name: str, value: Any, choices: tuple[str, ...]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name} must be one of {list(choices)}; got {value!r}.")
+
+
+def check_count(name: str, value: Any, others: tuple[Any, ...] = ()) -> None:
+    if not (value >= 1 if isinstance(value, int | np.integer) else value in others):
+        more = "".join(f" or {other!r}" for other in others)
+        raise ValueError(f"{name} must be a positive integer{more}; got {value!r}.")
+
+
+def some_rows(count: int, subsample: int | None, random_state: Any) -> Array:
+    """The positions of at most `subsample` random rows, in order."""
+    check_count("subsample", subsample, (None,))
+    if subsample is None or count <= subsample:
+        return np.arange(count)
+    if not isinstance(random_state, np.random.RandomState):
+        random_state = np.random.default_rng(random_state)
+    return np.sort(random_state.choice(count, subsample, replace=False))
+
+
+def spread(rows: Array, most: int) -> Array:
+    """At most `most` of these rows: the middle one of each of that many equal runs."""
+    if len(rows) <= most:
+        return rows
+    return rows[((np.arange(most) + 0.5) * len(rows) / most).astype(np.intp)]

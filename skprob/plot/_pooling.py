@@ -1,0 +1,131 @@
+"""Quantiles along a feature: of each row, or of the rows that lie together."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.stats import circmean, rankdata
+
+from skprob._typing import Array
+from skprob.distributions import ContinuousDistribution, CountDistribution, VonMises
+from skprob.plot._feature import coordinates, has_levels
+from skprob.plot._inputs import spread
+
+FEW_VALUES = 15
+_MOST_ALONE = 1000
+_MOST_IN_A_GROUP = 300
+_HALVINGS = 30
+# A band is smooth if its edges zigzag by less than this share of its width from row to row.
+_SMOOTH = 0.001
+
+
+def quantiles_along(x: pd.Index, dist: Any, levels: Array, n_bins: Any) -> pd.DataFrame:
+    """A row of quantiles for each place on the axis, and a last one for the gaps in x."""
+    at = coordinates(x)
+    order = np.argsort(at, kind="stable")
+    known, gaps = np.split(order, [np.isfinite(at).sum()])
+    n_values, tables = len(np.unique(at[known])), []
+
+    def add(rows: Any, quantiles: Array) -> None:
+        tables.append(pd.DataFrame(quantiles, index=x[rows], columns=levels))
+
+    if n_bins is None and len(known):
+        add(known, _own(dist[known], levels))
+    elif has_levels(x) or n_values <= (FEW_VALUES if n_bins == "auto" else n_bins):
+        if groups := _runs(known, at[known]):
+            add([rows[0] for rows in groups], _pooled(dist, groups, levels))
+    else:
+        alone = np.union1d(spread(np.arange(len(known)), _MOST_ALONE), [0, len(known) - 1])
+        own = _own(dist[known[alone]], levels)
+        is_series = isinstance(x, pd.DatetimeIndex) and n_values == len(known) <= _MOST_ALONE
+        if n_bins == "auto" and (is_series or _is_smooth(own)):
+            add(known[alone], own)
+        else:
+            count = np.clip(round(len(known) ** 0.42), 3, 40) if n_bins == "auto" else n_bins
+            groups = _runs(known, _bins(at[known], count))
+            add([rows[len(rows) // 2] for rows in groups], _pooled(dist, groups, levels, at))
+    if len(gaps):
+        add(gaps[:1], _pooled(dist, [gaps], levels))
+    return pd.concat(tables)
+
+
+def _runs(rows: Array, keys: Array) -> list[Array]:
+    return np.split(rows, np.flatnonzero(np.diff(keys)) + 1) if len(rows) else []
+
+
+def _bins(at: Array, count: int) -> Array:
+    """Number sorted values by bins of nearly equal counts, which a long tail cannot stretch far."""
+    place = 3 * (rankdata(at) - 1) / len(at) + (at - at[0]) / (at[-1] - at[0])
+    return np.floor(place / 4 * count)
+
+
+def _is_smooth(quantiles: Array) -> bool:
+    """Whether the edges of a band seldom turn back, or else do so only by a little."""
+    steps = np.diff(quantiles, axis=0)
+    moves = [edge[edge != 0] for edge in steps.T]
+    zigzag = sum(np.minimum(abs(m[1:]), abs(m[:-1]))[m[1:] * m[:-1] < 0].sum() for m in moves)
+    return bool(zigzag / steps.size <= _SMOOTH * np.mean(quantiles[:, -1] - quantiles[:, 0]))
+
+
+def _own(dist: Any, levels: Array) -> Array:
+    """Each row's quantiles. Directions are unwrapped, so that they run on past a whole turn."""
+    quantiles = dist.quantile(levels)
+    if not isinstance(dist, VonMises):
+        return quantiles
+    half = dist.period / 2
+    offsets = (quantiles - dist.loc[:, None] + half) % dist.period - half
+    return np.unwrap(dist.loc, period=dist.period)[:, None] + offsets
+
+
+def _pooled(dist: Any, groups: list[Array], levels: Array, at: Array | None = None) -> Array:
+    """The quantiles of each group's mixture of rows.
+
+    With `at`, the groups are bins, and each row first slides along the trend to its bin's middle.
+    Otherwise a steep trend would widen the band by the rise across a bin.
+    """
+    kept = [spread(rows, _MOST_IN_A_GROUP) for rows in groups]
+    sizes = np.array([len(rows) for rows in kept])
+    rows, starts = np.concatenate(kept), np.cumsum(sizes) - sizes
+    dist, group = dist[rows], np.repeat(np.arange(len(sizes)), sizes)
+    medians = np.split(dist.median(), starts[1:])
+    circular = isinstance(dist, VonMises)
+    if circular:
+        centres = np.unwrap([circmean(each, dist.period) for each in medians], period=dist.period)
+    else:
+        centres = np.array([np.median(each) for each in medians])
+
+    shift = np.zeros(len(rows))
+    if at is not None and len(groups) > 1:
+        middles = at[[each[len(each) // 2] for each in groups]]
+        shift = np.gradient(centres, middles)[group] * (at[rows] - middles[group])
+        if not isinstance(dist, ContinuousDistribution):  # Point masses must stay on their values.
+            shift = shift.round() * isinstance(dist, CountDistribution)
+
+    def mixture(cdf: Array) -> Array:
+        return np.add.reduceat(cdf, starts, axis=-1) / sizes
+
+    if circular:
+        low = np.tile(centres - dist.period / 2, (len(levels), 1))
+
+        def wound(y: Array) -> Array:
+            y = y[:, group] + shift
+            return mixture(dist.cdf(y) + np.floor((y - dist.loc) / dist.period + 0.5))
+
+        return _first(wound, wound(low) + levels[:, None], low, low + dist.period).T
+
+    own = dist.quantile(levels).T - shift
+    low, high = (end.reduceat(own, starts, axis=1) for end in (np.minimum, np.maximum))
+    found = _first(lambda y: mixture(dist.cdf(y[:, group] + shift)), levels[:, None], low, high)
+    lower, upper = dist.support()
+    return np.clip(np.floor(found) if hasattr(dist, "pmf") else found, lower.min(), upper.max()).T
+
+
+def _first(rising: Callable[[Array], Array], goal: Array, low: Array, high: Array) -> Array:
+    """The least value between `low` and `high` at which a rising function reaches its goal."""
+    high = np.where(rising(low) >= goal, low, high)
+    for _ in range(_HALVINGS):
+        middle = (low + high) / 2
+        reached = rising(middle) >= goal
+        low, high = np.where(reached, low, middle), np.where(reached, middle, high)
+    return high
