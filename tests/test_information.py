@@ -6,12 +6,9 @@ import tracemalloc
 
 import mpmath
 import numpy as np
-import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import integrate, special, stats
-from sklearn.metrics import log_loss
-from sklearn.preprocessing import FunctionTransformer
 
 from skprob import distributions
 from skprob.distributions import (
@@ -24,7 +21,6 @@ from skprob.distributions import (
     GaussianMixture,
     Joint,
     Laplace,
-    LogNormal,
     MultivariateNormal,
     NegativeBinomial,
     Normal,
@@ -36,67 +32,11 @@ from skprob.distributions import (
     VonMises,
     ZeroInflated,
 )
-from skprob.information import binary_cross_entropy, cross_entropy, entropy, kl_divergence
+from skprob.information import cross_entropy, entropy, kl_divergence
+from tests.random_distributions import LOG1P, MAKERS, Draw
 
 pytestmark = pytest.mark.filterwarnings("error")
 
-LOG = FunctionTransformer(np.log, np.exp)
-LOG1P = FunctionTransformer(np.log1p, np.expm1)
-
-
-class Draw:
-    """Seeded parameters for n rows."""
-
-    def __init__(self, seed, n):
-        self.rng, self.n = np.random.default_rng(seed), n
-
-    def real(self, *shape):
-        return self.rng.normal(size=(self.n, *shape))
-
-    def positive(self, *shape):
-        return np.exp(self.real(*shape) / 2)
-
-    def simplex(self, k):
-        return self.rng.dirichlet(np.ones(k), self.n)
-
-    def chance(self):
-        return self.rng.uniform(0.05, 0.95, self.n)
-
-    def tril(self, k):
-        return np.tril(self.real(k, k), -1) + self.positive(k)[:, :, None] * np.eye(k)
-
-
-MAKERS = {
-    "normal": lambda d: Normal(d.real(), d.positive()),
-    "laplace": lambda d: Laplace(d.real(), d.positive()),
-    "student_t": lambda d: StudentT(4 + d.positive(), d.real(), d.positive()),
-    "sinh_arcsinh": lambda d: SinhArcsinh(
-        d.real(), d.positive(), d.real() / 3, 0.8 + d.chance() / 2
-    ),
-    "mixture": lambda d: GaussianMixture(d.simplex(3), 2 * d.real(3), d.positive(3)),
-    "big_mixture": lambda d: GaussianMixture(d.simplex(15), 2 * d.real(15), d.positive(15) ** 2),
-    "exponential": lambda d: Exponential(d.positive()),
-    "gamma": lambda d: Gamma(2 * d.positive(), d.positive()),
-    "lognormal": lambda d: LogNormal(d.real(), d.positive() / 2),
-    "beta": lambda d: Beta(2 * d.positive(), 1 + d.positive()),
-    "von_mises": lambda d: VonMises(100 * d.real(), 3 * d.positive(), period=360),
-    "transformed": lambda d: Transformed(Normal(d.real(), d.positive() / 2), LOG),
-    "poisson": lambda d: Poisson(5 * d.positive()),
-    "negative_binomial": lambda d: NegativeBinomial(5 * d.positive(), d.positive() / 2),
-    "inflated_gamma": lambda d: ZeroInflated(d.chance(), MAKERS["gamma"](d)),
-    "inflated_beta": lambda d: ZeroInflated(d.chance(), MAKERS["beta"](d)),
-    "inflated_poisson": lambda d: ZeroInflated(d.chance(), Poisson(d.positive())),
-    "inflated_counts": lambda d: ZeroInflated(d.chance(), MAKERS["negative_binomial"](d)),
-    "bernoulli": lambda d: Bernoulli(d.chance()),
-    "categorical": lambda d: Categorical(d.simplex(4)),
-    "multivariate_normal": lambda d: MultivariateNormal(d.real(3), d.tril(3)),
-    "joint": lambda d: Joint([MAKERS[key](d) for key in ("gamma", "bernoulli", "poisson")]),
-    "joint_densities": lambda d: Joint(
-        [MAKERS[key](d) for key in ("normal", "laplace", "mixture")]
-    ),
-    "ranking": lambda d: PlackettLuce(d.real(5)),
-    "long_ranking": lambda d: PlackettLuce(d.real(14)),
-}
 REAL = ["normal", "laplace", "student_t", "sinh_arcsinh", "mixture"]
 POSITIVE = ["exponential", "gamma", "lognormal", "transformed"]
 COUNTS = ["poisson", "negative_binomial", "inflated_poisson", "inflated_counts"]
@@ -378,66 +318,3 @@ def test_memory_does_not_grow_with_the_rows():
 def test_pairs_with_no_divergence_are_refused(p, q, message):
     with pytest.raises(ValueError, match=message):
         kl_divergence(p, q)
-
-
-@pytest.mark.parametrize("base", [None, 2, 10])
-def test_arrays_agree_with_scipy(base):
-    p, q = np.random.default_rng(0).dirichlet(np.ones(6), (2, 4, 5))
-    p[0, 0] = [0, 0.5, 0.5, 0, 0, 0]
-    assert_allclose(entropy(p, base), stats.entropy(p, base=base, axis=-1))
-    assert_allclose(kl_divergence(p, q, base), stats.entropy(p, q, base=base, axis=-1))
-    assert_allclose(cross_entropy(p, q, base), -(p * np.log(q)).sum(-1) / np.log(base or np.e))
-    assert_allclose(entropy(p.astype(np.float32), base), entropy(p, base), rtol=1e-6)
-
-
-def test_one_hot_rows_give_the_log_loss():
-    q = Draw(0, 40).simplex(3)
-    y = np.arange(40) % 3
-    losses = cross_entropy(np.eye(3)[y], q)
-    assert_allclose(losses, -np.log(q[np.arange(40), y]))
-    assert_allclose(losses.mean(), log_loss(y, q))
-    assert_allclose(binary_cross_entropy(y == 1, q[:, 1]).mean(), log_loss(y == 1, q[:, 1]))
-
-
-def test_uniform_has_the_greatest_entropy():
-    assert_allclose(entropy(np.full(7, 1 / 7)), np.log(7))
-    assert np.all(entropy(Draw(0, 500).simplex(7)) < np.log(7))
-
-
-def test_zeros_in_arrays():
-    assert entropy([1, 0]) == 0
-    assert kl_divergence([1, 0], [1, 0]) == 0
-    assert cross_entropy([0.5, 0.5], [1, 0]) == np.inf
-    assert_array_equal(binary_cross_entropy([0, 1, 0, 1], [0, 1, 1, 0]), [0, 0, np.inf, np.inf])
-    assert_allclose(binary_cross_entropy(0, 1e-30), 1e-30)
-
-
-def test_frames_match_by_column():
-    p = pd.DataFrame({"a": [0.9], "b": [0.1]})
-    assert kl_divergence(p, p[["b", "a"]]) == 0
-
-
-@pytest.mark.parametrize(
-    ("values", "message"),
-    [
-        ([0.5, 0.6], "sum to 1"),
-        ([], "sum to 1"),
-        ([3, 4], "between 0 and 1"),
-        ([-0.5, 1, 0.5], "between 0 and 1"),
-        ([np.nan, 1], "between 0 and 1"),
-        (["a", "b"], "as numbers"),
-    ],
-)
-def test_arrays_that_are_not_probabilities_are_refused(values, message):
-    with pytest.raises(ValueError, match=f"p must.*{message}"):
-        entropy(values)
-    with pytest.raises(ValueError, match=f"q must.*{message}"):
-        cross_entropy([0.5, 0.5], values)
-
-
-def test_bad_outcomes_and_bases_are_refused():
-    with pytest.raises(ValueError, match="y must hold probabilities"):
-        binary_cross_entropy([-1, 1], 0.5)
-    for base in 1, 0, -2, "bits":
-        with pytest.raises(ValueError, match="base must be"):
-            entropy([0.5, 0.5], base)

@@ -1,28 +1,24 @@
-"""The estimators inside other libraries: scikit-learn's tools, MAPIE, polars, Jupyter and Dask."""
+"""The estimators inside other libraries: scikit-learn's tools, MAPIE, polars and Jupyter."""
 
 from textwrap import dedent
 
-import dask.dataframe as dd
-import joblib
 import nbformat
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from distributed import Client, LocalCluster
 from mapie.classification import SplitConformalClassifier
 from mapie.regression import ConformalizedQuantileRegressor, SplitConformalRegressor
 from matplotlib.figure import Figure
 from nbclient import NotebookClient
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.special import expit
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.dummy import DummyRegressor
 from sklearn.ensemble import StackingRegressor
 from sklearn.experimental import enable_halving_search_cv  # noqa: F401
 from sklearn.inspection import PartialDependenceDisplay, permutation_importance
 from sklearn.metrics import make_scorer
-from sklearn.model_selection import GridSearchCV, HalvingGridSearchCV, TunedThresholdClassifierCV
+from sklearn.model_selection import HalvingGridSearchCV, TunedThresholdClassifierCV
 
 from skprob import (
     BernoulliClassifier,
@@ -33,25 +29,9 @@ from skprob import (
     predict_dist,
 )
 from skprob.metrics import neg_nll_scorer
-
-SMALL = {"hidden_layer_sizes": 8, "n_members": 1, "max_iter": 30, "random_state": 0}
+from tests.town_table import SMALL, X, X_new, chance_new, label, label_new, y, y_new
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-
-
-def simulate(seed, n=1000):
-    """`slope` and `town` move y's mean, `spread` moves only its noise, and `idle` does nothing."""
-    rng = np.random.default_rng(seed)
-    X = pd.DataFrame(rng.uniform(-1, 1, (n, 3)), columns=["slope", "spread", "idle"])
-    X["town"] = rng.choice(["north", "south"], n)
-    mean = 2 * X["slope"] + (X["town"] == "south")
-    y = mean + rng.normal(size=n) * 0.3 * np.exp(X["spread"])
-    chance = expit(mean - 0.5)
-    return X, y, np.where(rng.random(n) < chance, "yes", "no"), chance
-
-
-X, y, label, _ = simulate(0)
-X_new, y_new, label_new, chance_new = simulate(1)
 
 
 @pytest.fixture(scope="module")
@@ -67,7 +47,7 @@ def test_calibration_undoes_class_weights(classifier):
         for each in (skewed, CalibratedClassifierCV(skewed, cv=2))
     ]
     assert errors[0] > 0.2
-    assert errors[1] < 0.07
+    assert errors[1] < 0.05
 
 
 def test_a_tuned_threshold_follows_the_costs():
@@ -121,29 +101,37 @@ def test_a_halving_search_finds_the_noise_level():
     assert_allclose(predict_dist(search, X_new).std(), 0.4)
 
 
+HALF = len(X_new) // 2
+# MAPIE tells whether a model is fitted by predicting from an array of zeros.
+unnamed_probe = pytest.mark.filterwarnings("ignore:X does not have valid feature names")
+
+
 def covered(y_true, intervals):
     return np.mean((intervals[:, 0, 0] <= y_true) & (y_true <= intervals[:, 1, 0]))
 
 
+@unnamed_probe
 def test_mapie_intervals_cover(model):
     conformal = SplitConformalRegressor(model, confidence_level=0.9, prefit=True)
-    _, intervals = conformal.conformalize(X_new[:500], y_new[:500]).predict_interval(X_new[500:])
-    assert_allclose(covered(y_new[500:], intervals), 0.9, atol=0.05)
+    _, intervals = conformal.conformalize(X_new[:HALF], y_new[:HALF]).predict_interval(X_new[HALF:])
+    assert_allclose(covered(y_new[HALF:], intervals), 0.9, atol=0.03)
 
 
+@unnamed_probe
 def test_mapie_quantile_intervals_cover_and_follow_the_noise():
     models = [HeteroscedasticRegressor(point=q, **SMALL).fit(X, y) for q in (0.05, 0.95, 0.5)]
     conformal = ConformalizedQuantileRegressor(models, confidence_level=0.9, prefit=True)
-    _, intervals = conformal.conformalize(X_new[:500], y_new[:500]).predict_interval(X_new[500:])
-    assert_allclose(covered(y_new[500:], intervals), 0.9, atol=0.05)
-    assert np.corrcoef(np.diff(intervals[..., 0])[:, 0], X_new["spread"][500:])[0, 1] > 0.8
+    _, intervals = conformal.conformalize(X_new[:HALF], y_new[:HALF]).predict_interval(X_new[HALF:])
+    assert_allclose(covered(y_new[HALF:], intervals), 0.9, atol=0.03)
+    assert np.corrcoef(np.diff(intervals[..., 0])[:, 0], X_new["spread"][HALF:])[0, 1] > 0.8
 
 
+@unnamed_probe
 def test_mapie_sets_cover():
     bands, new_bands = (np.digitize(values, [0, 1]) for values in (y, y_new))
     conformal = SplitConformalClassifier(CategoricalClassifier(**SMALL).fit(X, bands), 0.9)
-    _, sets = conformal.conformalize(X_new[:500], new_bands[:500]).predict_set(X_new[500:])
-    assert_allclose(sets[np.arange(500), new_bands[500:], 0].mean(), 0.9, atol=0.05)
+    _, sets = conformal.conformalize(X_new[:HALF], new_bands[:HALF]).predict_set(X_new[HALF:])
+    assert_allclose(sets[np.arange(HALF), new_bands[HALF:], 0].mean(), 0.9, atol=0.03)
 
 
 def test_polars_gives_the_same_model_as_pandas():
@@ -160,7 +148,8 @@ def test_polars_gives_the_same_model_as_pandas():
     )
 
 
-def test_a_notebook_shows_one_progress_bar_and_html():
+def test_a_notebook_shows_one_progress_bar_and_html(tmp_path, monkeypatch):
+    monkeypatch.setenv("IPYTHONDIR", str(tmp_path))
     sources = [
         """
         import numpy as np, pandas as pd, warnings
@@ -194,61 +183,3 @@ def test_a_notebook_shows_one_progress_bar_and_html():
     [progress] = (w["state"] for w in widgets.values() if w["model_name"] == "FloatProgressModel")
     assert progress["value"] == progress["max"]
     assert progress["bar_style"] == "success"
-
-
-@pytest.fixture(scope="module")
-def client():
-    with (
-        LocalCluster(
-            n_workers=2,
-            threads_per_worker=1,
-            processes=True,
-            host="127.0.0.1",
-            dashboard_address=None,
-            # Even with no dashboard the scheduler serves HTTP, by default on a fixed port.
-            scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
-        ) as cluster,
-        Client(cluster) as client,
-    ):
-        yield client
-
-
-def tasks_done(client):
-    return sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
-
-
-def test_members_train_on_dask_workers(client):
-    def fit():
-        return HeteroscedasticRegressor(**SMALL | {"n_members": 3, "n_jobs": -1}).fit(X, y)
-
-    before = tasks_done(client)
-    with joblib.parallel_config(backend="dask"):
-        remote = fit()
-    assert tasks_done(client) >= before + 3
-    assert_array_equal(remote.predict_interval(X_new), fit().predict_interval(X_new))
-
-
-def test_a_search_runs_on_dask_workers(client):
-    def search():
-        estimator, grid = HeteroscedasticRegressor(**SMALL), {"n_bins": [0, 4]}
-        return GridSearchCV(estimator, grid, cv=2, scoring=neg_nll_scorer, n_jobs=-1).fit(X, y)
-
-    before = tasks_done(client)
-    with joblib.parallel_config(backend="dask"):
-        remote = search()
-    assert tasks_done(client) >= before + 4
-    with joblib.parallel_config(backend="sequential"):
-        local = search()
-    assert_array_equal(remote.cv_results_["mean_test_score"], local.cv_results_["mean_test_score"])
-    assert_array_equal(predict_dist(remote, X_new).std(), predict_dist(local, X_new).std())
-
-
-def test_map_partitions_predicts_a_dask_frame(client, model):
-    def summarise(part):
-        return model.predict_dist(part).to_frame()
-
-    expected, before = summarise(X_new), tasks_done(client)
-    table = dd.from_pandas(X_new, npartitions=3)
-    result = table.map_partitions(summarise, meta=expected.iloc[:0]).compute()
-    assert tasks_done(client) >= before + 3
-    pd.testing.assert_frame_equal(result, expected, rtol=1e-9)

@@ -21,10 +21,12 @@ from skprob.distributions import (
     Normal,
     PlackettLuce,
     Poisson,
+    UnivariateDistribution,
     VonMises,
     ZeroInflated,
 )
 from skprob.metrics import calibration_error, crps, interval_coverage, interval_score, nll, pit
+from tests.random_distributions import MAKERS, Draw
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -121,6 +123,17 @@ def test_the_true_model_is_calibrated(case):
     assert calibration_error(y, dist) < 0.015
     if not dist.point_mass(y).any():
         assert_allclose(interval_coverage(y, dist), 0.9, atol=0.015)
+
+
+@pytest.mark.parametrize(
+    "case",
+    [key for key, make in MAKERS.items() if isinstance(make(Draw(0, 1)), UnivariateDistribution)],
+)
+def test_pit_is_uniform_under_every_distribution_and_not_under_another(case):
+    truth, other = (MAKERS[case](Draw(seed, 2000)) for seed in (0, 1))
+    y = truth.sample(random_state=2)
+    assert stats.kstest(pit(y, truth, random_state=3), "uniform").pvalue > 0.001
+    assert stats.kstest(pit(y, other, random_state=3), "uniform").pvalue < 0.001
 
 
 def test_pit_is_random_only_on_point_masses():

@@ -182,7 +182,7 @@ class NetworkEstimator(BaseEstimator):
 
     @contextmanager
     def _draft(self, keep: bool) -> Iterator[Self]:
-        """A copy to fit, with or without the fitted state, which replaces this one if all goes well."""
+        """A copy to fit, which may `keep` the fitted state, and replaces this if all goes well."""
         check_parameters(self)
         draft = object.__new__(type(self))
         for name, value in vars(self).items():

@@ -2,7 +2,6 @@
 
 import numbers
 import re
-import warnings
 from decimal import Decimal
 from typing import Any
 
@@ -11,10 +10,12 @@ import pandas as pd
 
 from skprob._network.table import Labels
 from skprob._typing import Array
+from skprob._warn import warn
 
 # Stored with every model, and shown in messages.
 NUMBERS, DURATIONS, DATES, ZONED_DATES = "numbers", "durations", "dates", "dates with a time zone"
-TEXT, CODES, NOTHING = "text", "category codes", "nothing"
+TEXT, MIXED, CODES, NOTHING = "text", "text or numbers", "category codes", "nothing"
+CATEGORICAL = (TEXT, MIXED, CODES)
 
 _KINDS = {
     **dict.fromkeys(["floating", "integer", "mixed-integer-float", "decimal"], NUMBERS),
@@ -28,11 +29,12 @@ _STARTS_WITH_A_NUMBER = re.compile(r"\s*[$€£]?\s*[-+]?[.,]?\d")
 
 
 def kind_of(column: pd.Series) -> str:
+    """What the values are, be they stored as objects, categories, or NumPy or Arrow types."""
     known = column.dropna() if column.hasnans else column
     if known.empty:
         return NOTHING
     if is_category(column):
-        return TEXT if kind_of(pd.Series(known.unique().tolist())) == TEXT else CODES
+        return kind_of(pd.Series(known.unique().tolist()))
     inferred = pd.api.types.infer_dtype(known)
     if inferred == "complex":
         raise ValueError(f"Complex data not supported: split column {column.name!r} in two.")
@@ -104,8 +106,16 @@ def _spell(value: Any) -> str | None:
     return str(value)
 
 
-def warn_if_misread(column: Labels) -> None:
-    """Warn of a text column that is hardly meant as categories."""
+def kind_of_text(column: Labels) -> str:
+    """MIXED if some rows, as in "1", "2", "3+", could arrive as numbers and be read the same."""
+    levels = pd.Series([level for level in column.levels if level is not None], dtype=object)
+    parsed = pd.to_numeric(levels, errors="coerce").dropna()
+    same = all(_spell(number) == levels[j] for j, number in parsed.items())
+    return MIXED if 0 < len(parsed) < len(levels) and same else TEXT
+
+
+def warn_if_misread(column: Labels, declared: bool) -> None:
+    """Warn of a text column that is of no use as categories. A `declared` one may look numeric."""
     counts = {
         level: count
         for level, count in zip(column.levels, column.counts(), strict=True)
@@ -113,17 +123,16 @@ def warn_if_misread(column: Labels) -> None:
     }
     total = sum(counts.values())
     numeric = [level for level in counts if _STARTS_WITH_A_NUMBER.match(level)]
-    if len(numeric) > 2 and sum(counts[level] for level in numeric) > 0.8 * total:
+    mostly_numbers = len(numeric) > 2 and sum(counts[level] for level in numeric) > 0.8 * total
+    if mostly_numbers and not declared:
         unparsed = pd.to_numeric(pd.Series(list(counts)), errors="coerce").isna().to_numpy()
-        warnings.warn(
+        warn(
             f"Column {column.name!r} is text, so it is read as categories, but most of it looks "
             f"like numbers or dates (see {list(counts)[unparsed.argmax()]!r}). Convert it with "
             "pandas.to_numeric or to_datetime, or confirm it with .astype('category').",
-            stacklevel=2,
         )
     elif total >= 20 and len(counts) > 0.9 * total:
-        warnings.warn(
+        warn(
             f"Column {column.name!r} is nearly all unique ({len(counts)} values in {total} rows), "
             "like an ID, so little can be learned from it. Drop it, or derive features from it.",
-            stacklevel=2,
         )

@@ -29,9 +29,10 @@ def shuffled_folds(
     units = np.arange(n_rows) if groups is None else pd.factorize(groups, use_na_sentinel=False)[0]
     n_units = int(units.max()) + 1
     if n_units < 2:
+        unit = "sample" if n_rows < 2 else "group"
         raise ValueError(
-            f"Early stopping holds data out, but there is only 1 {'sample' if n_rows < 2 else 'group'}"
-            ". Add more, pass X_val, or set early_stopping=False."
+            f"Early stopping holds data out, but there is only 1 {unit}. Add more, pass X_val, "
+            "or set early_stopping=False."
         )
     order = rng.permutation(n_units)
     if strata is not None:

@@ -1,6 +1,5 @@
 """How a fit went, and the warnings that follow from that."""
 
-import warnings
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +7,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from skprob._estimator.recipe import Recipe
 from skprob._typing import Array
+from skprob._warn import warn
 
 _FEW_ROWS = 30
 _STILL_IMPROVING = 0.01  # nats, over the second half of a run
@@ -48,12 +48,11 @@ def mean_curve(curves: list[list[Array]], n_heads: int) -> Array:
 
 def warn_if_diverged(history: History, recipe: Recipe) -> None:
     if history.diverged:
-        warnings.warn(
+        warn(
             f"Training diverged at learning_rate={recipe.learning_rate:g}, so the model may be no "
             "better than one that ignores X. Lower learning_rate, and look for wild values in y "
             "or, with n_bins=0, in X.",
             ConvergenceWarning,
-            stacklevel=3,
         )
 
 
@@ -61,17 +60,15 @@ def warn_if_doubtful(history: History, recipe: Recipe, n_rows: int) -> None:
     warn_if_diverged(history, recipe)
     if not history.diverged and (history.cut_off or _was_improving(history, recipe)):
         remedy = "Raise max_iter or alpha" if recipe.exact else "Raise max_iter, or leave it 'auto'"
-        warnings.warn(
+        warn(
             f"Training stopped at max_iter={history.n_iter} while the loss was still falling. "
             f"{remedy}.",
             ConvergenceWarning,
-            stacklevel=3,
         )
     if n_rows < _FEW_ROWS:
-        warnings.warn(
+        warn(
             f"With only {n_rows} rows, the predicted distributions will be too narrow. "
             f"Use at least {_FEW_ROWS} rows, or treat the intervals with caution.",
-            stacklevel=3,
         )
 
 

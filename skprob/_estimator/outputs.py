@@ -1,6 +1,5 @@
 """The families of one model, and their places among the network's raw outputs."""
 
-import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,12 +9,12 @@ import numpy as np
 
 from skprob._estimator.dataset import Dataset
 from skprob._estimator.family_choice import AUTO
+from skprob._estimator.targets import MAX_OUTPUTS
 from skprob._network.objective import Head, Objective
 from skprob._typing import Array
+from skprob._warn import warn
 from skprob.distributions import Distribution, Joint
 from skprob.families import Family
-
-MAX_RAW_OUTPUTS = 10_000
 
 
 @dataclass
@@ -62,10 +61,10 @@ class Outputs:
     @cached_property
     def spans(self) -> list[slice]:
         ends = np.cumsum([len(family.raw_names()) for family in self.families]).tolist()
-        if ends[-1] > MAX_RAW_OUTPUTS:
+        if ends[-1] > MAX_OUTPUTS:
             raise ValueError(
                 f"y needs {ends[-1]:,} outputs from the network, and the limit is "
-                f"{MAX_RAW_OUTPUTS:,}. Model fewer columns, classes or components at a time."
+                f"{MAX_OUTPUTS:,}. Model fewer columns, classes or components at a time."
             )
         return [slice(*span) for span in zip([0, *ends], ends, strict=False)]
 
@@ -149,11 +148,10 @@ class Outputs:
             span, span_val = high - low, above - below
             is_narrow = len(y_val) >= 20 and 0 < 30 * span_val < span and not low <= middle <= high
             if is_narrow or span_val > 10 * span > 0 or not low - span <= middle <= high + span:
-                warnings.warn(
+                warn(
                     f"y_val is on a very different scale ({below:.3g} to {above:.3g}) from y "
                     f"({low:.3g} to {high:.3g}), so stopping on it will mislead. "
                     "TransformedTargetRegressor does not transform y_val: do that yourself.",
-                    stacklevel=2,
                 )
 
 

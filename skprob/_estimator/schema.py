@@ -22,13 +22,25 @@ def as_frame_or_matrix(X: Any) -> Any:
     if isinstance(X, pd.DataFrame):
         if 0 in X.shape:
             raise ValueError(f"X has shape {X.shape}. It needs at least one row and one column.")
-        return X.rename(columns=str) if X.columns.inferred_type == "mixed-integer" else X
+        return X if _integer_names(X) else _with_text_names(X)
     if np.ma.isMaskedArray(X):
         return pd.DataFrame(X)
     if isinstance(X, list | tuple) and np.asarray(X).dtype.kind in "OSU":
         X = np.array(X, dtype=object)  # or NumPy would turn its numbers into text
     X = check_array(X, accept_sparse="csr", dtype=None, ensure_all_finite=False, input_name="X")
     return X if X.dtype.kind in "biuf" else pd.DataFrame(X)
+
+
+def _with_text_names(X: pd.DataFrame) -> pd.DataFrame:
+    """scikit-learn notices changed columns only if every name is a plain string."""
+    X = X.copy(deep=False)
+    X.columns = pd.Index([str(name) for name in X.columns], dtype=object)
+    if X.columns.has_duplicates:
+        raise ValueError(
+            f"X has several columns named {X.columns[X.columns.duplicated()][0]!r}. Rename or "
+            "drop all but one."
+        )
+    return X
 
 
 def _from_polars(column: Any) -> pd.Series:
@@ -48,26 +60,20 @@ class Schema:
     @classmethod
     def fit(cls, X: Any, categorical: Any, exposure: Any, calendar: bool) -> "Schema":
         names = list(X.columns) if isinstance(X, pd.DataFrame) else list(range(X.shape[1]))
+        by_dtype = isinstance(categorical, str)
+        chosen = set() if by_dtype else _chosen(categorical, names)
         if isinstance(X, pd.DataFrame):
-            kinds = [col.kind_of(column) for _, column in X.items()]
+            kinds = [_role(X.iloc[:, j], j in chosen, by_dtype) for j in range(len(names))]
         else:
-            kinds = [col.NUMBERS] * len(names)
-        if not isinstance(categorical, str):
-            chosen = _chosen(categorical, names)
-            for j, kind in enumerate(kinds):
-                if kind not in (col.TEXT, col.NOTHING) and (j in chosen or kind == col.CODES):
-                    kinds[j] = col.CODES if j in chosen else col.NUMBERS
-        else:
-            chosen = set()
-        for j, kind in enumerate(kinds):
-            if kind == col.TEXT and j not in chosen and not col.is_category(X.iloc[:, j]):
-                col.warn_if_misread(col.as_labels(X.iloc[:, j]))
+            kinds = [col.CODES if j in chosen else col.NUMBERS for j in range(len(names))]
         position = None if exposure is None else _find_exposure(exposure, names)
         return cls(kinds, _integer_names(X), position, calendar)
 
     def read(self, X: Any) -> tuple[Table, Array | None]:
         """The features, and the log of the exposure if there is one."""
         self._check_integer_names(X)
+        if isinstance(X, pd.DataFrame) and all(map(_is_sparse, X.dtypes)):
+            X = X.sparse.to_coo().tocsr()
         if not isinstance(X, pd.DataFrame):
             _refuse_infinity(X.data if sparse.issparse(X) else X, "X")
             if self.exposure is None and set(self.kinds) == {col.NUMBERS}:
@@ -78,9 +84,9 @@ class Schema:
         labels = [
             self._labels(_column(X, j), self.kinds[j])
             for j in features
-            if self.kinds[j] in (col.TEXT, col.CODES)
+            if self.kinds[j] in col.CATEGORICAL
         ]
-        numeric = [j for j in features if self.kinds[j] not in (col.TEXT, col.CODES, col.NOTHING)]
+        numeric = [j for j in features if self.kinds[j] not in (*col.CATEGORICAL, col.NOTHING)]
         if sparse.issparse(X) and all(self.kinds[j] == col.NUMBERS for j in numeric):
             numbers = X[:, numeric]
         else:
@@ -104,7 +110,7 @@ class Schema:
     @staticmethod
     def _labels(column: pd.Series, kind: str) -> Labels:
         found = col.kind_of(column)
-        if found != col.NOTHING and (found == col.TEXT) != (kind == col.TEXT):
+        if found != col.NOTHING and kind != col.MIXED and (found == col.TEXT) != (kind == col.TEXT):
             raise _changed(column, kind, found)
         return col.as_labels(column)
 
@@ -128,6 +134,24 @@ class Schema:
                 f"X has the columns {names[:10]}, but had {self.numbered[:10]} in training. "
                 "Pass the same columns in the same order."
             )
+
+
+def _role(column: pd.Series, chosen: bool, by_dtype: bool) -> str:
+    """The kind that a column is read as from now on."""
+    kind = col.kind_of(column)
+    if kind == col.TEXT:
+        labels = col.as_labels(column)
+        col.warn_if_misread(labels, declared=chosen or col.is_category(column))
+        return col.kind_of_text(labels)
+    if kind == col.NOTHING:
+        return kind
+    if chosen or (by_dtype and (kind == col.CODES or col.is_category(column))):
+        return col.CODES
+    return col.NUMBERS if kind == col.CODES else kind
+
+
+def _is_sparse(dtype: Any) -> bool:
+    return isinstance(dtype, pd.SparseDtype) and dtype.kind in "biuf" and dtype.fill_value == 0
 
 
 def _column(X: Any, j: int) -> pd.Series:

@@ -21,11 +21,7 @@ from skprob._network.reference import layers_of
 from skprob._typing import Array
 
 _State = dict[str, Any]
-_LAYERED = (
-    "weights",
-    "momentum",
-    "variance",
-)  # the optimiser's arrays with a value for each weight
+_LAYERED = ("weights", "momentum", "variance")  # the optimiser's arrays, with one value a weight
 
 
 def pack(attributes: _State) -> _State:
@@ -50,7 +46,11 @@ def _pack_model(model: Model) -> _State:
     return {
         "schema": asdict(model.schema),
         "encoder": asdict(model.encoder),
-        "outputs": {"families": outputs.families, "names": outputs.names, "n_columns": outputs.n_columns},
+        "outputs": {
+            "families": outputs.families,
+            "names": outputs.names,
+            "n_columns": outputs.n_columns,
+        },
         "hidden": net.widths[:-1].tolist(),
         "activation": "relu" if net.relu else "hardswish",
         "members": [_as_layers(net, weights) for weights in model.weights],

@@ -1,6 +1,6 @@
 """Read y and the sample weights."""
 
-import warnings
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +10,10 @@ from scipy import sparse
 
 from skprob._estimator.schema import as_frame_or_matrix
 from skprob._typing import Array
+from skprob._warn import warn
 from skprob.families import Family
+
+MAX_OUTPUTS = 10_000
 
 
 @dataclass
@@ -26,6 +29,11 @@ class Target:
             raise ValueError("The estimator requires y to be passed, but the target y is None.")
         if hasattr(y, "get_columns"):
             y = as_frame_or_matrix(y)
+        if (n_columns := math.prod(getattr(y, "shape", ())[1:])) > MAX_OUTPUTS:
+            raise ValueError(
+                f"y has {n_columns:,} columns, and the limit is {MAX_OUTPUTS:,}. Model fewer "
+                "at a time."
+            )
         if isinstance(y, pd.DataFrame):
             target = cls([_values(column) for _, column in y.items()], y.columns.tolist())
         else:
@@ -87,7 +95,10 @@ def _values(column: Any) -> Array:
 def read_weights(sample_weight: Any, n_rows: int, name: str = "sample_weight") -> Array:
     if sample_weight is None:
         return np.ones(n_rows)
-    weights = _values(sample_weight).astype(np.float64)
+    try:
+        weights = _values(sample_weight).astype(np.float64)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} must hold numbers ({error}). Give one weight a row.") from error
     weights = np.full(n_rows, weights) if weights.ndim == 0 else weights
     if weights.shape != (n_rows,):
         raise ValueError(f"{name} has shape {weights.shape}. Give one weight a row: ({n_rows},).")
@@ -105,9 +116,12 @@ def warn_if_misaligned(X: Any, **others: Any) -> None:
     """Rows are matched by position, which pandas users may not expect."""
     for name, other in others.items():
         both_indexed = isinstance(X, pd.DataFrame) and isinstance(other, pd.Series | pd.DataFrame)
-        if both_indexed and not other.index.equals(X.index) and other.index.isin(X.index).all():
-            warnings.warn(
+        if both_indexed and _is_reordered(other.index, X.index):
+            warn(
                 f"The index of {name} is ordered differently from X's, and rows are matched by "
                 f"position. If the index should match them, pass {name}.loc[X.index].",
-                stacklevel=2,
             )
+
+
+def _is_reordered(index: pd.Index, other: pd.Index) -> bool:
+    return index.nlevels == other.nlevels and not index.equals(other) and index.isin(other).all()
