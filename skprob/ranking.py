@@ -8,7 +8,7 @@ from sklearn.utils import Tags
 
 from skprob._estimator.base import NetworkEstimator
 from skprob._estimator.docstrings import with_shared_docs
-from skprob._estimator.targets import Target
+from skprob._estimator.targets import Target, warn_if_misaligned
 from skprob._typing import Array
 from skprob.families import Family, PlackettLuceFamily
 
@@ -42,6 +42,7 @@ class PlackettLuceRanker(NetworkEstimator):
 
     def score(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> float:
         """The mean over rows of Kendall's tau-b, in which a row's unranked items tie for last."""
+        warn_if_misaligned(X, y=y, sample_weight=sample_weight)
         predicted = self.predict(X)
         (ranks,), weights = self._truth(y, sample_weight, len(predicted), whole=True)
         ranks, n_items = np.nan_to_num(ranks, nan=np.inf), ranks.shape[1]

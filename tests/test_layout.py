@@ -13,7 +13,7 @@ import skprob
 PACKAGE = Path(skprob.__file__).parent
 # A part may import only from the layers above its own.
 LAYERS = [
-    {"_typing", "_format", "_sklearn"},
+    {"_typing", "_format", "_sklearn", "_warn"},
     {"_jit", "distributions"},
     {"_divergence", "_observations", "_wrappers", "families", "_network"},
     {"information", "metrics"},

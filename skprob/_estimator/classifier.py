@@ -11,7 +11,7 @@ from sklearn.metrics import accuracy_score
 from sklearn.utils import Tags
 
 from skprob._estimator.base import Auto, NetworkEstimator
-from skprob._estimator.targets import Target
+from skprob._estimator.targets import Target, warn_if_misaligned
 from skprob._typing import Array
 from skprob.distributions._outputs import stack_outputs
 
@@ -90,6 +90,7 @@ class NetworkClassifier(ClassifierMixin, NetworkEstimator):
 
         It judges only the likeliest class. `skprob.metrics.neg_nll_scorer` judges probabilities.
         """
+        warn_if_misaligned(X, y=y, sample_weight=sample_weight)
         predicted = self._labels(X)
         columns, weights = self._truth(y, sample_weight, len(predicted[0]))
         if self._is_multilabel():

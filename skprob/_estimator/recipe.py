@@ -12,6 +12,7 @@ from skprob._network.training import Plan
 
 _LBFGS_ITERATIONS = 2_000
 _MOST_CELLS_A_BATCH = 500_000_000
+_MOST_STEPS = 1_000_000_000
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,11 @@ class Recipe:
             n_steps = self.max_iter * math.ceil(n_trained / batch_size)
         else:
             n_steps = _steps_for(n_rows)
+        if n_steps > _MOST_STEPS:
+            raise ValueError(
+                f"max_iter={self.max_iter:,} asks for {n_steps:,} steps, and the limit is "
+                f"{_MOST_STEPS:,}. Use a smaller max_iter or a larger batch_size."
+            )
         if batch_size * sum(self.hidden) > _MOST_CELLS_A_BATCH:
             raise ValueError(
                 f"A batch of {batch_size:,} rows would hold {batch_size * sum(self.hidden):,} "

@@ -9,6 +9,7 @@ from sklearn.metrics import accuracy_score, r2_score
 
 from skprob._estimator.base import NetworkEstimator
 from skprob._estimator.parameters import check_parameters
+from skprob._estimator.targets import warn_if_misaligned
 from skprob._typing import Array
 from skprob.distributions import Interval, VonMises
 from skprob.distributions._labels import LabelDistribution
@@ -45,6 +46,7 @@ class NetworkRegressor(RegressorMixin, NetworkEstimator):
 
         It judges only the point estimate. `skprob.metrics.neg_nll_scorer` judges the distribution.
         """
+        warn_if_misaligned(X, y=y, sample_weight=sample_weight)
         marginals = _marginals(self.predict_dist(X))
         columns, weights = self._truth(y, sample_weight, len(marginals[0]))
         scores = []

@@ -5,17 +5,23 @@ from collections.abc import Generator
 import numpy as np
 from scipy.optimize import OptimizeResult, minimize
 
-from skprob._network.architecture import initial_weights
+from skprob._network.architecture import count_weights, initial_weights
 from skprob._network.reference import Design, differentiate
 from skprob._network.training import Member, Task
 from skprob._typing import Array
 
 _UNITS_A_BLOCK = 2**20
+_MOST_WEIGHTS = 10_000_000  # L-BFGS keeps some fifty float64 copies
 
 
 def solve_member(task: Task) -> Generator[float, None, Member]:
     """Minimise the mean loss + ½·alpha·‖weights‖², in which the biases go free."""
     net, plan, (inputs, objective, rows) = task.net, task.plan, task.train
+    if count_weights(net) > _MOST_WEIGHTS:
+        raise ValueError(
+            f"The network would have {count_weights(net):,} weights, and the limit for "
+            f"solver='lbfgs' is {_MOST_WEIGHTS:,}. Use solver='adam' or a smaller network."
+        )
     weights = task.weights
     if weights is None:
         weights = initial_weights(net, inputs, rows, task.start, np.random.default_rng(task.seed))

@@ -1,12 +1,12 @@
 """Encoding of one categorical column."""
 
-import warnings
 from dataclasses import dataclass
 
 import numpy as np
 
 from skprob._network.table import Labels
 from skprob._typing import Array
+from skprob._warn import warn
 
 _MOST_IN_A_TABLE = 256
 
@@ -51,9 +51,8 @@ class LevelEncoder:
             return
         spellings = {level.strip().casefold() for level in self.levels if level}
         if total >= 5 or any(level.strip().casefold() in spellings for level in unseen):
-            warnings.warn(
+            warn(
                 f"Column {column.name!r} has levels unseen in training in {total} of "
                 f"{len(column.codes)} rows, such as {next(iter(unseen))!r}; they count as the "
-                f"average level. Check their spelling and letter case against {self.levels[:5]}.",
-                stacklevel=2,
+                f"average level. Check their spelling and letter case against {self.levels[:5]}."
             )
