@@ -90,7 +90,10 @@ class Recipe:
 
 
 def _bins_for(table: Table) -> int:
-    return 16
+    """As many as the rows can fill, within a budget for all the columns together."""
+    n_columns = max(table.n_numbers + len(table.labels), 1)
+    most = max(16, min(128, 768 // n_columns))
+    return int(np.clip(table.n_rows / n_columns / 16, 8, most))
 
 
 def _batch_size_for(n_rows: int) -> int:

@@ -7,6 +7,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from skprob import BernoulliClassifier, CategoricalClassifier, HeteroscedasticRegressor
+
 
 @dataclass
 class Table:
@@ -39,3 +41,8 @@ def read_table(folder, name):
     with gzip.open(folder / f"{name}.test_rows.gz", "rt") as lines:
         test_rows = [np.array(line.split(), dtype=int) for line in lines]
     return Table(name, about.task, about.suite, X, y, test_rows)
+
+
+def default_model(table, **parameters):
+    classifiers = {"binary": BernoulliClassifier, "multiclass": CategoricalClassifier}
+    return classifiers.get(table.task, HeteroscedasticRegressor)(**parameters)
