@@ -24,7 +24,6 @@ from skprob._network.objective import Objective
 from skprob._network.records import Inputs, Network
 from skprob._network.trainer import Sample
 from skprob._network.training import Member, Plan, Task, train_member
-from skprob._typing import Array
 
 
 @dataclass(frozen=True)
@@ -56,7 +55,8 @@ class Problem:
         encoder = earlier.encoder if earlier else new_encoder(recipe, train)
         inputs = encoder.transform(train.table, np.float64 if recipe.exact else np.float32)
         return cls(
-            recipe, schema, encoder, given, train, inputs, validation, folds, retrain, fold_seed, plan
+            recipe, schema, encoder, given, train, inputs, validation,
+            folds, retrain, fold_seed, plan,
         )  # fmt: skip
 
     def with_held_out_rows(self) -> "Problem":

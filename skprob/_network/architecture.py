@@ -1,5 +1,7 @@
 """Lay out a network for an encoding, and choose its first weights."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from skprob._network.encoding import Encoder
@@ -18,7 +20,7 @@ def lay_out(
     centres = encoder.table_centres()
     table_rows = np.cumsum([encoder.n_dense, *map(len, centres)], dtype=np.int64)
     widths = [*map(int, hidden), len(varies)]
-    sizes = [sum(widths), *(a * b for a, b in zip(widths, widths[1:], strict=False))]
+    sizes = [sum(widths), *(a * b for a, b in pairwise(widths))]
     total = n_members * (sum(sizes) + (int(table_rows[-1]) + encoder.n_sparse) * widths[0])
     if total > MAX_WEIGHTS:
         raise ValueError(

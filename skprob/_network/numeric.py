@@ -119,7 +119,7 @@ def _tamed_moments(u: Array) -> tuple[float, float]:
 
 
 def _knots(ordered: Array, n_bins: int) -> Array:
-    """Quantiles, in which a much-repeated value counts for one bin and leaves the rest to others."""
+    """Quantiles, in which a much-repeated value takes one bin and leaves the rest to others."""
     if n_bins < 2:
         return ordered[:0]
     distinct, counts = np.unique(ordered, return_counts=True)

@@ -89,7 +89,7 @@ def _move_gain(feature: Array, size: float, decay: float) -> float:
 
 @jitable
 def _adam(state: Optimiser, start: int, stop: int, size: float, keep: float, mix: float) -> float:
-    """Step a run of weights. Returns the loss's derivative with respect to their common log scale."""
+    """Step a run of weights. Returns the loss's derivative in their common log scale."""
     size32, keep32, mix32 = np.float32(size), np.float32(keep), np.float32(mix)
     new1, new2, pull = np.float32(1 - _BETA1), np.float32(1 - _BETA2), _ZERO
     for i in range(np.uint64(start), np.uint64(stop)):
