@@ -11,6 +11,7 @@ from sklearn.model_selection import FixedThresholdClassifier, train_test_split
 
 from skprob import BernoulliClassifier
 from skprob.metrics import calibration_error, nll
+from skprob.plot import DistributionCalibrationDisplay
 
 X = data("modeldata", "credit_data").drop(columns="rownames")
 y = X.pop("Status")
@@ -19,6 +20,14 @@ X_train, X_test, y_train, y_test = train_test_split(X, y, stratify=y, random_sta
 model = BernoulliClassifier(random_state=0).fit(X_train, y_train)
 dist = model.predict_dist(X_test)
 print(f"NLL {nll(y_test, dist):.3f}, calibration error {calibration_error(y_test, dist):.3f}")
+
+# %% [markdown]
+# Of the loans given an 80% chance of being good, about 80% should be. The reliability curve checks
+# that at every level.
+
+# %%
+DistributionCalibrationDisplay.from_predictions(y_test, dist).figure_.savefig("reliability.png")
+print("Saved reliability.png\n")
 
 # %% [markdown]
 # Suppose that a good loan earns 15% of its amount and a bad one loses 60%. Lend where the expected
@@ -35,7 +44,7 @@ policies = {
     "where the expected profit is positive": expected > 0,
 }
 for name, lend in policies.items():
-    print(f"Lend {name}: expect {expected[lend].sum():,.0f}, get {realised[lend].sum():,.0f}")
+    print(f"Lend {name}: profit {realised[lend].sum():,.0f}, expected {expected[lend].sum():,.0f}")
 
 # %% [markdown]
 # The last rule is a threshold on the probability, so it can be packed as a classifier.

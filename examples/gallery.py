@@ -35,3 +35,4 @@ for ax, (name, (dist, y)) in zip(axes.flat, gallery.items(), strict=True):
     ax.set(title=name, yticks=[], ylim=(0, None))
     ax.spines[["left", "top", "right"]].set_visible(False)
 fig.savefig("gallery.png")
+print("Saved gallery.png")

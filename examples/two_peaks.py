@@ -26,18 +26,21 @@ for name, model in models.items():
     print(f"{name}: out-of-fold NLL {nll(y, cross_val_predict_dist(model, X, y, cv=3)):.2f}")
 
 # %% [markdown]
-# Values of shape (m, 1) broadcast against the rows, which gives the density on a grid.
+# Values of shape (m, 1) broadcast against the rows, which gives the density on a grid. The last
+# panel is a slice through the other two.
 
 # %%
 last, following = pd.DataFrame({"last wait": np.arange(40, 111)}), np.arange(40, 111)
 
-fig, axes = plt.subplots(1, 2, figsize=(8, 3.6), sharey=True, layout="constrained")
+fig, (*axes, cut) = plt.subplots(1, 3, figsize=(12, 3.6), layout="constrained")
 for ax, (name, model) in zip(axes, models.items(), strict=True):
     dist = model.fit(X, y).predict_dist(last)
     ax.contourf(last["last wait"], following, dist.pdf(following[:, None]), cmap="Blues")
     ax.plot(X["last wait"], y, "k.", markersize=3)
     ax.plot(last["last wait"], dist.mean(), "C1--", label="mean")
-    ax.set(title=name, xlabel="Last wait (minutes)")
-axes[0].set_ylabel("Next wait (minutes)")
+    ax.set(title=name, xlabel="Last wait (minutes)", ylabel="Next wait (minutes)")
+    dist[last["last wait"] == 80].plot(ax=cut, label=name)
+cut.set(title="after a wait of 80 minutes", xlabel="Next wait (minutes)")
 axes[0].legend(loc="lower left")
 fig.savefig("two_peaks.png")
+print("Saved two_peaks.png")

@@ -48,5 +48,7 @@ print(pd.DataFrame(scores, index=Y.columns).round(2))
 
 # %%
 lower, upper = dist.marginal("direction").interval(0.9)
-forecast = Y[~past].assign(lower=lower, upper=upper, over_20_mph=dist.marginal("speed").sf(20))
-print(forecast[::400].round(2))
+forecast = pd.DataFrame({"direction_from": lower, "direction_to": upper}, dist.index).round()
+forecast["over_20_mph"] = dist.marginal("speed").sf(20).round(2)
+observed = Y[~past].round().add_prefix("observed_")
+print(f"\nForecasts, and the wind six hours later:\n{forecast.join(observed)[::400].to_string()}")
