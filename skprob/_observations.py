@@ -1,6 +1,5 @@
 """Observed values and their weights, checked and lined up with the rows of a distribution."""
 
-import warnings
 from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple
 
@@ -9,6 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from skprob._typing import Array
+from skprob._warn import warn
 from skprob.distributions import Distribution, UnivariateDistribution
 
 
@@ -160,10 +160,8 @@ def _warn_if_reordered(name: str, values: Any, index: pd.Index) -> None:
     if len(own) != len(index) or own.nlevels != index.nlevels or own.equals(index):
         return
     if own.isin(index).all() and index.isin(own).all():
-        warnings.warn(
+        warn(
             f"{name} has the same index labels as the distribution, in another order, and rows "
             f"are matched by position. To match by label, pass {name}.loc[dist.index]; if the "
-            f"positions are right, pass {name}.to_numpy().",
-            UserWarning,
-            stacklevel=4,
+            f"positions are right, pass {name}.to_numpy()."
         )

@@ -148,6 +148,7 @@ def test_polars_gives_the_same_model_as_pandas():
     )
 
 
+@pytest.mark.slow
 def test_a_notebook_shows_one_progress_bar_and_html(tmp_path, monkeypatch):
     monkeypatch.setenv("IPYTHONDIR", str(tmp_path))
     sources = [

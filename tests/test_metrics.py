@@ -129,11 +129,12 @@ def test_the_true_model_is_calibrated(case):
     "case",
     [key for key, make in MAKERS.items() if isinstance(make(Draw(0, 1)), UnivariateDistribution)],
 )
-def test_pit_is_uniform_under_every_distribution_and_not_under_another(case):
-    truth, other = (MAKERS[case](Draw(seed, 2000)) for seed in (0, 1))
-    y = truth.sample(random_state=2)
+def test_pit_is_uniform_under_every_distribution_and_not_for_biased_values(case):
+    truth = MAKERS[case](Draw(0, 2000))
+    y, again = truth.sample(2, random_state=2)
     assert stats.kstest(pit(y, truth, random_state=3), "uniform").pvalue > 0.001
-    assert stats.kstest(pit(y, other, random_state=3), "uniform").pvalue < 0.001
+    higher = np.where(truth.cdf(y) > truth.cdf(again), y, again)
+    assert stats.kstest(pit(higher, truth, random_state=3), "uniform").pvalue < 1e-20
 
 
 def test_pit_is_random_only_on_point_masses():

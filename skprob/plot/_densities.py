@@ -14,6 +14,7 @@ from skprob.plot._feature import whole_numbers
 _POINTS = 400
 _MOST_BARS = 60
 _COVERAGE = 0.9
+_HEADROOM = 1.15  # for the legend
 _LEVELS = np.linspace(0.002, 0.998, 167)
 
 
@@ -26,7 +27,9 @@ def draw_numbers(ax: Axes, dist: Any, name: Hashable, note: str | None, kwargs: 
         grid = np.unique(np.linspace(low, max(np.ceil(high), low + 3), _POINTS).round())
     else:
         grid = np.linspace(low, high, _POINTS)
-    lone, ceilings, masses = len(dist) == 1 and not ax.has_data(), [], None
+    few = counts and len(grid) <= _MOST_BARS
+    lone = len(dist) == 1 and not ax.has_data()
+    top, ceilings = ax.get_ylim()[1] if ax.has_data() else 0, []
 
     for row, label in zip(dist, _row_labels(dist, note, kwargs), strict=True):
         look = _style.look(_style.next_number(ax), marked=True) | {"markersize": 4}
@@ -35,33 +38,31 @@ def draw_numbers(ax: Axes, dist: Any, name: Hashable, note: str | None, kwargs: 
         own = row.quantile(_LEVELS)[0]
         x = np.union1d(grid, own[(own >= low) & (own <= high)])
         mass = row.point_mass(x)
-        if counts and lone and len(x) <= _MOST_BARS:
+        if few and lone:
             _draw_bars(ax, row, x, mass, style)
+            ceilings.append(mass.max())
             continue
-        if not counts and mass.any():
-            masses = masses or _mass_axes(ax)
-            stems = {"color": style["color"], "linewidth": 1, "zorder": 3}
-            masses.vlines(x[mass > 0], 0, mass[mass > 0], **stems)
-            dots = style | {"linestyle": "none", "markersize": 7, "label": None}
-            masses.plot(x[mass > 0], mass[mass > 0], clip_on=False, **dots)
-        height = mass if counts else np.where(mass > 0, np.nan, row.pdf(x))
-        x, height = x[np.isfinite(height)], height[np.isfinite(height)]
-        few = counts and len(x) <= _MOST_BARS
-        keyed = {"markevery": []} if not counts and mass.any() else {"marker": ""}
-        ax.plot(x, height, **(style if few else keyed | style | keyed))
+        # Extra zeros would dwarf counts that are spread over many values.
+        apart = (x == 0) & (isinstance(dist, ZeroInflated) and not few) if counts else mass > 0
+        if apart.any():
+            _draw_masses(ax, x[apart], mass[apart], style)
+        height = mass if counts else row.pdf(x)
+        drawn = np.isfinite(height) & ~apart
+        x, height = x[drawn], height[drawn]
+        unmarked = {"markevery": []} if apart.any() else {"marker": ""}
+        ax.plot(x, height, **(style if few else style | unmarked))
         ax.fill_between(x, height, color=style["color"], alpha=0.12 if lone else 0.06, linewidth=0)
         if lone:
             shade = {"color": style["color"], "alpha": 0.3, "linewidth": 0}
             ax.fill_between(x, height, where=_inside(row, x), label=_interval(row), **shade)
-        ceilings.append(_ceiling(row, x, height))
+        ceilings.append(height.max() if counts else _ceiling(row, x, height))
 
     ax.set(xlabel=_style.plain(name), ylabel="Probability" if counts else "Density")
-    ax.autoscale(axis="y")
-    earlier = vars(ax).get("_skprob_ceiling", 0) if len(ax.lines) > len(dist) else 0
-    vars(ax)["_skprob_ceiling"] = ceiling = max([earlier, *ceilings])
-    ax.set_ylim(0, 1.08 * ceiling if ceiling and not counts else None)
+    ax.set_ylim(0, max(top, _HEADROOM * max(ceilings)) or 1)
     if counts:
         ax.xaxis.set_major_locator(whole_numbers())
+    elif ax.get_xscale() == "linear":
+        ax.locator_params(axis="x", nbins=7)
     if isinstance(dist, VonMises):
         _style.one_turn(ax.xaxis, dist.period)
     _style.legend(ax, title=note)
@@ -114,7 +115,7 @@ def _interval(row: Any) -> str:
     (lower,), (upper,) = row.interval(_COVERAGE)
     width = abs(upper - lower)
     decimals = max(0, 2 - int(np.floor(np.log10(width)))) if 0 < width < np.inf else 0
-    spec = ",.0f" if hasattr(row, "pmf") else f",.{decimals}f" if 1e-4 < width < 1e12 else ".4g"
+    spec = "z,.0f" if hasattr(row, "pmf") else f"z,.{decimals}f" if 1e-4 < width < 1e12 else "z.4g"
     return f"{_style.percent(_COVERAGE)} interval: {lower:{spec}} to {upper:{spec}}"
 
 
@@ -126,9 +127,20 @@ def _draw_bars(ax: Axes, row: Any, x: Array, mass: Array, style: Any) -> None:
         ax.containers[-2].set_label(f"{style['label']}, {_interval(row)}")
 
 
+def _draw_masses(ax: Axes, x: Array, mass: Array, style: Any) -> None:
+    masses = _mass_axes(ax)
+    masses.vlines(x, 0, mass, color=style["color"], linewidth=1, zorder=3)
+    dots = style | {"linestyle": "none", "markersize": 7, "label": None}
+    masses.plot(x, mass, clip_on=False, **dots)
+
+
 def _mass_axes(ax: Axes) -> Any:
     """A scale on the right for point masses, which cannot share one with a density."""
+    for twin in ax.get_shared_x_axes().get_siblings(ax):
+        if twin.get_label() == "masses" and twin.get_subplotspec() == ax.get_subplotspec():
+            return twin
     masses = ax.twinx()
+    masses.set_label("masses")
     masses.spines[["top", "left", "bottom"]].set_visible(False)
     masses.grid(visible=False)
     masses.set(ylim=(0, 1), ylabel="Probability of an exact value (dots)")

@@ -77,7 +77,7 @@ def varied(X: Any, rows: Array, position: int, grid: pd.Series) -> Any:
 
 def read_feature(column: pd.Series) -> Feature:
     """Read a column by what it holds, whatever its dtype. Of many levels, keep the commonest."""
-    name = "x" if column.name is None else str(column.name)
+    name = "x" if column.name in (None, "") else str(column.name)
     if isinstance(column.dtype, pd.PeriodDtype):
         column = column.dt.to_timestamp()
     known = column.dropna()
@@ -147,7 +147,7 @@ def whole_numbers() -> MaxNLocator:
 
 
 def gap_panel(ax: Axes) -> Axes:
-    """The narrow axes beside `ax`, on its vertical scale, for rows in which the feature is missing."""
+    """The narrow axes beside `ax`, on its vertical scale, for rows that lack the feature."""
     for child in ax.child_axes:
         if child.get_label() == "missing":
             return child  # type: ignore[return-value]

@@ -51,12 +51,14 @@ def observed(y_true: Any, dist: Any, output: Hashable, sample_weight: Any = None
 
 
 def target_name(dist: Any, output: Hashable, y_true: Any = None) -> str:
-    """What to call the chosen output on an axis."""
-    names = [one_output(dist, output).name]
-    if isinstance(y_true, pd.Series):
-        names.append(y_true.name)
-    fallback = f"y[{output_position(dist, output)}]" if hasattr(dist, "marginals") else "y"
-    return str(next((name for name in names if name is not None), fallback))
+    """What to call the chosen output on an axis: its name in training, or else in `y_true`."""
+    name, several = one_output(dist, output).name, hasattr(dist, "marginals")
+    position = output_position(dist, output) if several else 0
+    if name is not None and not (several and name == position):
+        return str(name)
+    given = list(getattr(y_true, "columns", [getattr(y_true, "name", None)]))
+    name = given[position if len(given) > 1 else 0]
+    return str(name) if isinstance(name, str) and name else f"y[{position}]" if several else "y"
 
 
 def period_of(dist: Distribution) -> float | None:

@@ -15,6 +15,7 @@ from skprob.plot._inputs import spread
 FEW_VALUES = 15
 _MOST_ALONE = 1000
 _MOST_IN_A_GROUP = 300
+_ENOUGH_IN_A_BIN = 30
 _HALVINGS = 30
 # A band is smooth if its edges zigzag by less than this share of its width from row to row.
 _SMOOTH = 0.001
@@ -43,7 +44,7 @@ def quantiles_along(x: pd.Index, dist: Any, levels: Array, n_bins: Any) -> pd.Da
             add(known[alone], own)
         else:
             count = np.clip(round(len(known) ** 0.42), 3, 40) if n_bins == "auto" else n_bins
-            groups = _runs(known, _bins(at[known], count))
+            groups = _bins(known, at[known], count)
             add([rows[len(rows) // 2] for rows in groups], _pooled(dist, groups, levels, at))
     if len(gaps):
         add(gaps[:1], _pooled(dist, [gaps], levels))
@@ -54,10 +55,17 @@ def _runs(rows: Array, keys: Array) -> list[Array]:
     return np.split(rows, np.flatnonzero(np.diff(keys)) + 1) if len(rows) else []
 
 
-def _bins(at: Array, count: int) -> Array:
-    """Number sorted values by bins of nearly equal counts, which a long tail cannot stretch far."""
+def _bins(rows: Array, at: Array, count: int) -> list[Array]:
+    """Cut sorted rows into bins of nearly equal counts, which a long tail cannot stretch far.
+
+    A bin with very few rows would make the band zigzag, so it joins its neighbour.
+    """
     place = 3 * (rankdata(at) - 1) / len(at) + (at - at[0]) / (at[-1] - at[0])
-    return np.floor(place / 4 * count)
+    least, cuts = min(_ENOUGH_IN_A_BIN, len(rows) / count / 2), [0]
+    for cut in np.flatnonzero(np.diff(np.floor(place / 4 * count))) + 1:
+        if min(cut - cuts[-1], len(rows) - cut) >= least:
+            cuts.append(cut)
+    return np.split(rows, cuts[1:])
 
 
 def _is_smooth(quantiles: Array) -> bool:

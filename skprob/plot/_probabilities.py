@@ -69,7 +69,7 @@ def _draw_table(ax: Axes, probs: Array, labels: Any, kwargs: Any) -> None:
     rows, columns = probs.shape
     mesh = ax.pcolormesh(np.arange(columns + 1) - 0.5, np.arange(rows + 1) - 0.5, probs, **style)
     for (row, column), p in np.ndenumerate(probs):
-        dark = to_rgb(tuple(mesh.to_rgba(p))) @ _LUMINANCE < 0.55
+        dark = to_rgb(tuple(mesh.to_rgba(p))) @ _LUMINANCE < 0.5
         colour = "white" if dark else "black"
         ax.text(column, row, _rounded(p), ha="center", va="center", color=colour, size="small")
     ax.set_yticks(range(rows), [_style.brief(label) for label in labels])

@@ -97,10 +97,10 @@ def tidy(ax: Axes) -> None:
 
 
 def legend(ax: Axes, **options: Any) -> None:
-    """A quiet legend, if anything has a label."""
+    """A quiet legend, if anything has a label. Its frame sets its markers apart from the data."""
     if ax.get_legend_handles_labels()[0]:
-        quiet = {"fontsize": "small", "title_fontsize": "small", "edgecolor": "none"}
-        ax.legend(**quiet | {"handlelength": 2.6} | options)
+        quiet = {"fontsize": "small", "title_fontsize": "small", "loc": "best", "handlelength": 2.6}
+        ax.legend(**quiet | options).get_frame().set_linewidth(0.5)
 
 
 def name_ticks(ax: Axes, labels: Any) -> None:

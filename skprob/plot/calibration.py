@@ -197,7 +197,7 @@ class DistributionCalibrationDisplay:
             self._draw_histogram(axes[0], style, first=not number)
         if kind != "histogram":
             self._draw_curve(axes[-1], style, first=not number)
-        _style.legend(axes[-1], loc="upper left" if self.line_ else "best")
+        _style.legend(axes[-1])
         self.axes_, self.ax_, self.figure_ = np.array(axes), axes[-1], axes[-1].figure
         return self
 

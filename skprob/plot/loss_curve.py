@@ -107,8 +107,8 @@ class LossCurveDisplay:
             style = look | {"label": _style.entry(label)} | own
             return ax.plot(epochs, losses, **_style.styled(style, kwargs))[0]
 
-        # A lone check makes no line, so it needs a marker.
-        hollow = {"markerfacecolor": "none", "markersize": 6 if len(epochs) == 1 else 0}
+        # The marker tells models apart without colour, and shows a lone check, which makes no line.
+        hollow = {"markerfacecolor": _style.paper(), "markevery": slice(-1, None)}
         self.lines_ = [draw(self.train, "training", linestyle="--", linewidth=1.3, **hollow)]
         if self.validation is not None and np.isfinite(self.validation).any():
             best = int(np.nanargmin(self.validation))

@@ -1,6 +1,5 @@
 """How one feature moves the predicted distribution."""
 
-import warnings
 from collections.abc import Hashable
 from typing import Any, Literal, Self
 
@@ -10,6 +9,7 @@ from matplotlib.axes import Axes
 from scipy.stats import circmean
 
 from skprob._typing import Array
+from skprob._warn import warn
 from skprob._wrappers import predict_dist
 from skprob.plot import _feature, _inputs, _style
 from skprob.plot._measures import measure
@@ -134,10 +134,9 @@ class ParameterDependenceDisplay:
         everything = grid is not None or _feature.has_levels(values)
         picks = _grid(at, len(at) if everything else grid_resolution)
         if grid is None and len(picks) == 1:
-            warnings.warn(
+            warn(
                 f"{column.name!r} has only one value in X, so the picture is a single point. Give "
-                "the values to try with grid=.",
-                stacklevel=2,
+                "the values to try with grid=."
             )
         if not everything and len(known := np.argsort(at)[: np.isfinite(at).sum()]) > _MOST_MARKED:
             deciles = values[known[np.arange(1, 10) * len(known) // 10]]
@@ -155,10 +154,9 @@ class ParameterDependenceDisplay:
             }
             periods |= {label: period} if period else {}
             if not all(np.isfinite(line).all() for line in lines.values()):
-                warnings.warn(
+                warn(
                     f"The {label} is not finite in some rows, which leaves gaps in its line. "
-                    "Quantiles are always finite: try parameter=[0.05, 0.5, 0.95].",
-                    stacklevel=2,
+                    "Quantiles are always finite: try parameter=[0.05, 0.5, 0.95]."
                 )
         display = cls(individual=individual, periods=periods, deciles=deciles, name=name)
         return display.plot(ax, kind=kind, **kwargs)
@@ -264,5 +262,7 @@ def _draw(ax: Axes, grid: pd.Index, y: Array, period: float | None, style: Any) 
     if _feature.has_levels(grid):
         return ax.plot(x, y, **style | points)
     y = np.unwrap(y, period=period, axis=0) if period else y
-    plain_line = {"marker": ""} if len(x) > _MOST_MARKED else {}
-    return ax.plot(*_style.every_turn(x, y, period), **style | plain_line)
+    if len(x) > _MOST_MARKED:
+        # The legend keeps the marker if it is needed to read the side panel.
+        style = style | ({"markevery": []} if gaps.any() else {"marker": ""})
+    return ax.plot(*_style.every_turn(x, y, period), **style)

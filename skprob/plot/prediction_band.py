@@ -17,6 +17,7 @@ from skprob.distributions import ContinuousDistribution, Distribution, Univariat
 from skprob.plot import _feature, _inputs, _style
 from skprob.plot._pooling import FEW_VALUES, quantiles_along
 
+_CROWD = 100
 _GOLDEN = (np.sqrt(5) - 1) / 2
 
 
@@ -43,6 +44,8 @@ class PredictionBandDisplay:
         The name on the vertical axis.
     period : float, optional
         One full turn, if y is a direction.
+    boxes : bool, default=False
+        Draw a box at each place, as for levels, and not a band that joins the places.
 
     Attributes
     ----------
@@ -73,12 +76,14 @@ class PredictionBandDisplay:
         n_observed: int | None = None,
         target: str = "y",
         period: float | None = None,
+        boxes: bool = False,
     ) -> None:
         self.quantiles = quantiles
         self.observed = observed
         self.n_observed = n_observed
         self.target = target
         self.period = period
+        self.boxes = boxes
 
     @classmethod
     def from_estimator(
@@ -193,6 +198,7 @@ class PredictionBandDisplay:
             n_observed=n_observed,
             target=target,
             period=_inputs.period_of(marginal),
+            boxes=_stand_apart(values, quantiles.index),
         )
         return display.plot(ax, band_kw=band_kw, line_kw=line_kw, scatter_kw=scatter_kw)
 
@@ -235,7 +241,7 @@ class PredictionBandDisplay:
             side = _feature.gap_panel(ax)
             draw(side, np.zeros(1), quantiles[gaps], np.zeros(lost.sum()), y[lost], 0.7)
             at, y = at[~lost], y[~lost]
-        width = self._box_width(x[~gaps], at)
+        width = self._box_width(np.unique(x[~gaps]))
         draw(ax, x[~gaps], quantiles[~gaps], at, y, width)
         if len(places := np.unique(x[~gaps])) == 1:
             ax.set_xlim(places[0] - 4 * width, places[0] + 4 * width)
@@ -244,34 +250,31 @@ class PredictionBandDisplay:
         ax.set_ylabel(_style.plain(self.target))
         if self.period:
             _style.one_turn(ax.yaxis, self.period)
-        _style.legend(
-            ax, loc="lower left", bbox_to_anchor=(0, 1), ncols=4 if ax.bbox.width > 4.5 * ax.figure.dpi else 2,
-            borderaxespad=0.2, columnspacing=1.2, handlelength=1.5,
-        )  # fmt: skip
+        elif ax.get_yscale() == "linear":
+            ax.margins(y=0.1)
+            if (quantiles % 1 == 0).all():
+                ax.yaxis.set_major_locator(_feature.whole_numbers())
+        _style.legend(ax, ncols=2, columnspacing=1.2, handlelength=1.5)
         self.ax_, self.figure_ = ax, ax.figure
         return self
 
-    def _box_width(self, x: Array, observed_at: Array) -> float:
+    def _box_width(self, places: Array) -> float:
         """The width of a box at each place, or zero for a band that joins the places."""
         if _feature.has_levels(self.quantiles.index):
-            return 0.7 if len(x) > 2 else 0.3
-        places = np.unique(x)
+            return 0.7 if len(places) > 1 else 0.3
         if len(places) == 1:
             return 0.5
-        steps = np.diff(places)
-        # Bins' middles are not evenly spaced, and have points between them.
-        separate = np.isin(observed_at, places).all() and len(places) == len(x)
-        if len(steps) and len(x) <= FEW_VALUES and separate and steps.sum() < 30 * steps.min():
-            return 0.7 * steps.min()
-        return 0.0
+        return 0.7 * np.diff(places).min() if self.boxes and len(places) else 0.0
 
     def _point_style(self, given: dict[str, Any] | None) -> Any:
         count = len(self.observed)  # type: ignore[arg-type]
         of = f" ({count:,} of {self.n_observed:,})" if (self.n_observed or 0) > count else ""
         size, alpha = (
-            np.interp(np.log10(count + 1), [1, 3.3], ends) for ends in [(30, 6), (0.9, 0.35)]
+            np.interp(np.log10(count + 1), [1, 3.3], ends) for ends in [(30, 6), (0.9, 0.3)]
         )
-        style = {"label": f"Observed{of}", "alpha": alpha, "linewidths": 0, "s": size, "zorder": 2}
+        # A crowd goes under the median, which it would hide, and a few points go over it.
+        style = {"label": f"Observed{of}", "alpha": alpha, "linewidths": 0, "s": size}
+        style["zorder"] = 2 if count > _CROWD else 4
         coloured = {"c", "color", "facecolor", "facecolors"} & set(given or {})
         return style | ({} if coloured else {"color": _style.ink()}) | (given or {})
 
@@ -308,7 +311,7 @@ def _horizontal(x: Any, dist: UnivariateDistribution, target: str) -> _feature.F
             raise ValueError(
                 f"x must hold a value for each of {len(dist)} rows; got {np.shape(x)}."
             )
-        return _feature.read_feature(pd.Series(x, name=getattr(x, "name", None) or None))
+        return _feature.read_feature(pd.Series(x, name=getattr(x, "name", None)))
     if len(dist) <= FEW_VALUES:
         labels = dist.index.to_flat_index() if dist.index.is_unique else pd.Index(rows)
         name = "Row" if dist.index.name is None else str(dist.index.name)
@@ -317,8 +320,27 @@ def _horizontal(x: Any, dist: UnivariateDistribution, target: str) -> _feature.F
         )
         return _feature.Feature(pd.CategoricalIndex(levels, name=name), rows)
     centre = "median" if isinstance(dist, ContinuousDistribution) else "mean"
-    values = pd.Series(getattr(dist, centre)(), name=f"Predicted {centre} of {target}")
-    return _feature.read_feature(values)
+    values = getattr(dist, centre)()
+    if period := _inputs.period_of(dist):
+        values = _on_one_arc(values, period)
+    return _feature.read_feature(pd.Series(values, name=f"Predicted {centre} of {target}"))
+
+
+def _on_one_arc(directions: Array, period: float) -> Array:
+    """Cut the circle at its widest empty stretch, so that 350° lies beside 10°, as −10°."""
+    around = np.sort(directions)
+    gaps = np.diff(around, append=around[0] + period)
+    if gaps.max() < period / 4:
+        return directions
+    return directions - period * (directions > around[gaps.argmax()])
+
+
+def _stand_apart(values: pd.Index, places: pd.Index) -> bool:
+    """Whether the feature has a few well spaced values, and one row of quantiles for each."""
+    distinct = np.unique(_feature.coordinates(values.dropna()))
+    steps = np.diff(distinct)
+    few = 1 < len(distinct) == places.notna().sum() <= FEW_VALUES
+    return bool(few and steps.sum() < 30 * steps.min())
 
 
 def _boxes(x: Array, quantiles: Array, width: float) -> tuple[Array, Array]:
