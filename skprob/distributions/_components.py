@@ -4,22 +4,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import (
-    entr,
-    log_ndtr,
-    ndtr,
-    ndtri,
-)
+from scipy.special import entr, log_ndtr, ndtr, ndtri
 
 from skprob._typing import Array
-from skprob.distributions._numerics import (
-    find_root,
-    gauss_rule,
-)
-from skprob.distributions._special import (
-    LOG_SQRT_2PI,
-    normal_mean_distance,
-)
+from skprob.distributions._numerics import find_root, gauss_rule
+from skprob.distributions._special import LOG_SQRT_2PI, normal_mean_distance
 
 _RULE = gauss_rule(10)
 

@@ -46,7 +46,11 @@ class MonotoneMap:
         self.sign = 1.0 if ends[1] > ends[0] else -1.0
         self._least, self._most = np.sort(ends)
         self.support = np.sort(
-            np.select([np.abs(ends) > 1e100, np.abs(ends) < 1e-290], [ends * np.inf, 0.0], ends)
+            np.select(
+                [np.abs(ends) > 1e100, np.abs(ends) < 1e-290],
+                [np.copysign(np.inf, ends), 0.0],
+                ends,
+            )
         )
 
     def _apply(self, method: str, table: Array) -> Array:
@@ -176,17 +180,21 @@ class MonotoneMap:
         ends = np.array([z, z])
         for end, way, bound in (ends[0, ...], -1, self.lower), (ends[1, ...], 1, self.upper):
             beside = np.clip(z + way * 1e-4 * np.maximum(np.abs(z), 1), self.lower, self.upper)
-            tied = (self.inverse(beside) == y) & (beside != z)
+            tied = self._gives(beside, y) & (beside != z)
             if tied.any():
                 values, first, copies = np.unique(y[tied], return_index=True, return_inverse=True)
                 end[tied] = self._end_of_flat(values, beside[tied][first], bound)[copies]
         return ends
 
+    def _gives(self, z: Array, y: Array) -> Array:
+        """Whether the inverse of z is y. Interpolated quantiles of tied values differ by rounding."""
+        return np.abs(self.inverse(z) - y) <= 2 * np.spacing(np.abs(y))
+
     def _end_of_flat(self, y: Array, inside: Array, bound: float) -> Array:
         outside = np.full(len(y), bound)
         for _ in range(64):
             middle = np.sinh((np.arcsinh(inside) + np.arcsinh(outside)) / 2)
-            same = self.inverse(middle) == y
+            same = self._gives(middle, y)
             inside, outside = np.where(same, middle, inside), np.where(same, outside, middle)
         return np.clip(inside, self.lower, self.upper)
 

@@ -20,7 +20,7 @@ class Effort(NamedTuple):
 
 
 PRECISE = Effort(1e-9, 100)
-QUICK = Effort(1e-5, 20)
+QUICK = Effort(1e-6, 30)
 _LARGEST_COUNT = 1e30
 
 

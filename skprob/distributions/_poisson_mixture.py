@@ -5,9 +5,7 @@ from abc import abstractmethod
 import numpy as np
 
 from skprob._typing import Array
-from skprob.distributions._numerics import (
-    weighted,
-)
+from skprob.distributions._numerics import weighted
 from skprob.distributions._special import gamma_quantile
 from skprob.distributions.count import CountDistribution
 

@@ -64,9 +64,9 @@ class ContinuousDistribution(UnivariateDistribution):
 
     @quietly
     def _expect(self, func: Callable[[Array], ArrayLike], effort: Effort) -> Array:
-        low, high = self._support()
-        # A quantile that rounds onto an end of the support would make log y, say, infinite.
-        inside = np.nextafter(low, high), np.nextafter(high, low)
+        # A quantile that rounds onto an end with no mass would make log y, say, infinite.
+        ends = np.array(self.support())
+        inside = np.where(self.point_mass(ends) > 0, ends, np.nextafter(ends, ends[::-1]))
 
         def integrand(z: Array) -> Array:
             return weighted(np.asarray(func(np.clip(self._from_score(z), *inside))), _phi(z))

@@ -7,9 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from skprob._typing import Array
-from skprob.distributions._special import (
-    log1mexp,
-)
+from skprob.distributions._special import log1mexp
 from skprob.distributions.continuous import ContinuousDistribution
 
 

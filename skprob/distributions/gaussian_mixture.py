@@ -10,9 +10,7 @@ from skprob._typing import Array
 from skprob.distributions._checks import parameter, quietly, simplex
 from skprob.distributions._components import Components
 from skprob.distributions._labels import draw_positions
-from skprob.distributions._numerics import (
-    weighted,
-)
+from skprob.distributions._numerics import weighted
 from skprob.distributions.base import Distribution
 from skprob.distributions.continuous import ContinuousDistribution
 from skprob.distributions.normal import Normal

@@ -10,11 +10,7 @@ from skprob._typing import Array
 from skprob.distributions._checks import quietly
 from skprob.distributions._numerics import integrate_over_log
 from skprob.distributions._poisson_mixture import MixedPoisson
-from skprob.distributions._special import (
-    LOG_SQRT_2PI,
-    log_beta_kernel,
-    log_beta_tail,
-)
+from skprob.distributions._special import LOG_SQRT_2PI, log_beta_kernel, log_beta_tail
 
 
 class NegativeBinomial(MixedPoisson):

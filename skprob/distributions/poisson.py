@@ -11,11 +11,7 @@ from skprob._typing import Array
 from skprob.distributions._checks import quietly
 from skprob.distributions._numerics import integrate_over_log
 from skprob.distributions._poisson_mixture import MixedPoisson
-from skprob.distributions._special import (
-    LOG_SQRT_2PI,
-    log_gamma_kernel,
-    log_gamma_tail,
-)
+from skprob.distributions._special import LOG_SQRT_2PI, log_gamma_kernel, log_gamma_tail
 
 
 class Poisson(MixedPoisson):

@@ -7,15 +7,13 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import ndtr, ndtri
+from scipy.special import log_expit, ndtr, ndtri
 
 from skprob._typing import Array
 from skprob.distributions._checks import quietly
 from skprob.distributions._monotone import MonotoneMap
 from skprob.distributions._numerics import QUICK
-from skprob.distributions._special import (
-    log1mexp,
-)
+from skprob.distributions._special import log1mexp
 from skprob.distributions.base import Distribution
 from skprob.distributions.continuous import ContinuousDistribution
 from skprob.distributions.univariate import UnivariateDistribution
@@ -172,6 +170,7 @@ class Transformed(ContinuousDistribution):
         return np.array([self.base.logcdf(z), self.base.logsf(z)])
 
     @cached_property
+    @quietly
     def _cut(self) -> "_Cut":
         lower = self._tails(np.nextafter(self._of_maps("lower"), -np.inf))
         upper = self._tails(self._of_maps("upper"))
@@ -217,13 +216,8 @@ class Transformed(ContinuousDistribution):
         first, last = self._preimage(y)
         rising = self._of_maps("sign") > 0
         at = self._tails(np.where(rising, last, np.nextafter(first, -np.inf)))
-        below = _log_between(self._cut.lower, at) - self._cut.log_mass
-        above = _log_between(at, self._cut.upper) - self._cut.log_mass
-        side, rest = (
-            np.where(rising == upper, above, below),
-            np.where(rising == upper, below, above),
-        )
-        return np.where(rest < -1, log1mexp(rest), side)
+        log_odds = _log_between(self._cut.lower, at) - _log_between(at, self._cut.upper)
+        return log_expit(np.where(rising == upper, -log_odds, log_odds))
 
     def _logcdf(self, y: Array) -> Array:
         return self._log_side(y, upper=False)

@@ -10,9 +10,7 @@ from scipy.special import i0e, i1e, ndtri
 from skprob._typing import Array
 from skprob.distributions._checks import parameter, quietly
 from skprob.distributions._numerics import find_root, gauss_rule, integrate, weighted
-from skprob.distributions._special import (
-    log1mexp,
-)
+from skprob.distributions._special import log1mexp
 from skprob.distributions.continuous import ContinuousDistribution
 
 _RULE = gauss_rule(32)

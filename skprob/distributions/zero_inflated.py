@@ -10,9 +10,7 @@ from scipy.special import entr
 from skprob._typing import Array
 from skprob.distributions._checks import parameter, quietly
 from skprob.distributions._numerics import weighted
-from skprob.distributions._special import (
-    log1mexp,
-)
+from skprob.distributions._special import log1mexp
 from skprob.distributions.continuous import ContinuousDistribution
 from skprob.distributions.count import CountDistribution, count_quantile
 from skprob.distributions.univariate import UnivariateDistribution

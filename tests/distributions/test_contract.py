@@ -150,7 +150,7 @@ def test_a_newer_format_is_refused(dist, monkeypatch):
         pickle.loads(data)
 
 
-DAYS = pd.date_range("2024-03-30", periods=3, name="day")
+DAYS = pd.DatetimeIndex(["2024-03-30", "2024-03-31", "2024-04-02"], name="day")
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 import mpmath as mp
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import special, stats
@@ -180,6 +180,10 @@ def test_huge_parameters_reach_the_normal_limit(dist):
 
 
 ROWS = 12
+# Most of an example comes from a seed, which shrinking would spend minutes on and not simplify.
+SEEDED = settings(
+    max_examples=8, derandomize=True, database=None, deadline=None, phases=[Phase.generate]
+)
 
 
 def between(low, high, size=ROWS):
@@ -235,7 +239,7 @@ WILD = {
 
 
 @pytest.mark.parametrize("key", WILD)
-@settings(max_examples=8, derandomize=True, database=None, deadline=None)
+@SEEDED
 @given(data=st.data())
 def test_extreme_parameters_give_no_nan(key, data):
     dist = data.draw(WILD[key])
@@ -253,7 +257,7 @@ def test_extreme_parameters_give_no_nan(key, data):
         assert not np.isnan(getattr(dist, method)()).any(), method
 
 
-@settings(max_examples=8, derandomize=True, database=None, deadline=None)
+@SEEDED
 @given(between(-800, 800, (ROWS, 5)), decades(-7, 7, (ROWS, 5)))
 def test_extreme_vectors_give_finite_likelihoods(loc, scale):
     tril = np.tril(scale[:, :, None] * scale[:, None, :] ** 0.1)

@@ -56,7 +56,7 @@ def panel_edges(key, row):
     edges = dist.ppf(special.ndtr(np.linspace(-8, 8, 401)))
     steps = np.linspace(edges[40], edges[-40], 200)
     # Halving towards the lowest edge resolves a pole there.
-    towards_pole = edges[0] + (edges[200] - edges[0]) * 0.5 ** np.arange(80)
+    towards_pole = edges[0] + (edges[-40] - edges[0]) * 0.5 ** np.arange(80)
     return np.concatenate([edges, steps, towards_pole])
 
 
