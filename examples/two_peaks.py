@@ -2,7 +2,7 @@
 # # A target with two peaks
 #
 # How long until Old Faithful next erupts? A short wait is followed by a long one, but after a long
-# wait the next may be either. The mean then falls between the two, where eruptions are rare.
+# wait the next may be either. The mean then falls between the two, where eruptions are rarer.
 
 # %%
 import matplotlib.pyplot as plt
@@ -39,8 +39,10 @@ for ax, (name, model) in zip(axes, models.items(), strict=True):
     ax.plot(X["last wait"], y, "k.", markersize=3)
     ax.plot(last["last wait"], dist.mean(), "C1--", label="mean")
     ax.set(title=name, xlabel="Last wait (minutes)", ylabel="Next wait (minutes)")
-    dist[last["last wait"] == 80].plot(ax=cut, label=name)
-cut.set(title="after a wait of 80 minutes", xlabel="Next wait (minutes)")
+    at_80 = dist[last["last wait"] == 80]
+    cut.plot(following, at_80.pdf(following), "--" if name == "normal" else "-", label=name)
+cut.set(title="after a wait of 80 minutes", xlabel="Next wait (minutes)", ylabel="Density")
+cut.legend()
 axes[0].legend(loc="lower left")
 fig.savefig("two_peaks.png")
 print("Saved two_peaks.png")
