@@ -187,7 +187,7 @@ class MonotoneMap:
         return ends
 
     def _gives(self, z: Array, y: Array) -> Array:
-        """Whether the inverse of z is y. Interpolated quantiles of tied values differ by rounding."""
+        """Whether the inverse of z is y, but for the rounding that parts tied quantiles."""
         return np.abs(self.inverse(z) - y) <= 2 * np.spacing(np.abs(y))
 
     def _end_of_flat(self, y: Array, inside: Array, bound: float) -> Array:

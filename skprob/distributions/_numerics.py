@@ -187,7 +187,7 @@ def first_count(holds: Callable[[Array, Array], Array], guess: Array) -> Array:
 
     `holds(k, which)` tests the conditions at the positions `which`. The search ends at 1e30.
     """
-    trial = np.clip(np.nan_to_num(np.round(guess)), 0, _LARGEST_COUNT)
+    trial = np.round(np.where(guess > 0, np.minimum(guess, _LARGEST_COUNT), 0.0))
     fails, passes = np.full(len(trial), -1.0), np.full(len(trial), _LARGEST_COUNT)
     which, stride = np.arange(len(trial)), np.maximum(np.spacing(trial), 1)
     while which.size:

@@ -1,7 +1,7 @@
 """A distribution carried back through the inverse of a target's transformer."""
 
 import copy
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
@@ -12,13 +12,13 @@ from scipy.special import log_expit, ndtr, ndtri
 from skprob._typing import Array
 from skprob.distributions._checks import quietly
 from skprob.distributions._monotone import MonotoneMap
-from skprob.distributions._numerics import QUICK
+from skprob.distributions._numerics import QUICK, Effort, weighted
 from skprob.distributions._special import log1mexp
 from skprob.distributions.base import Distribution
 from skprob.distributions.continuous import ContinuousDistribution
 from skprob.distributions.univariate import UnivariateDistribution
 from skprob.distributions.von_mises import VonMises
-from skprob.distributions.zero_inflated import ZeroInflated
+from skprob.distributions.zero_inflated import ZeroInflated, crps_with_point_mass
 
 _BLOCK = 2048
 
@@ -239,6 +239,26 @@ class Transformed(ContinuousDistribution):
 
     def _isf(self, q: Array) -> Array:
         return self._from_score(-ndtri(q))
+
+    def _split_zeros(self, base: ZeroInflated) -> tuple[Array, Array, Self]:
+        """Where the extra zeros land, their mass, and the rest, which is smooth to integrate."""
+        kept = (self._of_maps("lower") <= 0) & (self._of_maps("upper") >= 0)
+        mass = np.where(kept, np.exp(np.log(base.zero_prob) - self._cut.log_mass), 0.0)
+        rest = self._with_params({**self._params, "base": base.base})
+        return self._mapped("inverse", np.zeros(len(self))), np.minimum(mass, 1.0), rest
+
+    @quietly
+    def _expect(self, func: Callable[[Array], ArrayLike], effort: Effort) -> Array:
+        if not isinstance(self.base, ZeroInflated):
+            return super()._expect(func, effort)
+        point, mass, rest = self._split_zeros(self.base)
+        at_point = weighted(np.asarray(func(point[None])), mass[None])[0]
+        return at_point + weighted(rest._expect(func, effort), 1 - mass)
+
+    def _crps(self, y: Array) -> Array:
+        if not isinstance(self.base, ZeroInflated):
+            return super()._crps(y)
+        return crps_with_point_mass(y, *self._split_zeros(self.base))
 
     def mean(self) -> Array:
         def mean(rows: Self) -> Array:

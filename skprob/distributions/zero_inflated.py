@@ -139,10 +139,7 @@ class ZeroInflated(UnivariateDistribution):
         return np.where(level < 1, self.base._isf(np.where(level < 1, level, 0.5)), 0.0)
 
     def _crps(self, y: Array) -> Array:
-        from_base = self.base.crps(y) - self.zero_prob * self.base.crps(0)
-        # A base too wide for floats scores infinity against every y, zero included.
-        from_base = np.where(np.isnan(from_base), np.inf, from_base)
-        return self.zero_prob * np.abs(y) + weighted(from_base, 1 - self.zero_prob)
+        return crps_with_point_mass(y, 0.0, self.zero_prob, self.base)
 
     def _sample(self, shape: tuple[int, ...], rng: np.random.Generator) -> Array:
         return np.where(rng.random(shape) < self.zero_prob, 0.0, self.base._sample(shape, rng))
@@ -171,3 +168,13 @@ class ZeroInflated(UnivariateDistribution):
     def expect(self, func: Callable[[Array], ArrayLike]) -> Array:
         at_zero = weighted(np.asarray(func(np.zeros((1, len(self))))), self.zero_prob[None])[0]
         return at_zero + weighted(self.base.expect(func), 1 - self.zero_prob)
+
+
+def crps_with_point_mass(
+    y: Array, point: Array | float, mass: Array, rest: UnivariateDistribution
+) -> Array:
+    """The CRPS of `point` with probability `mass`, and otherwise a draw from `rest`."""
+    from_rest = rest.crps(y) - weighted(rest.crps(point), mass)
+    # A distribution too wide for floats scores infinity against every y, the point included.
+    from_rest = np.where(np.isnan(from_rest), np.inf, from_rest)
+    return weighted(np.abs(y - point), mass) + weighted(from_rest, 1 - mass)

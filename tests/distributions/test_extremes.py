@@ -268,3 +268,14 @@ def test_extreme_vectors_give_finite_likelihoods(loc, scale):
     ):
         y = dist.sample(random_state=0)[::-1]
         assert np.isfinite([dist.log_prob(y), dist.entropy()]).all()
+
+
+@SEEDED
+@given(between(-800, 800, (ROWS, 5)))
+def test_extreme_probabilities_of_labels_agree_with_scipy(logits):
+    probs = special.softmax(logits, axis=1)
+    coin = np.column_stack([1 - probs[:, 0], probs[:, 0]])
+    for dist, table in (sd.Categorical(probs), probs), (sd.Bernoulli(probs[:, 0]), coin):
+        assert_allclose(dist.entropy(), stats.entropy(table, axis=1), atol=1e-15)
+        assert np.isfinite(dist.log_prob(dist.sample(20, random_state=0))).all()
+        assert_allclose(np.exp(dist.log_prob(dist.mode())), table.max(axis=1))

@@ -99,6 +99,7 @@ def test_tied_quantiles_become_point_masses(output):
     assert_allclose(dist.point_mass([0, 1.5, 5, 9]), [0.2, 0, 0.1, 0.1], atol=1e-6)
     assert_allclose(dist.cdf([0, 5, 9]), [0.2, 0.6, 1], atol=1e-6)
     assert_allclose(dist.pdf([0, 3, 5]), [0.2, 0.1 / 3, 0.1], atol=1e-6)
+    assert_allclose(dist.expect(lambda y: (y == 0) | (y == 9)), 0.3, atol=1e-6)
 
 
 def test_a_decreasing_transformer_keeps_extra_zeros():
@@ -106,6 +107,16 @@ def test_a_decreasing_transformer_keeps_extra_zeros():
     assert_allclose(dist.cdf([-1, -1e-12, 0]), [0.7 / np.e, 0.7, 1])
     assert_allclose(dist.point_mass([-1, 0]), [0, 0.3])
     assert_allclose(dist.mean(), -0.7, rtol=1e-5)
+
+
+def test_extra_zeros_keep_their_share_of_what_is_not_cut():
+    base, y = sd.ZeroInflated([0, 0.3, 1], sd.Exponential(1)), np.array([[-1], [0], [0.4], [3]])
+    assert_allclose(sd.Transformed(base, NEGATE).crps(-y), base.crps(y), rtol=1e-6)
+    # Here the inverse exists only for z from 0 to 1.
+    dist = sd.Transformed(base, FunctionTransformer(np.tanh, np.arctanh))
+    kept = base.cdf(1)
+    assert_allclose(dist.expect(lambda y: y == 0), base.zero_prob / kept)
+    assert_allclose(dist.expect(np.tanh), (1 - base.zero_prob) * (1 - 2 / np.e) / kept)
 
 
 def test_a_mixture_base_keeps_its_accuracy():

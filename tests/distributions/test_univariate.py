@@ -153,9 +153,19 @@ def test_a_quantile_is_the_least_value_that_reaches_its_level(key):
     assert (dist.cdf(y) - dist.point_mass(y) <= LEVELS * (1 + 1e-8)).all()
     if counted(dist):
         assert_array_equal(dist.ppf(dist.cdf(y[:-1])), y[:-1])
+        assert not np.signbit(y).any()
     assert_allclose(dist.quantile(LEVELS[:, 0]), y.T, rtol=1e-12)
     assert_allclose(dist.interval(0.5), dist.quantile([0.25, 0.75]).T)
     assert_allclose(dist.median(), dist.quantile(0.5), rtol=1e-9)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("key", UNIVARIATE)
+def test_100_000_rows_get_what_each_gets_alone(key):
+    dist, rows = CASES[key], np.random.default_rng(0).integers(3, size=100_000)
+    y = dist.ppf([0.2, 0.9, 0.6])
+    assert_allclose(dist[rows].quantile([0.05, 0.9]), dist.quantile([0.05, 0.9])[rows], rtol=1e-10)
+    assert_allclose(dist[rows].crps(y[rows]), dist.crps(y)[rows], rtol=1e-10)
 
 
 @pytest.mark.parametrize("key", UNIVARIATE)

@@ -50,6 +50,17 @@ def test_poisson_with_exposure_is_statsmodels(table):
     assert_allclose(model.predict(X), glm.fittedvalues, rtol=1e-4)
 
 
+@pytest.mark.parametrize("wrong", [0, -2.5])
+def test_an_exposure_that_is_not_positive_is_refused(wrong):
+    X, y = simulate("poisson", 50)
+    X[:, 2] = 1
+    model = DistributionRegressor(family="poisson", exposure=2, **GLM).fit(X, y)
+    X[:3, 2] = wrong
+    for call in model.predict, lambda X: model.fit(X, y):
+        with pytest.raises(ValueError, match=f"must be positive.* 3 values.*such as {wrong}. Drop"):
+            call(X)
+
+
 def test_negative_binomial_is_statsmodels(table):
     X, linear, rng = table
     y = rng.poisson(rng.gamma(2, np.exp(linear) / 2))
@@ -97,6 +108,7 @@ def parameter_of(dist, name):
     return dist.params[name] if name in dist.params else dist.a + dist.b
 
 
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 @pytest.mark.parametrize(
     ("name", "constant"), [(n, each) for n in REGISTERED for each in family_for(n).parameters]
 )
