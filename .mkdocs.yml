@@ -31,6 +31,10 @@ nav:
       - Plots: api/plot.md
   - Architecture: architecture.md
 
+exclude_docs: |
+  *.py
+  __pycache__/
+
 validation:
   omitted_files: warn
   unrecognized_links: warn
@@ -40,6 +44,7 @@ markdown_extensions:
   - pymdownx.superfences
   - toc:
       permalink: true
+      toc_depth: 3
 
 plugins:
   - search
@@ -48,9 +53,9 @@ plugins:
         python:
           options:
             docstring_style: numpy
-            # The estimators' docstrings are completed at import time.
-            force_inspection: true
+            extensions: [docs/api/docstrings.py]
             filters: ["!^_"]
+            merge_init_into_class: true
             show_bases: false
             show_root_heading: true
             show_root_full_path: false

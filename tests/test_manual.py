@@ -12,9 +12,9 @@ pytestmark = pytest.mark.slow
 
 ROOT = Path(__file__).parents[1]
 SNIPPET = re.compile(r"^```python\n(.*?)^```$", re.MULTILINE | re.DOTALL)
-PAGES = [
-    page for page in sorted(ROOT.glob("docs/**/*.md")) if SNIPPET.search(page.read_text("utf-8"))
-]
+MANUAL = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+PAGES = [page for page in MANUAL if SNIPPET.search(page.read_text("utf-8"))]
+EXAMPLES = sorted(ROOT.glob("examples/*.py"))
 
 
 def as_script(text):
@@ -38,6 +38,11 @@ def test_page(page, tmp_path):
     run(script, tmp_path)
 
 
-@pytest.mark.parametrize("script", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.name)
+@pytest.mark.parametrize("script", EXAMPLES, ids=lambda path: path.name)
 def test_example(script, tmp_path):
     run(script, tmp_path)
+
+
+def test_the_manual_lists_every_example():
+    listed = re.findall(r"^\| `(\w+\.py)`", (ROOT / "docs/examples.md").read_text("utf-8"), re.M)
+    assert sorted(listed) == [script.name for script in EXAMPLES]
