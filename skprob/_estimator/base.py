@@ -24,6 +24,7 @@ from skprob._estimator.streaming import first_model, learn_chunk
 from skprob._estimator.targets import Target, read_weights
 from skprob._estimator.workers import Progress, one_blas_thread, progress_bar
 from skprob._format import stamped, unstamped
+from skprob._network.encoding import Encoder
 from skprob._typing import Array
 from skprob.distributions import Distribution
 from skprob.families import Family
@@ -110,6 +111,10 @@ class NetworkEstimator(BaseEstimator):
             problem = Problem.of(
                 recipe, schema, given, train, validation, is_classifier(self), earlier
             )
+            if earlier:
+                _warn_if_unfamiliar(problem.encoder, train)
+            if validation:
+                _warn_if_unfamiliar(problem.encoder, validation)
             with progress_bar(self.verbose) as progress:
                 fit = (
                     fit_members(problem, earlier.outputs, progress, earlier)
@@ -173,6 +178,7 @@ class NetworkEstimator(BaseEstimator):
             recipe = Recipe.of(draft, chunk.table, draft._seed(), model)
             if model:
                 model.outputs.check_unchanged(draft._families(chunk.target), classes)
+                _warn_if_unfamiliar(model.encoder, chunk)
             model = model or first_model(recipe, schema, chunk, draft._outputs(chunk, classes))
             with progress_bar(self.verbose) as progress:
                 model, history = learn_chunk(model, chunk, recipe, progress)
@@ -249,8 +255,8 @@ class NetworkEstimator(BaseEstimator):
         return parts, read_weights(sample_weight, n_rows)
 
     def _checked(self, X: Any) -> Any:
-        X = as_frame_or_matrix(X)
-        return validate_data(self, X, skip_check_array=True, reset=False)
+        X = validate_data(self, as_frame_or_matrix(X), skip_check_array=True, reset=False)
+        return self._model.schema.admit_probe(X)
 
     def __sklearn_is_fitted__(self) -> bool:
         return "_model" in vars(self)
@@ -266,3 +272,8 @@ class NetworkEstimator(BaseEstimator):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(storage.unpack(unstamped(state)))
+
+
+def _warn_if_unfamiliar(encoder: Encoder, data: Dataset) -> None:
+    for levels, column in zip(encoder.categories, data.table.labels, strict=True):
+        levels.warn_if_unfamiliar(column)

@@ -16,6 +16,7 @@ from skprob._warn import warn
 NUMBERS, DURATIONS, DATES, ZONED_DATES = "numbers", "durations", "dates", "dates with a time zone"
 TEXT, MIXED, CODES, NOTHING = "text", "text or numbers", "category codes", "nothing"
 CATEGORICAL = (TEXT, MIXED, CODES)
+NEVER_NUMBERS = (TEXT, DURATIONS, DATES, ZONED_DATES)
 
 _KINDS = {
     **dict.fromkeys(["floating", "integer", "mixed-integer-float", "decimal"], NUMBERS),

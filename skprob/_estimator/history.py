@@ -1,5 +1,6 @@
 """How a fit went, and the warnings that follow from that."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -58,7 +59,7 @@ def warn_if_diverged(history: History, recipe: Recipe) -> None:
 
 def warn_if_doubtful(history: History, recipe: Recipe, n_rows: int) -> None:
     warn_if_diverged(history, recipe)
-    if not history.diverged and (history.cut_off or _was_improving(history, recipe)):
+    if not history.diverged and (history.cut_off or _was_improving(history, recipe, n_rows)):
         remedy = "Raise max_iter or alpha" if recipe.exact else "Raise max_iter, or leave it 'auto'"
         warn(
             f"Training stopped at max_iter={history.n_iter} while the loss was still falling. "
@@ -72,10 +73,23 @@ def warn_if_doubtful(history: History, recipe: Recipe, n_rows: int) -> None:
         )
 
 
-def _was_improving(history: History, recipe: Recipe) -> bool:
+def _was_improving(history: History, recipe: Recipe, n_rows: int) -> bool:
     """Whether a run that the user's `max_iter` ended had gained much in its second half."""
-    if recipe.exact or history.n_iter != recipe.max_iter or not len(history.epochs):
+    epochs = history.epochs
+    if recipe.exact or history.n_iter != recipe.max_iter or not len(epochs):
         return False
-    curve = history.train if history.held_out is None else history.held_out
-    half = max(np.searchsorted(history.epochs, history.epochs[-1] / 2, side="right"), 1)
-    return len(curve) < 5 or bool(curve[:half].min() - curve[-4:].mean() > _STILL_IMPROVING)
+    if len(epochs) < 5:
+        return True
+    half = max(np.searchsorted(epochs, epochs[-1] / 2, side="right"), 1)
+    if history.held_out is not None:
+        return bool(history.held_out[:half].min() - history.held_out[-4:].mean() > _STILL_IMPROVING)
+    # A training loss never stops falling, so it counts only in a run shorter than the default.
+    asked, usual = (
+        r.plan(n_rows, n_rows).n_steps for r in (recipe, replace(recipe, max_iter=None))
+    )
+    lengths = np.diff(epochs, prepend=0)
+    early, late = (
+        np.average(history.train[part], weights=lengths[part])
+        for part in (slice(half), slice(half, None))
+    )
+    return asked < usual and bool(early - late > _STILL_IMPROVING)

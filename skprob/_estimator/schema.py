@@ -93,6 +93,18 @@ class Schema:
             numbers = [x for j in numeric for x in self._numbers(_column(X, j), self.kinds[j])]
         return Table(X.shape[0], numbers, labels), self._log_exposure(X)
 
+    def admit_probe(self, X: Any) -> Any:
+        """X, unless it is the one unnamed row of zeros by which MAPIE tests that a model is fitted.
+
+        That row gets gaps where a zero has no meaning, and next to no exposure.
+        """
+        if not isinstance(X, np.ndarray) or len(X) > 1 or X.any():
+            return X
+        row = np.array([[np.nan if kind in col.NEVER_NUMBERS else 0.0 for kind in self.kinds]])
+        if self.exposure is not None:
+            row[0, self.exposure] = np.finfo(float).tiny
+        return row
+
     def _numbers(self, column: pd.Series, kind: str) -> list[Array]:
         found = col.kind_of(column)
         if found == col.NOTHING:

@@ -109,7 +109,7 @@ def read_weights(sample_weight: Any, n_rows: int, name: str = "sample_weight") -
         )
     if not weights.any():
         raise ValueError(f"{name} is zero in every row. Give some rows a non-zero weight.")
-    return weights
+    return weights / weights.max()  # Only their ratios matter, and now no sum can overflow.
 
 
 def warn_if_misaligned(X: Any, **others: Any) -> None:

@@ -25,7 +25,7 @@ ESTIMATORS = ["normal", "least_squares", "gamma", "bernoulli", "categorical", "p
 def test_a_target_that_is_not_finite(name, value):
     X, y = simulate("gamma" if name == "auto" else name, 40)
     y = y.astype(type(value) if isinstance(value, float) else object)
-    y[3] = value
+    y[slice(None) if name == "plackett_luce" else 3] = value  # A ranking may leave items out.
     with pytest.raises(ValueError, match=r"\by\b.*(NaN|infinit|missing|no item).*\. [A-Z]"):
         tiny(name).fit(X, y)
 
@@ -118,7 +118,7 @@ def test_an_unfitted_model_says_so(name):
 MANY = 200_000
 OVERSIZED = {
     "classes": ("categorical", {}, np.arange(MANY), "200,000 classes.*limit is 10,000.*regressor"),
-    "covariance": ("multivariate_normal", {}, np.eye(40, 3000), "limit is 64"),
+    "covariance": ("multivariate_normal", {}, np.eye(40, 3000), "limit for a full cov.* is 64"),
     "items": ("plackett_luce", {}, np.tile(np.arange(20_000), (4, 1)), "limit is 10,000"),
     "outputs": ("bernoulli", {}, sparse.eye(MANY, format="csr"), "limit is 10,000"),
     "units": ("normal", {"hidden_layer_sizes": 10**9}, y, "limit is.*hidden_layer_sizes"),

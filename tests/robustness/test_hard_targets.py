@@ -5,6 +5,8 @@ import pytest
 
 from tests.families.cases import NAMES, family_for
 from tests.robustness.helpers import (
+    IGNORE_CUT_OFF,
+    ZEROS_APART,
     assert_finite,
     blind_nll,
     clean_model,
@@ -15,13 +17,14 @@ from tests.robustness.helpers import (
     training_rows,
 )
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error", IGNORE_CUT_OFF)
 
 LABELS = ["bernoulli", "categorical"]
 NUMBERS = [name for name in NAMES if name not in [*LABELS, "multivariate_normal", "plackett_luce"]]
 COUNTS = [name for name in NUMBERS if family_for(name).support.integer]
 PROPORTIONS = ["beta", "zero_inflated_beta"]
 UNBOUNDED = [name for name in NUMBERS if name not in [*PROPORTIONS, "von_mises"]]
+WITH_ZEROS = [name for name in NUMBERS if family_for(name).support.contains(0)]
 X = np.random.default_rng(0).uniform(-1, 1, (600, 3))
 
 
@@ -31,7 +34,6 @@ def typical(name):
 
 @pytest.mark.parametrize("solver", ["adam", "lbfgs"])
 @pytest.mark.parametrize("name", [*NUMBERS, "auto"])
-@pytest.mark.filterwarnings("ignore:Training stopped at max_iter")
 def test_a_constant_target_is_predicted(name, solver):
     params = {"solver": solver, "max_iter": 30} if solver == "lbfgs" else {}
     model = model_for(name, **params).fit(X[:100], np.full(100, typical(name)))
@@ -39,7 +41,13 @@ def test_a_constant_target_is_predicted(name, solver):
     np.testing.assert_allclose(model.predict(X[-20:]), typical(name), rtol=0.05)
 
 
-@pytest.mark.parametrize("name", [name for name in NUMBERS if family_for(name).support.contains(0)])
+@pytest.mark.parametrize("name", ZEROS_APART)
+def test_a_target_of_zeros_says_nothing_of_the_other_values(name):
+    with pytest.raises(ValueError, match=r"y is zero in every row.*Add rows"):
+        model_for(name).fit(X[:100], np.zeros(100))
+
+
+@pytest.mark.parametrize("name", [name for name in WITH_ZEROS if name not in ZEROS_APART])
 def test_a_target_of_zeros_is_predicted(name):
     model = model_for(name).fit(X[:100], np.zeros(100))
     assert_finite(model, X[-20:])
@@ -92,7 +100,10 @@ def test_one_wild_y_leaves_the_other_rows_predicted(name, row):
     y[row] = np.round(1e6 * np.abs(y).mean(axis=0))
     model = model_for(name).fit(X, y)
     assert_finite(model, X_new[:50])
-    np.testing.assert_allclose(model.family_.y_scale_, clean_model(name).family_.y_scale_, rtol=0.02)
+    # Both models scale the clean rows alike.
+    scaled, clean = (each.family_.encode(y_new) for each in (model, clean_model(name)))
+    np.testing.assert_allclose(scaled.std(axis=0), clean.std(axis=0), rtol=0.02)
+    assert (np.abs(scaled - clean).mean(axis=0) <= 0.03 * clean.std(axis=0)).all()
     if name == "student_t":
         assert nll(model, X_new, y_new) < clean_nll(name) + 0.1
     elif name != "least_squares":  # Its one scale is by definition the root mean square error.

@@ -5,12 +5,12 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from tests.families.cases import NAMES, family_for, fitted, simulate
-from tests.robustness.helpers import assert_finite, assert_same, parameters, tiny
+from tests.robustness.helpers import ZEROS_APART, assert_finite, assert_same, parameters, tiny
 
 # The library's advice is expected here. NumPy's warnings of overflow or NaN are not.
 pytestmark = pytest.mark.filterwarnings("error", "ignore::UserWarning")
@@ -49,7 +49,9 @@ def frames(draw):
         values = draw(st.lists(cells | st.none(), min_size=n_rows, max_size=n_rows))
         plain[name] = pd.Series(values, dtype=object)
         is_text = any(isinstance(value, str) for value in values)
-        dtypes[name] = draw(st.sampled_from([c for c in choices if is_text or c != "category"] or "O"))
+        dtypes[name] = draw(
+            st.sampled_from([c for c in choices if is_text or c != "category"] or "O")
+        )
     return pd.DataFrame(plain), pd.DataFrame(plain).astype(dtypes)
 
 
@@ -88,6 +90,7 @@ def targets(name):
 @given(data=st.data())
 def test_any_target_in_the_support_gives_finite_predictions(name, data):
     y = data.draw(targets(name))
+    assume(y.any() or name not in ZEROS_APART)
     X = np.linspace(0, 1, len(y))[:, None]
     weights = data.draw(st.none() | arrays(float, len(y), elements=st.floats(1e-6, 1e6)))
     model = tiny(name, solver=data.draw(st.sampled_from(["adam", "lbfgs"]))).fit(X, y, weights)

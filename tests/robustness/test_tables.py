@@ -3,6 +3,7 @@
 import copy
 import datetime
 import tracemalloc
+import warnings
 from decimal import Decimal
 
 import numpy as np
@@ -10,6 +11,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from mapie.regression import SplitConformalRegressor
 from scipy import sparse
 
 from tests.robustness.helpers import IGNORE_CUT_OFF, assert_same, model_for, table, tiny
@@ -191,7 +193,9 @@ def test_sparse_input_is_never_made_dense(as_frame):
     assert peak < n_rows * n_columns  # a quarter of a dense float32 copy
 
 
-@pytest.mark.parametrize("dtype", [object, "Int16", "uint8", "category", ARROW(pa.int32())], ids=str)
+@pytest.mark.parametrize(
+    "dtype", [object, "Int16", "uint8", "category", ARROW(pa.int32())], ids=str
+)
 @pytest.mark.parametrize("name", ["poisson", "categorical"])
 def test_the_dtype_of_y_and_weights_does_not_matter(name, dtype):
     counts, weights = X["rooms"] % 5, X["rooms"] % 3
@@ -236,6 +240,27 @@ def test_an_empty_column_may_have_any_dtype(dtype):
 def test_a_column_that_changed_kind_is_refused(name, values, message):
     with pytest.raises(ValueError, match=f"'{name}' should hold .*{message}.*Convert it"):
         tiny().fit(X, y).predict(X.assign(**{name: values}))
+
+
+def test_one_unnamed_row_of_zeros_has_gaps_for_its_text_and_dates():
+    model = tiny().fit(GAPPED.to_numpy(), y)
+    assert_same(model, np.zeros((1, 6)), model, [[0, 0, None, False, None, None]])
+    for numbers in [np.zeros((2, 6)), np.eye(1, 6), pd.DataFrame(np.zeros((1, 6)))]:
+        with pytest.raises(ValueError, match="should hold text"):
+            model.predict(numbers)
+
+
+def test_mapie_accepts_a_model_of_text_dates_and_exposure():
+    (X, _), rng = table(3000), np.random.default_rng(1)
+    X["years"] = rng.uniform(5, 10, len(X))
+    y = rng.poisson(X["years"] * np.where(X["town"] == "Oslo", 9, 3))
+    model = model_for("poisson", exposure="years").fit(X[:1000], y[:1000])
+    conformal = SplitConformalRegressor(model, 0.9, prefit=True)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "X does not have valid feature names")
+        assert model.predict(np.zeros((1, 7))) < 1e-6
+        _, bounds = conformal.conformalize(X[1000:2000], y[1000:2000]).predict_interval(X[2000:])
+    assert 0.86 < np.mean((bounds[:, 0, 0] <= y[2000:]) & (y[2000:] <= bounds[:, 1, 0])) < 0.94
 
 
 def test_codes_that_lose_their_leading_zeros_are_refused():

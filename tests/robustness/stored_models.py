@@ -1,0 +1,118 @@
+"""Store a small model of every estimator and family, with its predictions, for later releases.
+
+Run ``python -m tests.robustness.stored_models`` with the oldest supported dependencies after
+adding a family or raising the format. It writes only the files that are missing: a file that a
+release has shipped with is never rewritten or removed.
+"""
+
+import pickle
+import warnings
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn.exceptions import ConvergenceWarning
+
+from skprob import DistributionRegressor
+from skprob._format import FORMAT
+from skprob.families import StudentTFamily, VonMisesFamily
+from tests.families.cases import NAMES, simulate
+from tests.robustness.helpers import TINY, parameters, table, tiny
+
+STORED = Path(__file__).parent / "stored"
+CURRENT = STORED / f"format-{FORMAT}"
+N_ROWS = 120
+
+
+def features():
+    """Every kind of column, and gaps in each."""
+    X, _ = table(N_ROWS)
+    X["seen"] = X["sold"].dt.tz_localize("UTC")
+    return X.astype(object).mask(np.arange(X.size).reshape(X.shape) % 11 == 0, None)
+
+
+def target(name):
+    return simulate(name, N_ROWS)[1]
+
+
+def of_family(name, method="fit", **params):
+    X = features()
+    return getattr(tiny(name, **params), method)(X, target(name)), X
+
+
+def of_labels(name, columns):
+    X, _ = table(N_ROWS)
+    return tiny(name).fit(X[["size"]], X.assign(big=X["size"] > 0)[columns]), X[["size"]]
+
+
+def of_outputs(family):
+    X = features()
+    y = pd.DataFrame({"angle": target("von_mises"), "speed": target("gamma")})
+    y["sky"] = np.where(target("bernoulli"), "clear", "dull")
+    return DistributionRegressor(family, random_state=0, **TINY).fit(X, y), X
+
+
+def with_exposure():
+    X = features().assign(years=np.linspace(0.5, 3, N_ROWS))
+    return tiny("poisson", exposure="years").fit(X, target("poisson")), X
+
+
+def with_many_levels():
+    X = pd.DataFrame({"shop": [f"s{row % 300}" for row in range(900)]})
+    return tiny().fit(X, simulate("normal", 900)[1]), X
+
+
+def with_thin_columns():
+    X = pd.DataFrame(np.eye(150) * np.arange(1, 151))
+    return tiny().fit(X, simulate("normal", 150)[1]), X
+
+
+# Each gives a fitted model, and rows for it to predict.
+MODELS = {
+    **{name: partial(of_family, name) for name in NAMES},
+    "multilabel": partial(of_labels, "bernoulli", ["lift", "big"]),
+    "label_columns": partial(of_labels, "categorical", ["town", "lift"]),
+    "mixed_outputs": partial(
+        of_outputs,
+        {"angle": VonMisesFamily(period=360), "speed": StudentTFamily("df"), "sky": "bernoulli"},
+    ),
+    "auto": partial(of_outputs, "auto"),
+    "exposure": with_exposure,
+    "many_levels": with_many_levels,
+    "thin_columns": with_thin_columns,
+    "deep": partial(of_family, "normal", hidden_layer_sizes=(4, 3), activation="relu"),
+    "glm": partial(of_family, "gamma", hidden_layer_sizes=(), n_bins=0, solver="lbfgs"),
+    "streamed": partial(of_family, "normal", "partial_fit"),
+}
+
+
+def predictions(model, X):
+    return {"predict": model.predict(X), **parameters(model.predict_dist(X))}
+
+
+def record(name):
+    """A model, some rows, and what it predicts for them, with no object of pandas."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        model, X = MODELS[name]()
+    X = X[:12]
+    return {
+        "model": model,
+        "columns": {key: [_plain(cell) for cell in column] for key, column in X.items()},
+        "distribution": model.predict_dist(X),
+        "predictions": predictions(model, X),
+    }
+
+
+def _plain(cell):
+    if isinstance(cell, pd.Timestamp):
+        return cell.to_pydatetime()
+    return cell.to_pytimedelta() if isinstance(cell, pd.Timedelta) else cell
+
+
+if __name__ == "__main__":
+    CURRENT.mkdir(parents=True, exist_ok=True)
+    for name in MODELS:
+        if not (path := CURRENT / f"{name}.pkl").exists():
+            path.write_bytes(pickle.dumps(record(name), protocol=4))

@@ -1,0 +1,50 @@
+"""A fit that diverged or was cut off says so, and stays usable."""
+
+import pytest
+from sklearn.exceptions import ConvergenceWarning
+
+from tests.families.cases import NAMES, simulate
+from tests.robustness.helpers import (
+    assert_finite,
+    blind_nll,
+    clean_nll,
+    model_for,
+    new_rows,
+    nll,
+    training_rows,
+)
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_huge_learning_rate_warns_and_is_no_worse_than_ignoring_x(name):
+    with pytest.warns(ConvergenceWarning, match="diverged.*Lower learning_rate"):
+        model = model_for(name, learning_rate=100).fit(*training_rows(name))
+    assert_finite(model, new_rows(name)[0][:20])
+    assert nll(model, *new_rows(name)) < blind_nll(name) + 0.25
+
+
+@pytest.mark.parametrize("name", ["normal", "poisson", "categorical"])
+@pytest.mark.parametrize("learning_rate", [100, 1e30])
+@pytest.mark.parametrize("method", ["fit", "partial_fit"])
+def test_divergence_is_caught_with_no_rows_held_out(name, learning_rate, method):
+    model = model_for(name, learning_rate=learning_rate, early_stopping=False)
+    with pytest.warns(ConvergenceWarning, match="diverged.*Lower learning_rate"):
+        getattr(model, method)(*training_rows(name))
+    assert_finite(model, new_rows(name)[0][:20])
+    assert nll(model, *new_rows(name)) < blind_nll(name) + 0.25
+
+
+@pytest.mark.parametrize("params", [{}, {"early_stopping": False}, {"solver": "lbfgs"}], ids=str)
+@pytest.mark.parametrize("max_iter", [1, 5])
+def test_a_fit_cut_off_while_improving_warns(params, max_iter):
+    with pytest.warns(ConvergenceWarning, match=f"max_iter={max_iter} .*Raise max_iter"):
+        model_for("normal", max_iter=max_iter, **params).fit(*training_rows("normal"))
+
+
+@pytest.mark.parametrize("early_stopping", [True, False])
+def test_a_max_iter_that_suffices_does_not_warn(early_stopping):
+    model = model_for("normal", max_iter=100, early_stopping=early_stopping)
+    model.fit(*simulate("normal", 4000))
+    assert nll(model, *new_rows("normal")) < (clean_nll("normal") + blind_nll("normal")) / 2
