@@ -20,7 +20,12 @@ class Docstrings(griffe.Extension):
         follow_signature(cls)
 
     def on_function(self, *, func, **_):
-        follow_signature(func)
+        # An override without a docstring keeps its base's, as it does in help().
+        if func.docstring is None and func.parent.is_class:
+            bases = (base.members.get(func.name) for base in func.parent.mro())
+            func.docstring = next((f.docstring for f in bases if f and f.docstring), None)
+        else:
+            follow_signature(func)
 
 
 def follow_signature(obj):
