@@ -255,8 +255,10 @@ class NetworkEstimator(BaseEstimator):
         return parts, read_weights(sample_weight, n_rows)
 
     def _checked(self, X: Any) -> Any:
-        X = validate_data(self, as_frame_or_matrix(X), skip_check_array=True, reset=False)
-        return self._model.schema.admit_probe(X)
+        X, schema = as_frame_or_matrix(X), self._model.schema
+        if schema.is_probe(X):
+            return schema.blank_row()
+        return validate_data(self, X, skip_check_array=True, reset=False)
 
     def __sklearn_is_fitted__(self) -> bool:
         return "_model" in vars(self)

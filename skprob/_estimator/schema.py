@@ -93,13 +93,13 @@ class Schema:
             numbers = [x for j in numeric for x in self._numbers(_column(X, j), self.kinds[j])]
         return Table(X.shape[0], numbers, labels), self._log_exposure(X)
 
-    def admit_probe(self, X: Any) -> Any:
-        """X, unless it is the one unnamed row of zeros by which MAPIE tests that a model is fitted.
+    def is_probe(self, X: Any) -> bool:
+        """Whether X is the one unnamed row of zeros by which MAPIE tests that a model is fitted."""
+        is_one_row = isinstance(X, np.ndarray) and X.shape == (1, len(self.kinds))
+        return is_one_row and not X.any()
 
-        That row gets gaps where a zero has no meaning, and next to no exposure.
-        """
-        if not isinstance(X, np.ndarray) or len(X) > 1 or X.any():
-            return X
+    def blank_row(self) -> Array:
+        """A row of zeros, with gaps where a zero has no meaning, and next to no exposure."""
         row = np.array([[np.nan if kind in col.NEVER_NUMBERS else 0.0 for kind in self.kinds]])
         if self.exposure is not None:
             row[0, self.exposure] = np.finfo(float).tiny

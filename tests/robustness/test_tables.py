@@ -3,7 +3,6 @@
 import copy
 import datetime
 import tracemalloc
-import warnings
 from decimal import Decimal
 
 import numpy as np
@@ -256,10 +255,8 @@ def test_mapie_accepts_a_model_of_text_dates_and_exposure():
     y = rng.poisson(X["years"] * np.where(X["town"] == "Oslo", 9, 3))
     model = model_for("poisson", exposure="years").fit(X[:1000], y[:1000])
     conformal = SplitConformalRegressor(model, 0.9, prefit=True)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "X does not have valid feature names")
-        assert model.predict(np.zeros((1, 7))) < 1e-6
-        _, bounds = conformal.conformalize(X[1000:2000], y[1000:2000]).predict_interval(X[2000:])
+    assert model.predict(np.zeros((1, 7))) < 1e-6
+    _, bounds = conformal.conformalize(X[1000:2000], y[1000:2000]).predict_interval(X[2000:])
     assert 0.86 < np.mean((bounds[:, 0, 0] <= y[2000:]) & (y[2000:] <= bounds[:, 1, 0])) < 0.94
 
 
