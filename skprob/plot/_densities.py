@@ -35,7 +35,7 @@ def draw_numbers(ax: Axes, dist: Any, name: Hashable, note: str | None, kwargs: 
         look = _style.look(_style.next_number(ax), marked=True) | {"markersize": 4}
         style = _style.styled(look, kwargs) | {"label": label}
         # A row's own quantiles resolve a peak that is narrow beside the other rows.
-        own = row.quantile(_LEVELS)[0]
+        own = grid if few else row.quantile(_LEVELS)[0]
         x = np.union1d(grid, own[(own >= low) & (own <= high)])
         mass = row.point_mass(x)
         if few and lone:

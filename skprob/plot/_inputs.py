@@ -4,7 +4,6 @@ from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from skprob._observations import Observations, observe
 from skprob._typing import Array

@@ -233,7 +233,7 @@ def _like(column: pd.Series, grid: Any) -> pd.Series:
 
 
 def _grid(at: Array, most: int) -> Array:
-    """The positions of up to `most` distinct values, in order, and then of a gap if there is one."""
+    """The positions of up to `most` distinct values, in order, then of a gap if there is one."""
     known, gaps = np.flatnonzero(np.isfinite(at)), np.flatnonzero(np.isnan(at))
     values, first = np.unique(at[known], return_index=True)
     if len(values) > most:
@@ -244,10 +244,8 @@ def _grid(at: Array, most: int) -> Array:
 
 
 def _average(lines: dict[Any, pd.DataFrame], period: float | None) -> pd.DataFrame:
-    means = [
-        circmean(table.to_numpy(), period, axis=1) if period else table.to_numpy().mean(axis=1)
-        for table in lines.values()
-    ]
+    tables = (table.where(np.isfinite(table)).to_numpy() for table in lines.values())
+    means = [circmean(table, period, axis=1) if period else table.mean(axis=1) for table in tables]
     grid = next(iter(lines.values())).index
     return pd.DataFrame(np.column_stack(means), grid, pd.Index(list(lines), tupleize_cols=False))
 
