@@ -19,7 +19,10 @@ from skprob import (
 from skprob.metrics import neg_nll_scorer
 from tests.town_table import SMALL, X, X_new, label, y
 
-pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning"),
+]
 
 TRIO = SMALL | {"n_members": 3, "max_iter": 3}
 

@@ -49,12 +49,12 @@ def draw_numbers(ax: Axes, dist: Any, name: Hashable, note: str | None, kwargs: 
         height = mass if counts else row.pdf(x)
         drawn = np.isfinite(height) & ~apart
         x, height = x[drawn], height[drawn]
-        unmarked = {"markevery": []} if apart.any() else {"marker": ""}
+        unmarked: dict[str, Any] = {"markevery": []} if apart.any() else {"marker": ""}
         ax.plot(x, height, **(style if few else style | unmarked))
         ax.fill_between(x, height, color=style["color"], alpha=0.12 if lone else 0.06, linewidth=0)
         if lone:
             shade = {"color": style["color"], "alpha": 0.3, "linewidth": 0}
-            ax.fill_between(x, height, where=_inside(row, x), label=_interval(row), **shade)
+            ax.fill_between(x, height, where=_inside(row, x), label=_interval(row, label), **shade)
         ceilings.append(height.max() if counts else _ceiling(row, x, height))
 
     ax.set(xlabel=_style.plain(name), ylabel="Probability" if counts else "Density")
@@ -111,20 +111,19 @@ def _inside(row: Any, x: Array) -> Array:
     return (x >= lower) & (x <= upper) if lower <= upper else (x >= lower) | (x <= upper)
 
 
-def _interval(row: Any) -> str:
+def _interval(row: Any, label: str | None) -> str:
     (lower,), (upper,) = row.interval(_COVERAGE)
     width = abs(upper - lower)
     decimals = max(0, 2 - int(np.floor(np.log10(width)))) if 0 < width < np.inf else 0
     spec = "z,.0f" if hasattr(row, "pmf") else f"z,.{decimals}f" if 1e-4 < width < 1e12 else "z.4g"
-    return f"{_style.percent(_COVERAGE)} interval: {lower:{spec}} to {upper:{spec}}"
+    whose = f"{label}, " if label else ""
+    return f"{whose}{_style.percent(_COVERAGE)} interval: {lower:{spec}} to {upper:{spec}}"
 
 
 def _draw_bars(ax: Axes, row: Any, x: Array, mass: Array, style: Any) -> None:
     inside, colour = _inside(row, x), style["color"]
-    ax.bar(x[inside], mass[inside], color=colour, alpha=0.85, label=_interval(row))
+    ax.bar(x[inside], mass[inside], color=colour, alpha=0.85, label=_interval(row, style["label"]))
     ax.bar(x[~inside], mass[~inside], color=colour, alpha=0.3)
-    if style["label"]:
-        ax.containers[-2].set_label(f"{style['label']}, {_interval(row)}")
 
 
 def _draw_masses(ax: Axes, x: Array, mass: Array, style: Any) -> None:
@@ -156,7 +155,7 @@ def draw_ellipses(
     labels = _row_labels(dist, note, kwargs)
     for loc, tril, label in zip(dist.loc[:, pair], dist.scale_tril[:, pair], labels, strict=True):
         style = _style.styled(_style.look(_style.next_number(ax)), kwargs) | {"label": label}
-        root = np.linalg.qr(tril.T, mode="r").T
+        root = np.transpose(np.linalg.qr(tril.T, mode="r"))
         outer, inner = (
             loc[:, None] + np.sqrt(-2 * np.log1p(-share)) * root @ circle for share in (0.9, 0.5)
         )

@@ -56,7 +56,7 @@ def _default(dist: Any) -> Any:
 
 def _parameters(dist: Distribution) -> dict[str, Array]:
     """The parameters, with those of an inner distribution named as in `to_frame`."""
-    found = {}
+    found: dict[str, Array] = {}
     for key, value in dist.params.items():
         if isinstance(value, Distribution):
             found |= {f"{key}.{inner}": values for inner, values in _parameters(value).items()}

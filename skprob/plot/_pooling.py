@@ -45,7 +45,7 @@ def quantiles_along(x: pd.Index, dist: Any, levels: Array, n_bins: Any) -> pd.Da
         else:
             count = np.clip(round(len(known) ** 0.42), 3, 40) if n_bins == "auto" else n_bins
             groups = _bins(known, at[known], count)
-            add([rows[len(rows) // 2] for rows in groups], _pooled(dist, groups, levels, at))
+            add(*_binned(dist, groups, levels, at))
     if len(gaps):
         add(gaps[:1], _pooled(dist, [gaps], levels))
     return pd.concat(tables)
@@ -64,8 +64,32 @@ def _bins(rows: Array, at: Array, count: int) -> list[Array]:
     least, cuts = min(_ENOUGH_IN_A_BIN, len(rows) / count / 2), [0]
     for cut in np.flatnonzero(np.diff(np.floor(place / 4 * count))) + 1:
         if min(cut - cuts[-1], len(rows) - cut) >= least:
-            cuts.append(cut)
+            cuts.append(int(cut))
     return np.split(rows, cuts[1:])
+
+
+def _binned(dist: Any, bins: list[Array], levels: Array, at: Array) -> tuple[Array, Array]:
+    """The rows in the middle of each bin and at both ends of the axis, and the quantiles there."""
+    pooled = _pooled(dist, bins, levels, at)
+    first = _at_end(dist, bins[0], 0, pooled[0], levels, at)
+    last = _at_end(dist, bins[-1], -1, pooled[-1], levels, at)
+    rows = np.array([bins[0][0], *(each[len(each) // 2] for each in bins), bins[-1][-1]])
+    _, distinct = np.unique(at[rows], return_index=True)
+    return rows[distinct], np.vstack([first, pooled, last])[distinct]
+
+
+def _at_end(dist: Any, rows: Array, end: int, pooled: Array, levels: Array, at: Array) -> Array:
+    """Carry a bin's quantiles from its middle to one end, along the trends of its rows' own."""
+    middle = at[rows[len(rows) // 2]]
+    if at[rows[end]] == middle:
+        return pooled
+    kept = np.union1d(spread(rows, _MOST_IN_A_GROUP), rows[[0, -1]])
+    own = _own(dist[kept], levels)
+    if isinstance(dist, VonMises):
+        own -= dist.period * np.round((own - pooled).mean(axis=1, keepdims=True) / dist.period)
+    rise, _ = np.polyfit((at[kept] - middle) / (at[rows[end]] - middle), own, 1)
+    carried = np.sort(np.clip(pooled + rise, own.min(axis=0), own.max(axis=0)))
+    return carried.round() if hasattr(dist, "pmf") else carried
 
 
 def _is_smooth(quantiles: Array) -> bool:

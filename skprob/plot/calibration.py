@@ -6,6 +6,8 @@ from typing import Any, Literal, Self
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.patches import StepPatch
 from matplotlib.ticker import PercentFormatter
 from numpy.typing import ArrayLike
 from scipy.stats import binom
@@ -192,7 +194,8 @@ class DistributionCalibrationDisplay:
         label = None if name is None else _style.entry(_style.plain(name))
         style = _style.styled(look | {"label": label, "markersize": 5}, kwargs)
 
-        self.histogram_ = self.line_ = None
+        self.histogram_: StepPatch | None = None
+        self.line_: Line2D | None = None
         if both or kind == "histogram":
             self._draw_histogram(axes[0], style, first=not number)
         if kind != "histogram":
@@ -223,7 +226,7 @@ class DistributionCalibrationDisplay:
         predicted, observed, rows = (self.curve[key] for key in ("predicted", "observed", "rows"))
         if first:
             _reference(ax, predicted, predicted, *_by_chance(rows, predicted))
-        (self.line_,) = ax.plot(predicted, observed, **{"zorder": 3} | style)
+        (self.line_,) = ax.plot(predicted, observed, **_style.styled({"zorder": 3}, style))
         if self.event is None:
             ax.set_xlabel(f"Central interval for {_style.plain(self.target)}")
             ax.set_ylabel("Share of rows inside")

@@ -144,7 +144,8 @@ class ParameterDependenceDisplay:
         sample = _inputs.some_rows(X.shape[0], subsample, random_state)
         table = _feature.varied(X, sample, position, column.iloc[rows[picks]])
         measures = measure(predict_dist(estimator, table), parameter, output)
-        individual, periods = {}, {}
+        individual = {}
+        periods: dict[str, float] = {}
         for label, lines, period in measures:
             while label in individual:
                 label += "′"
@@ -238,7 +239,8 @@ def _grid(at: Array, most: int) -> Array:
     values, first = np.unique(at[known], return_index=True)
     if len(values) > most:
         low, high = np.percentile(at[known], [1, 99])
-        goals = np.linspace(*((low, high) if low < high else values[[0, -1]]), most)
+        low, high = (low, high) if low < high else (values[0], values[-1])
+        goals = np.linspace(low, high, most)
         first = first[np.unique(np.interp(goals, values, range(len(values))).round().astype(int))]
     return np.append(known[first], gaps[:1])
 
@@ -262,5 +264,6 @@ def _draw(ax: Axes, grid: pd.Index, y: Array, period: float | None, style: Any) 
     y = np.unwrap(y, period=period, axis=0) if period else y
     if len(x) > _MOST_MARKED:
         # The legend keeps the marker if it is needed to read the side panel.
-        style = style | ({"markevery": []} if gaps.any() else {"marker": ""})
+        unmarked: dict[str, Any] = {"markevery": []} if gaps.any() else {"marker": ""}
+        style = style | unmarked
     return ax.plot(*_style.every_turn(x, y, period), **style)

@@ -163,7 +163,7 @@ class PredictionBandDisplay:
         coverage : float or list of float, default=(0.5, 0.9)
             The probability that each band holds.
         n_bins : int, "auto" or None, default="auto"
-            The number of bins in which to pool the rows, or None to draw each row's own interval.
+            The most bins in which to pool the rows, or None to draw each row's own interval.
             ``"auto"`` pools unless the band is smooth without, or x is up to 1,000 distinct dates.
         subsample : int or None, default=1500
             The most points to draw.

@@ -86,7 +86,7 @@ def test_a_narrow_peak_is_drawn_to_its_height():
 def test_a_second_curve_leaves_room_for_the_first():
     ax = Normal(0, 5).plot(Normal(0, 1).plot(label="before"), label="after")
     assert ax.get_ylim()[1] > stats.norm.pdf(0)
-    assert {"before", "after"} < set(legend_of(ax))
+    assert legend_of(ax) == ["before", "before, 90% interval: -1.64 to 1.64", "after"]
 
 
 def test_of_many_rows_a_few_span_the_predictions():

@@ -87,6 +87,7 @@ def three_models(draw):
     return [draw(name=name, ax=plt.gca()) for name in "abc"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "draw",
     [

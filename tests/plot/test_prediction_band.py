@@ -37,8 +37,8 @@ def test_a_smooth_band_is_each_rows_own_interval():
 @pytest.mark.parametrize("kind", ["continuous", "circular"])
 def test_the_bands_hold_their_share_of_100_000_rows(kind, hidden):
     x, y, dist = simulate(kind, 100_000, hidden)
-    display, within = draw(y, dist, x=x), x.between(0.1, 3.9)
-    shares = [share_inside(band, x[within][::10], y[within][::10]) for band in display.bands_]
+    display = draw(y, dist, x=x)
+    shares = [share_inside(band, x[::10], y[::10]) for band in display.bands_]
     assert_allclose(shares, [0.9, 0.5], atol=0.02)
     assert len(display.scatter_.get_offsets()) == 1500
     assert "Observed (1,500 of 100,000)" in legend_of(display.ax_)
@@ -47,8 +47,8 @@ def test_the_bands_hold_their_share_of_100_000_rows(kind, hidden):
 @pytest.mark.parametrize("kind", ["count", "zero-inflated"])
 def test_bands_over_point_masses_hold_at_least_their_share(kind):
     x, y, dist = simulate(kind, 10_000, hidden=1)
-    display, within = draw(y, dist, x=x), x.between(0.1, 3.9)
-    assert 0.89 < share_inside(display.bands_[0], x[within], y[within], slack=1e-6) < 0.97
+    display = draw(y, dist, x=x)
+    assert 0.89 < share_inside(display.bands_[0], x, y, slack=1e-6) < 0.97
     assert display.quantiles.min(axis=None) == 0
 
 
@@ -61,7 +61,15 @@ def test_a_steep_trend_does_not_widen_a_pooled_band():
 def test_a_long_tail_does_not_make_the_band_zigzag():
     rng = np.random.default_rng(0)
     display = draw(None, Normal(rng.normal(size=3000), 0.1), x=rng.lognormal(size=3000))
-    assert display.quantiles[0.5].abs().max() < 0.7
+    assert display.quantiles[0.5].iloc[1:-1].abs().max() < 0.7
+
+
+def test_a_pooled_band_follows_a_long_tail_to_its_end():
+    rng = np.random.default_rng(0)
+    x = rng.lognormal(size=3000)
+    quantiles = draw(None, Normal(x, x * rng.uniform(0.19, 0.21, 3000)), x=x, n_bins=20).quantiles
+    assert_allclose(quantiles.index[[0, -1]], [x.min(), x.max()])
+    assert_allclose(quantiles.iloc[-1], x.max() * stats.norm.ppf(LEVELS, 1, 0.2), rtol=0.03)
 
 
 def test_bins_are_joined_even_without_points():
