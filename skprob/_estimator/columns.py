@@ -65,13 +65,15 @@ def as_seconds(column: pd.Series, kind: str) -> Array:
     if isinstance(column.dtype, pd.PeriodDtype):
         column = column.dt.to_timestamp()
     known = column.notna().to_numpy()
-    values = column[known]
-    if not isinstance(column.dtype, np.dtype | pd.DatetimeTZDtype):
-        values = values.astype(object)
-    if kind == DURATIONS:
-        ticks = pd.to_timedelta(values).to_numpy("timedelta64[us]")
-    else:
-        ticks = pd.to_datetime(values, utc=True).dt.tz_localize(None).to_numpy("datetime64[us]")
+    values, unit = column[known], "timedelta64[us]" if kind == DURATIONS else "datetime64[us]"
+    if isinstance(column.dtype, pd.DatetimeTZDtype):
+        values = values.dt.tz_convert(None)
+    if isinstance(values.dtype, np.dtype) and values.dtype.kind in "mM":
+        ticks = values.to_numpy(unit)
+    else:  # One at a time, as pandas 2 converts a whole column only up to the year 2262.
+        scalar = pd.Timedelta if kind == DURATIONS else pd.Timestamp
+        codes, distinct = pd.factorize(values.to_numpy(object))
+        ticks = np.array([scalar(value).asm8.astype(unit) for value in distinct])[codes]
     seconds = np.full(len(column), np.nan)
     seconds[known] = ticks.astype(np.int64) / 1e6
     return seconds

@@ -1,8 +1,11 @@
 """Training survives awkward features and settings."""
 
+import warnings
+
 import numpy as np
 import pytest
 
+from skprob import DistributionRegressor
 from tests.families.cases import NAMES, simulate
 from tests.robustness.helpers import (
     IGNORE_CUT_OFF,
@@ -69,7 +72,9 @@ def test_more_columns_than_rows(name):
 def test_a_handful_of_rows(name, n_rows):
     X, y = simulate("gamma" if name == "auto" else name, 100)
     y[:2] = [0, 1] if name in ("bernoulli", "categorical") else y[:2]
-    with pytest.warns(UserWarning, match=f"With only {n_rows} rows"):
+    with pytest.warns(UserWarning, match=f"With only {n_rows} rows"):  # noqa: PT031
+        if n_rows == 2:  # A member trains on one row, whose likelihood has no maximum.
+            warnings.filterwarnings("ignore", "Training diverged")
         model = model_for(name, n_members=2).fit(X[:n_rows], y[:n_rows])
     assert_finite(model, X[-20:])
     reach = 10 * np.nanmax(np.abs(y), axis=0) if name != "von_mises" else 360
@@ -86,13 +91,18 @@ def test_one_wild_x(name):
         assert nll(model, X_new, y_new) < clean_nll(name) + 0.1
 
 
-def test_one_wild_x_without_bins():
-    (X, y), (X_new, y_new) = training_rows("student_t"), new_rows("student_t")
-    clean = nll(model_for("student_t", n_bins=0).fit(X, y), X_new, y_new)
-    for row in range(3):
-        wild = X.copy()
-        wild[row, 0] = 1e6
-        assert nll(model_for("student_t", n_bins=0).fit(wild, y), X_new, y_new) < clean + 0.1
+@pytest.mark.slow
+@pytest.mark.parametrize("n_bins", [0, "auto"])
+def test_one_wild_x_or_y_costs_the_default_student_t_little(n_bins):
+    def nll_after(X, y):
+        model = DistributionRegressor("student_t", n_bins=n_bins, random_state=0)
+        return nll(model.fit(X, y), *new_rows("student_t"))
+
+    clean = nll_after(*training_rows("student_t"))
+    for row in range(5):
+        (X, y), (wild_X, wild_y) = training_rows("student_t"), training_rows("student_t")
+        wild_X[row, 0] = wild_y[row] = 1e7
+        assert max(nll_after(wild_X, y), nll_after(X, wild_y)) < clean + 0.1
 
 
 FAR = np.array([[1e3, 0, 0], [0, -1e6, 0], [1e30, -1e30, 1e30], [-1e308, 1e308, 0]])

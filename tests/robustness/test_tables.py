@@ -79,6 +79,13 @@ def test_other_containers_of_the_same_values(name, convert):
     assert_interchangeable(X, X.assign(**{name: convert(X[name])}))
 
 
+@pytest.mark.parametrize("year", [1, 9999])
+def test_dates_of_any_year(year):
+    dates = [datetime.datetime(year, 12, 31), *X["sold"][1:].astype(object)]
+    exact = np.array(dates, "datetime64[us]")
+    assert_interchangeable(X.assign(sold=exact), X.assign(sold=pd.Series(dates, dtype=object)))
+
+
 def test_the_time_zone_of_an_instant_does_not_matter():
     utc = X["sold"].dt.tz_localize("UTC")
     east = utc.dt.tz_convert(datetime.timezone(datetime.timedelta(hours=9)))
