@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Hashable, Iterable
 from functools import wraps
-from typing import ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -71,10 +71,15 @@ def simplex(name: str, value: ArrayLike) -> Array:
     return np.minimum(np.where(miss > 1e-12, array / total, array), 1.0)
 
 
+def plain(value: Any) -> Any:
+    """A NumPy scalar as Python's own, unless it is a time, which could turn into an integer."""
+    return value.item() if isinstance(value, np.generic) and value.dtype.kind not in "mM" else value
+
+
 def column_names(names: Iterable[Hashable] | None, count: int) -> tuple[Hashable, ...]:
     """`count` distinct names, 0, 1, ... by default."""
     given = range(count) if names is None else names
-    result = tuple(name.item() if isinstance(name, np.generic) else name for name in given)
+    result = tuple(map(plain, given))
     if len(result) != count or len(set(result)) != count:
         raise ValueError(f"names must hold {count} distinct names; got {list(result)}.")
     return result

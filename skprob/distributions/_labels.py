@@ -58,11 +58,10 @@ class LabelDistribution(Distribution):
 
     def _positions(self, labels: Array) -> Array:
         """The place of each label among the classes, or -1."""
-        if labels.dtype.kind == self.classes.dtype.kind == "M":
-            return pd.Index(self.classes).get_indexer(labels.ravel()).reshape(labels.shape)
+        given = pd.Index(labels.ravel()) if labels.dtype.kind in "mM" else labels.ravel()
         # A dict matches as Python does, so that True, 1 and 1.0 are one label.
         places = {label: place for place, label in enumerate(pd.Index(self.classes).tolist())}
-        found = [places.get(label, -1) for label in labels.ravel().tolist()]
+        found = [places.get(label, -1) for label in given.tolist()]
         return np.array(found, dtype=np.intp).reshape(labels.shape)
 
     @staticmethod

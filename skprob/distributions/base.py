@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from skprob._format import stamped, unstamped
 from skprob._typing import Array
 from skprob.distributions import _index
-from skprob.distributions._checks import Seed, generator, parameter
+from skprob.distributions._checks import Seed, generator, parameter, plain
 from skprob.distributions._numerics import blocks
 
 _SHOWN_ROWS = 5
@@ -340,4 +340,4 @@ def _brief(value: Any) -> str:
         return f"[{', '.join(items if len(items) <= _SHOWN_ROWS else [*items[:3], '...'])}]"
     if isinstance(value, float):
         return f"{value:.4g}"
-    return repr(value.item() if isinstance(value, np.generic) else value)
+    return repr(plain(value))

@@ -190,10 +190,11 @@ TEXT = ["<script>alert(1)</script>", "$x$"]
         sd.Normal([0, 1], 1, index=TEXT),
         sd.Normal(0, 1, name=" ".join(TEXT)),
         sd.Bernoulli(0.5, TEXT),
+        sd.Categorical([0.5, 0.5], TEXT),
         sd.PlackettLuce([0, 1], TEXT),
         sd.Joint([sd.Normal(0, 1)] * 2, TEXT),
     ],
-    ids=["index", "name", "classes", "items", "outputs"],
+    ids=["index", "name", "two classes", "classes", "items", "outputs"],
 )
 def test_users_text_stays_text_in_html(dist):
     html = dist._repr_html_()

@@ -1,6 +1,6 @@
 """The distributions over labels, vectors and rankings."""
 
-from itertools import permutations
+from itertools import permutations, product
 
 import numpy as np
 import pandas as pd
@@ -23,6 +23,17 @@ def test_labels_speak_in_the_users_classes():
     assert_allclose((die.sample(5000, 0) == "a").mean(axis=0), die.probs[:, 0], atol=0.02)
     assert die.mode().tolist() == ["b", "c", "a"]
     assert not hasattr(die, "cdf")
+
+
+@pytest.mark.parametrize(
+    "times", [np.array(["2020", "2021"], "M8[ns]"), np.array([3, 5], "m8[D]").astype("m8[ns]")]
+)
+def test_times_are_labels_however_they_are_held(times):
+    forms = [times, pd.Index(times).as_unit("s"), list(pd.Index(times))]
+    for classes, y in product(forms, forms):
+        assert_array_equal(sd.Categorical([0.25, 0.75], classes).pmf(y), [0.25, 0.75])
+    assert repr(times[0]) in repr(sd.Categorical([0.25, 0.75], times))
+    assert repr(times[0]) in repr(sd.PlackettLuce([0, 1], times))
 
 
 def test_different_classes_concatenate_over_their_union():
