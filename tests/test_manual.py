@@ -26,8 +26,10 @@ def as_script(text):
 
 
 def run(script, folder):
-    # UserWarning covers ConvergenceWarning and skprob's own warnings about a table.
-    command = [sys.executable, "-W", "error::UserWarning", "-W", "error::RuntimeWarning", script]
+    # UserWarning covers ConvergenceWarning and skprob's own warnings about a table. pyparsing's
+    # deprecations, which an old matplotlib sets off, are UserWarnings too.
+    filters = ["-Werror::UserWarning", "-Werror::RuntimeWarning", "-Wignore::DeprecationWarning"]
+    command = [sys.executable, *filters, script]
     subprocess.run(command, cwd=folder, env=os.environ | {"MPLBACKEND": "Agg"}, check=True)
 
 
