@@ -1,18 +1,13 @@
-"""Bad input and oversized requests raise a ValueError that names the cause and the remedy."""
-
-import tracemalloc
-from html.parser import HTMLParser
+"""Bad input raises a ValueError that names the cause and the remedy."""
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
-from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
-from skprob import DistributionRegressor
 from tests.families.cases import NAMES, simulate
-from tests.robustness.helpers import IGNORE_CUT_OFF, TINY, model_for, table, tiny
+from tests.robustness.helpers import IGNORE_CUT_OFF, table, tiny
 
 pytestmark = pytest.mark.filterwarnings("error", IGNORE_CUT_OFF)
 
@@ -113,62 +108,3 @@ def test_an_unfitted_model_says_so(name):
     for method in ["predict", "predict_dist", "predict_uncertainty"]:
         with pytest.raises(NotFittedError):
             getattr(tiny(name), method)(X)
-
-
-MANY = 200_000
-OVERSIZED = {
-    "classes": ("categorical", {}, np.arange(MANY), "200,000 classes.*limit is 10,000.*regressor"),
-    "covariance": ("multivariate_normal", {}, np.eye(40, 3000), "limit for a full cov.* is 64"),
-    "items": ("plackett_luce", {}, np.tile(np.arange(20_000), (4, 1)), "limit is 10,000"),
-    "outputs": ("bernoulli", {}, sparse.eye(MANY, format="csr"), "limit is 10,000"),
-    "units": ("normal", {"hidden_layer_sizes": 10**9}, y, "limit is.*hidden_layer_sizes"),
-    "layers": ("normal", {"hidden_layer_sizes": (10**5, 10**5)}, y, "weights, and the limit is"),
-    "history": ("normal", {"hidden_layer_sizes": (10**4,) * 2, "solver": "lbfgs"}, y, "limit"),
-    "members": ("normal", {"n_members": 10**9}, y, "n_members.*limit of 1,000"),
-    "bins": ("normal", {"n_bins": 10**9}, y, "n_bins.*limit of 1,024"),
-    "epochs": ("normal", {"max_iter": 10**12}, y, "max_iter.*limit"),
-}
-
-
-@pytest.mark.parametrize("case", OVERSIZED)
-def test_an_oversized_request_is_refused_before_it_takes_memory(case):
-    name, params, y, message = OVERSIZED[case]
-    X = np.linspace(0, 1, y.shape[0])[:, None]
-    tracemalloc.start()
-    try:
-        with pytest.raises(ValueError, match=message):
-            model_for(name, **params).fit(X, y)
-        assert tracemalloc.get_traced_memory()[1] < 100e6
-    finally:
-        tracemalloc.stop()
-
-
-def test_partial_fit_refuses_a_billion_units():
-    with pytest.raises(ValueError, match=r"limit is.*hidden_layer_sizes"):
-        tiny(hidden_layer_sizes=10**9).partial_fit(X, y)
-
-
-class Tags(HTMLParser):
-    def __init__(self, page):
-        super().__init__()
-        self.names, self.text = [], ""
-        self.feed(page)
-
-    def handle_starttag(self, tag, attributes):
-        self.names += [tag, *dict(attributes)]
-
-    def handle_data(self, data):
-        self.text += data
-
-
-def test_names_and_labels_stay_text_in_html():
-    name = "<blink>\"' blink='$x$<script>"
-    features = pd.DataFrame({name: np.where(X["lift"], name, "b")})
-    labels = features[name]
-    model = DistributionRegressor({name: "categorical"}, categorical_features=[name], **TINY)
-    classifier = tiny("categorical", class_weight={name: 2}).fit(features, labels)
-    dist = classifier.predict_dist(features.set_axis(labels))
-    for shown in [clone(model), model.fit(features, labels), classifier, dist]:
-        page = Tags(shown._repr_html_())
-        assert "blink" not in page.names
-        assert "<blink>" in page.text

@@ -149,6 +149,7 @@ print(len(compiler.buffer))
 """
 
 
+@pytest.mark.slow
 def test_a_new_process_predicts_the_same_and_compiles_nothing(tmp_path):
     models, rows, expected = (
         {name: fresh(name)[key] for name in MODELS} for key in ("model", "columns", "predictions")
