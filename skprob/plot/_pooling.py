@@ -120,17 +120,18 @@ def _pooled(dist: Any, groups: list[Array], levels: Array, at: Array | None = No
     sizes = np.array([len(rows) for rows in kept])
     rows, starts = np.concatenate(kept), np.cumsum(sizes) - sizes
     dist, group = dist[rows], np.repeat(np.arange(len(sizes)), sizes)
-    medians = np.split(dist.median(), starts[1:])
     circular = isinstance(dist, VonMises)
     if circular:
-        centres = np.unwrap([circmean(each, dist.period) for each in medians], period=dist.period)
-    else:
-        centres = np.array([np.median(each) for each in medians])
+        means = [circmean(each, dist.period) for each in np.split(dist.loc, starts[1:])]
+        trend = np.unwrap(means, period=dist.period)
+    else:  # Each level has a trend of its own, since the spread may grow too.
+        own = dist.quantile(levels)
+        trend = np.transpose([np.median(each, axis=0) for each in np.split(own, starts[1:])])
 
     shift = np.zeros(len(rows))
     if at is not None and len(groups) > 1:
         middles = at[[each[len(each) // 2] for each in groups]]
-        shift = np.gradient(centres, middles)[group] * (at[rows] - middles[group])
+        shift = np.gradient(trend, middles, axis=-1)[..., group] * (at[rows] - middles[group])
         if not isinstance(dist, ContinuousDistribution):  # Point masses must stay on their values.
             shift = shift.round() * isinstance(dist, CountDistribution)
 
@@ -138,7 +139,7 @@ def _pooled(dist: Any, groups: list[Array], levels: Array, at: Array | None = No
         return np.add.reduceat(cdf, starts, axis=-1) / sizes
 
     if circular:
-        low = np.tile(centres - dist.period / 2, (len(levels), 1))
+        low = np.tile(trend - dist.period / 2, (len(levels), 1))
 
         def wound(y: Array) -> Array:
             y = y[:, group] + shift
@@ -146,10 +147,9 @@ def _pooled(dist: Any, groups: list[Array], levels: Array, at: Array | None = No
 
         return _first(wound, wound(low) + levels[:, None], low, low + dist.period).T
 
-    own = dist.quantile(levels).T - shift
-    low, high = (end.reduceat(own, starts, axis=1) for end in (np.minimum, np.maximum))
+    low, high = (end.reduceat(own.T - shift, starts, axis=1) for end in (np.minimum, np.maximum))
     found = _first(lambda y: mixture(dist.cdf(y[:, group] + shift)), levels[:, None], low, high)
-    lower, upper = dist.support()
+    found, (lower, upper) = np.sort(found, axis=0), dist.support()
     return np.clip(np.floor(found) if hasattr(dist, "pmf") else found, lower.min(), upper.max()).T
 
 
