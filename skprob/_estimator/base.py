@@ -107,7 +107,7 @@ class NetworkEstimator(BaseEstimator):
             if X_val is not None:
                 held_out = draft._given(X_val, y_val, sample_weight_val, like=train.target)
                 _, validation = draft._dataset(held_out, schema)
-            recipe = Recipe.of(draft, train.table, draft._seed(), earlier)
+            recipe = Recipe.of(draft, draft._seed(), earlier)
             problem = Problem.of(
                 recipe, schema, given, train, validation, is_classifier(self), earlier
             )
@@ -175,7 +175,7 @@ class NetworkEstimator(BaseEstimator):
             model = vars(draft).get("_model")
             given = draft._given(X, y, sample_weight)
             schema, chunk = draft._dataset(given, model and model.schema)
-            recipe = Recipe.of(draft, chunk.table, draft._seed(), model)
+            recipe = Recipe.of(draft, draft._seed(), model)
             if model:
                 model.outputs.check_unchanged(draft._families(chunk.target), classes)
                 _warn_if_unfamiliar(model.encoder, chunk)

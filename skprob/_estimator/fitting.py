@@ -88,7 +88,7 @@ class Fit(NamedTuple):
 
 
 def new_encoder(recipe: Recipe, train: Dataset) -> Encoder:
-    return Encoder.fit(train.table, recipe.n_bins, soften=recipe.n_bins > 0, exact=recipe.exact)
+    return Encoder.fit(train.table, recipe.n_bins, soften=recipe.n_bins != 0, exact=recipe.exact)
 
 
 def fit_members(

@@ -1,4 +1,4 @@
-"""An estimator's parameters, with every "auto" worked out by a general rule."""
+"""An estimator's parameters as training reads them. None stands for "auto"."""
 
 import math
 from dataclasses import dataclass
@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from skprob._estimator.model import Model
-from skprob._network.table import Table
 from skprob._network.training import Plan
 
 _LBFGS_ITERATIONS = 2_000
@@ -19,7 +18,7 @@ _MOST_STEPS = 1_000_000_000
 class Recipe:
     hidden: tuple[int, ...]
     relu: bool
-    n_bins: int
+    n_bins: int | None
     exact: bool  # L-BFGS
     n_members: int
     cv: Any
@@ -32,7 +31,7 @@ class Recipe:
     seed: int
 
     @classmethod
-    def of(cls, estimator: Any, table: Table, seed: int, earlier: Model | None) -> "Recipe":
+    def of(cls, estimator: Any, seed: int, earlier: Model | None) -> "Recipe":
         sizes, exact = estimator.hidden_layer_sizes, estimator.solver == "lbfgs"
         n_bins, batch_size, max_iter = (
             None if isinstance(value, str) else int(value)
@@ -41,7 +40,7 @@ class Recipe:
         recipe = cls(
             hidden=tuple(map(int, sizes if np.iterable(sizes) else [sizes])),
             relu=estimator.activation == "relu",
-            n_bins=_bins_for(table) if n_bins is None else n_bins,
+            n_bins=n_bins,
             exact=exact,
             n_members=1 if exact else int(estimator.n_members),
             cv=estimator.cv,
@@ -87,13 +86,6 @@ class Recipe:
                 "activation or the number of members has changed. Restore them, or call fit "
                 "with warm_start=False."
             )
-
-
-def _bins_for(table: Table) -> int:
-    """As many as the rows can fill, within a budget for all the columns together."""
-    n_columns = max(table.n_numbers + len(table.labels), 1)
-    most = max(16, min(128, 768 // n_columns))
-    return int(np.clip(table.n_rows / n_columns / 16, 8, most))
 
 
 def _batch_size_for(n_rows: int) -> int:

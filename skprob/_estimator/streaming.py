@@ -47,12 +47,9 @@ def learn_chunk(
     sample = sample_of(inputs, outputs.objective(chunk, exact=False))
     before = model.stream or Stream(0, np.zeros(len(outputs.families)), [{}] * len(model.weights))
     batch_size = min(recipe.batch_size or _BATCH_SIZE, n_rows)
-    steps = before.steps + 1 + np.arange(math.ceil(n_rows / batch_size))
-    rates = recipe.learning_rate * np.minimum(steps / _WARM_UP, 1) / np.sqrt(1 + steps / _PLATEAU)
-
-    shared = model.net, sample, recipe, batch_size, before.steps, rates
+    steps = range(before.steps, before.steps + math.ceil(n_rows / batch_size))
     jobs = [
-        partial(_one_pass, *shared, m, *own)
+        partial(_one_pass, model.net, sample, recipe, batch_size, steps, m, *own)
         for m, own in enumerate(zip(model.weights, before.members, strict=True))
     ]
     weights, carried, losses, gains = zip(*run_jobs(jobs, recipe.n_jobs, progress), strict=True)
@@ -61,17 +58,20 @@ def learn_chunk(
         return model, History(np.zeros(0), np.zeros(0), None, None, n_iter=1, diverged=True)
 
     latest = np.mean(losses, axis=0)
-    recent = before.losses + (latest - before.losses) * len(steps) / min(
-        steps[-1], max(len(steps), 100)
-    )
+    share = len(steps) / min(steps.stop, max(len(steps), 100))
+    recent = before.losses + share * (latest - before.losses)
     outputs.settle(recent)
-    stream = Stream(int(steps[-1]), recent, list(carried))
+    stream = Stream(steps.stop, recent, list(carried))
     history = History(np.ones(1), outputs.in_units(latest[None], chunk, slice(None)), None, None, 1)
     return replace(model, weights=np.stack(weights), outputs=outputs, stream=stream), history
 
 
+def _rates(peak: float, steps: Array) -> Array:
+    return peak * np.minimum((steps + 1) / _WARM_UP, 1) / np.sqrt(1 + steps / _PLATEAU)
+
+
 def _one_pass(
-    net: Network, sample: Sample, recipe: Recipe, batch_size: int, steps_done: int, rates: Array,
+    net: Network, sample: Sample, recipe: Recipe, batch_size: int, steps: range,
     number: int, average: Array, carried: dict[str, Array],
 ) -> Generator[float, None, _Outcome]:  # fmt: skip
     """One member's weights, what it carries on, its losses and its gain, after the pass."""
@@ -79,11 +79,12 @@ def _one_pass(
     state = new_optimiser(net, average, recipe.alpha)
     for name, values in carried.items():
         getattr(state, name)[:] = values
-    rng = np.random.default_rng((recipe.seed, number, steps_done))
+    rng = np.random.default_rng((recipe.seed, number, steps.start))
     trainer = Trainer(net, state, sample, batch_size, rng)
     before = trainer.score(state.average, probe := sample.thinned(2_000))
-    for steps in trainer.train(steps_done, rates, np.zeros(sample.objective.n_heads)):
-        yield steps / len(rates)
+    rates = partial(_rates, recipe.learning_rate)
+    for count in trainer.train(steps, rates, np.zeros(sample.objective.n_heads)):
+        yield count / len(steps)
     after = trainer.score(state.average, probe)
     carried = {name: getattr(state, name).copy() for name in _CARRIED}
     return state.average, carried, after.losses, np.float64(before.criterion - after.criterion)

@@ -1,5 +1,6 @@
 """From a table to the network's inputs."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +15,7 @@ from skprob._typing import Array
 
 _SAMPLE = 200_000  # rows that set the scales and knots
 _CHUNK = 2**19  # cells converted at a time
+_BIN_BUDGET = 768  # A step costs in proportion to the bins of all columns.
 _THIN, _MANY_THIN = 0.1, 128  # Many columns with under this share of non-zeros stay sparse.
 
 
@@ -30,7 +32,7 @@ class Encoder:
     thin_scales: Array
 
     @classmethod
-    def fit(cls, table: Table, n_bins: int, *, soften: bool, exact: bool) -> "Encoder":
+    def fit(cls, table: Table, n_bins: int | None, *, soften: bool, exact: bool) -> "Encoder":
         """Learn the encoding; with `exact`, from every row and keeping every level."""
         sample = table
         if table.n_rows > _SAMPLE and not exact:
@@ -39,8 +41,11 @@ class Encoder:
         thin = sample.count_nonzero() < _THIN * sample.n_rows
         thin &= thin.sum() > _MANY_THIN
         thin_columns, thin_scales = _typical_sizes(table, np.flatnonzero(thin))
+        columns = np.flatnonzero(~thin)
+        if n_bins is None:
+            n_bins = _bins_for(table, columns)
         return cls(
-            NumericEncoder.fit(sample, np.flatnonzero(~thin), n_bins, soften),
+            NumericEncoder.fit(sample, columns, n_bins, soften),
             [LevelEncoder.fit(column, 1 if exact else 3) for column in table.labels],
             thin_columns,
             thin_scales,
@@ -84,6 +89,15 @@ class Encoder:
             np.clip(thin.data, -limit, limit, out=thin.data)
             blocks.append(thin)
         return Inputs(dense, positions, *_csr_parts(blocks, dtype))
+
+
+def _bins_for(table: Table, columns: Array) -> int:
+    """At least 16 and as many as the rows can fill, within a budget for all columns together."""
+    x = table.take(slice(None, None, math.ceil(table.n_rows / 500))).dense(columns)
+    x.sort()
+    has_ramps = np.count_nonzero(x[:, 1:] > x[:, :-1], axis=1) > 1
+    n_features = max(has_ramps.sum() + len(table.labels), 1)
+    return int(min(max(table.n_rows / n_features / 16, 16), _BIN_BUDGET / n_features, 128))
 
 
 def _typical_sizes(table: Table, columns: Array) -> tuple[Array, Array]:

@@ -15,7 +15,7 @@ from skprob._typing import Array
 
 _BETA1, _BETA2, _AVERAGING = 0.9, 0.99, 0.01
 _GAIN_RATE, _GAIN_DECAY = 0.5, 0.5  # as multiples of the step size and of alpha
-_RAMP_RATE, _SPARSE_RATE = 0.25, 0.5
+_RAMP_RATE, _SPARSE_RATE = 0.5, 0.5
 _GAIN, _PULL, _MOMENTUM, _VARIANCE = range(4)
 _ZERO, _TINY, _EPSILON = np.array([0, 1e-25, 1e-16], np.float32)
 

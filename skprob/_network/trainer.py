@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
@@ -67,17 +67,16 @@ class Trainer:
         self.pointers = sample.objective.pointers()
         self._steps_a_call = math.ceil(1e8 / (batch_size * len(state.weights)))
 
-    def train(self, steps_done: int, rates: Array, totals: Array) -> Iterator[int]:
+    def train(self, steps: range, rates: Callable[[Array], Array], totals: Array) -> Iterator[int]:
         """Take the steps in short calls, and yield the size of each. The split changes nothing."""
-        while len(rates):
-            now, rates = rates[: self._steps_a_call], rates[self._steps_a_call :]
+        while steps:
+            now, steps = steps[: self._steps_a_call], steps[self._steps_a_call :]
             began = time.perf_counter()
             loop.train(
                 self.pointers, self.loss, self.net, self.inputs, self.shuffle, self.state,
-                self.batch_size, steps_done, now, totals,
+                self.batch_size, now.start, rates(np.arange(now.start, now.stop)), totals,
             )  # fmt: skip
             self._steps_a_call = math.ceil(_CALL_SECONDS * len(now) / (time.perf_counter() - began))
-            steps_done += len(now)
             yield len(now)
 
     def score(self, weights: Array, sample: Sample, amounts: Array = _NO_WIDENING) -> Score:

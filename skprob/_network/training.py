@@ -16,7 +16,7 @@ from skprob._typing import Array
 # A network grows too sure of itself before it stops learning. So a check forgives the best of
 # these amounts of widening, and the weights that are kept are widened to match.
 _WIDENINGS = np.array([0, 0.1, 0.2, 0.35, 0.5, 0.75])
-_CHECK_ROWS, _CHECK_CELLS = 50_000, 500_000
+_LEAST_PATIENCE = 200  # steps
 
 
 @dataclass(frozen=True)
@@ -28,8 +28,7 @@ class Plan:
     learning_rate: float
     alpha: float
 
-    def rates(self, start: int, stop: int) -> Array:
-        steps = np.arange(start, stop)
+    def rates(self, steps: Array) -> Array:
         warm_up = np.minimum((steps + 1) / max(0.03 * self.n_steps, 1), 1)
         return self.learning_rate * warm_up * (1 + np.cos(np.pi * steps / self.n_steps)) / 2
 
@@ -40,7 +39,8 @@ class Plan:
 
     def is_stale(self, step: int, best_step: int) -> bool:
         """Whether so long has passed without gain that none is likely."""
-        return step - best_step > min(0.3 * self.n_steps, 0.1 * self.n_steps + 2 * best_step)
+        patience = min(0.3 * self.n_steps, 0.1 * self.n_steps + 2 * best_step)
+        return step - best_step > max(patience, _LEAST_PATIENCE)
 
 
 class Task(NamedTuple):
@@ -76,7 +76,7 @@ class Member:
 def train_member(task: Task) -> Generator[float, None, Member]:
     """Train one network, yielding the share of the plan done between chances to stop."""
     net, plan, rng = writable(task.net), task.plan, np.random.default_rng(task.seed)
-    most = min(_CHECK_ROWS, max(_CHECK_CELLS // int(net.widths[-1]), 500))
+    most = _rows_a_check(net)
     train, held_out = (
         task.train.received(),
         task.held_out and task.held_out.received().thinned(most),
@@ -93,7 +93,9 @@ def train_member(task: Task) -> Generator[float, None, Member]:
     best = yield from _run(trainer, plan, train, held_out, member)
     if task.retrain is not None:
         trainer = trainer_on(train._replace(rows=task.retrain))
-        for _ in trainer.train(0, plan.rates(0, member.best_step), np.zeros(len(best.losses))):
+        as_many_epochs = member.best_step * len(task.retrain) // len(train.rows)
+        steps = range(min(as_many_epochs, plan.n_steps))
+        for _ in trainer.train(steps, plan.rates, np.zeros(len(best.losses))):
             yield 0.0
         if np.isfinite(trainer.state.average).all():
             member.weights = trainer.state.average.copy()
@@ -101,8 +103,8 @@ def train_member(task: Task) -> Generator[float, None, Member]:
         held_out = train.thinned(most)
         best = trainer.score(member.weights, held_out)
 
-    # Pooling widens the prediction too, so one of many members needs only half of its own amount.
-    factor, shift = train.objective.widened(best.amounts * (1 + 1 / task.n_members) / 2)
+    # Pooling widens the prediction too, so one of many members needs only part of its own amount.
+    factor, shift = train.objective.widened(best.amounts / np.sqrt(task.n_members))
     matrices, biases = layers_of(net, member.weights)
     matrices[-1] *= factor.astype(np.float32)
     biases[-1][:] = biases[-1] * factor + shift
@@ -124,7 +126,7 @@ def _run(
 
     for check in plan.checks():
         totals = np.zeros(train.objective.n_heads)
-        yield from _shares(trainer.train(done, plan.rates(done, check), totals), plan.n_steps)
+        yield from _shares(trainer.train(range(done, check), plan.rates, totals), plan.n_steps)
         if done < 0.1 * plan.n_steps <= check:  # The rate is at its peak.
             member.diverged = is_lost(average, 2.0 * len(totals))
         if not np.isfinite(totals).all():
@@ -145,6 +147,12 @@ def _run(
         member.weights, member.best_step = average.copy(), done
     yield 1 - done / plan.n_steps
     return best
+
+
+def _rows_a_check(net: Network) -> int:
+    """Enough to judge by, but few enough that a check is cheap and does not hold up Ctrl-C."""
+    products = net.matrix_at[0] + net.widths[0] * (net.table_rows[0] + 2 * len(net.is_ramp))
+    return int(np.clip(min(5e5 / net.widths[-1], 5e9 / products), 500, 50_000))
 
 
 def _shares(steps: Iterator[int], n_steps: int) -> Iterator[float]:

@@ -86,5 +86,5 @@ def test_outputs_and_gradient_agree_with_the_twin(hidden, relu, n_outputs):
     state = new_optimiser(net, weights, alpha=0)
     state.running_norm[:] = 1e9
     trainer = Trainer(net, state, Sample(inputs, Objective.of(heads, shares), rows), ROWS, rng)
-    list(trainer.train(0, np.zeros(1), np.zeros(n_outputs)))
+    list(trainer.train(range(1), lambda steps: 0.0 * steps, np.zeros(n_outputs)))
     assert_allclose(10 * state.momentum, in_numpy, atol=2e-5)
