@@ -136,7 +136,8 @@ def test_mapie_sets_cover():
 
 def test_polars_gives_the_same_model_as_pandas():
     gappy = X.mask(np.random.default_rng(0).random(X.shape) < 0.05)
-    table, target = pl.from_pandas(gappy), pl.Series(y)
+    table = pl.DataFrame(gappy.astype(object).where(gappy.notna(), None).to_dict("list"))
+    target = pl.Series(y.to_numpy())
     fitted = HeteroscedasticRegressor(**SMALL).fit(table, target)
     expected = HeteroscedasticRegressor(**SMALL).fit(gappy, y)
     assert list(fitted.feature_names_in_) == list(X.columns)
