@@ -9,7 +9,7 @@ from skprob._typing import Array
 def tamed(values: Array) -> Array:
     """The values, with the extremes of each column drawn in: one at each end, and 1 in 500."""
     n = len(values)
-    outer = min(1 + n // 500, (n - 1) // 2)
+    outer = min(1 + n // 500, (n - 1) // 4)
     ends = np.partition(values, [outer, n - 1 - outer], axis=0)
     return np.clip(values, ends[outer], ends[n - 1 - outer])
 

@@ -31,6 +31,8 @@ class LogNormalFamily(Family):
     ----------
     y_loc_, y_scale_ : float
         The centre and spread of log y.
+    largest_sigma_ : float
+        The most that a predicted sigma can be.
 
     Examples
     --------
@@ -46,6 +48,10 @@ class LogNormalFamily(Family):
     support = POSITIVE
 
     def fit(self, y: Array, sample_weight: Array) -> Self:
+        # Two values leave a member one to train on, so nothing holds sigma, and the mean grows as
+        # exp(sigma² / 2). Half their distance is their standard deviation.
+        widest = np.ptp(np.log(y)) / 2 if len(y) == 2 else np.inf
+        self.largest_sigma_ = float(np.clip(widest, 1, _LARGEST_SIGMA))
         return super().fit(np.log(y), sample_weight)
 
     def encode(self, y: Array) -> Array:
@@ -63,7 +69,7 @@ class LogNormalFamily(Family):
     def pool(self, raw: Array) -> LogNormal:
         normal = self._of_log_y().pool(raw)
         mu = np.clip(normal.loc, self.y_loc_ - _FARTHEST_MU, self.y_loc_ + _FARTHEST_MU)
-        return LogNormal(mu, np.minimum(normal.scale, _LARGEST_SIGMA))
+        return LogNormal(mu, np.minimum(normal.scale, self.largest_sigma_))
 
     def _stages(self) -> list[Stage]:
         return self._of_log_y()._stages()

@@ -100,6 +100,15 @@ def test_a_whole_weight_is_that_many_copies_of_the_row(name):
     assert_allclose(found, expected, atol=0.05 if name == "laplace" else 1e-3)
 
 
+@pytest.mark.filterwarnings("ignore:With only", "ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize("n_rows", [2, 3, 4])
+@pytest.mark.parametrize("seed", range(4))
+def test_a_log_normal_mean_stays_near_a_few_values(n_rows, seed):
+    X, y = simulate("lognormal", n_rows, seed)
+    mean = estimator_for("lognormal").fit(X, y).predict(simulate("lognormal", 200, seed=9)[0])
+    assert y.min() / 10 < mean.min() <= mean.max() < y.max() * 10
+
+
 def parameter_of(dist, name):
     if name != "zero_prob":
         dist = getattr(dist, "base", dist)
