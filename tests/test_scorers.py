@@ -174,7 +174,12 @@ def test_a_sparse_indicator_matrix_is_scored():
 
 @pytest.mark.parametrize(("negate", "label"), [(False, "Negative nll"), (True, "Nll")])
 def test_a_learning_curve_is_labelled_with_the_metric(negate, label):
-    options = {"train_sizes": [0.5, 1.0], "cv": 3, "negate_score": negate, "ax": Figure().subplots()}
+    options = {
+        "train_sizes": [0.5, 1.0],
+        "cv": 3,
+        "negate_score": negate,
+        "ax": Figure().subplots(),
+    }
     display = LearningCurveDisplay.from_estimator(
         GaussianNLLRegressor(**GLM), X, y, scoring=neg_nll_scorer, **options
     )
