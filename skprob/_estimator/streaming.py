@@ -87,4 +87,6 @@ def _one_pass(
         yield count / len(steps)
     after = trainer.score(state.average, probe)
     carried = {name: getattr(state, name).copy() for name in _CARRIED}
-    return state.average, carried, after.losses, np.float64(before.criterion - after.criterion)
+    lost = trainer.has_leapt_from(average, len(steps))
+    gain = -np.inf if lost else before.criterion - after.criterion
+    return state.average, carried, after.losses, np.float64(gain)

@@ -33,7 +33,7 @@ def new_batch(net: Network, size: int) -> Batch:
     return Batch(
         _matrix_of(size, net.table_rows[0]),
         _matrix_of(len(net.is_ramp), size),
-        _matrix_of(longest + 1, net.widths[0]),
+        _matrix_of(longest + 2, net.widths[0]),
         _aligned(units),
         _aligned(units),
         _aligned(units),

@@ -50,7 +50,9 @@ def update(
 ) -> None:
     """Take step number `step`, counted from 1."""
     size = rate * math.sqrt(1.0 - _BETA2**step) / (1.0 - _BETA1**step)
-    mix = max(_AVERAGING, 9.0 / (8.0 + step))
+    mix = 9.0 / (8.0 + step)
+    if mix < _AVERAGING:  # Every fourth step is enough for so slow an average.
+        mix = 0.0 if step % 4 else 4 * _AVERAGING
     # Adam's steps ignore the gradient's size. So, like a prior, decay must yield to sharp data.
     decay = rate * state.alpha * min(0.5 / state.running_norm[0], 3.0)
     keep, at = max(1.0 - decay, 0.0), state.segments
@@ -102,5 +104,7 @@ def _adam(state: Optimiser, start: int, stop: int, size: float, keep: float, mix
         w = keep32 * w - size32 * m / np.sqrt(v)
         w = w if abs(w) > _EPSILON else _ZERO
         state.weights[i] = w
-        state.average[i] += mix32 * (w + _TINY - state.average[i])
+    if mix:  # In the loop above, a fifth array would stop older compilers from vectorising.
+        for i in range(np.uint64(start), np.uint64(stop)):
+            state.average[i] += mix32 * (state.weights[i] + _TINY - state.average[i])
     return pull

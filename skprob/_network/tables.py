@@ -4,6 +4,8 @@ K centred ramps times their weights is a piecewise-linear function of one number
 one-hot columns times theirs is one of K vectors. Either is read from a table of K + 1 entries,
 so a cell costs two rows of arithmetic and not K. A one-hot table's last entry is zero, which is
 the average level, and stands for the levels that it does not know.
+
+Sums run through one row of their own, as a loop from each entry to the next is not vectorised.
 """
 
 import numpy as np
@@ -11,32 +13,31 @@ import numpy as np
 from skprob._jit import jitable
 from skprob._typing import Array
 
+_ZERO = np.float32(0)
+
 
 @jitable
 def build_table(weights: Array, centres: Array, is_ramp: bool, table: Array) -> None:
-    """Fill `table` (K + 1, units) from `weights` (K, units)."""
-    size, units = weights.shape
+    """Fill the first K + 1 rows of `table` from `weights` (K, units)."""
+    (size, units), running = weights.shape, table[-1]
     for h in range(units):
-        table[size, h] = 0.0
+        running[h] = 0.0
     for k in range(size):
         centre = centres[k]
         for h in range(units):
-            table[size, h] -= centre * weights[k, h]
+            running[h] -= centre * weights[k, h]
     if is_ramp:
-        for h in range(units):
-            table[0, h] = table[size, h]
         for k in range(size):
-            below, above = table[k], table[k + 1]
             for h in range(units):
-                above[h] = below[h] + weights[k, h]
+                entry = running[h]
+                running[h] = entry + weights[k, h]
+                table[k, h] = entry
     else:
-        shift = table[size]
         for k in range(size):
-            entry = table[k]
             for h in range(units):
-                entry[h] = shift[h] + weights[k, h]
-        for h in range(units):
-            table[size, h] = 0.0
+                table[k, h] = running[h] + weights[k, h]
+    for h in range(units):
+        table[size, h] = running[h] if is_ramp else _ZERO
 
 
 @jitable
@@ -67,21 +68,24 @@ def table_gradient(
             part = share * delta[i, h]
             below[h] += delta[i, h] - part
             above[h] += part
+    total = table[-1]
+    for h in range(units):
+        total[h] = 0.0
+    for k in range(size + is_ramp):
+        for h in range(units):
+            total[h] += table[k, h]
     if is_ramp:  # A ramp is on at every entry above its own.
+        above = table[size]
+        for h in range(units):
+            above[h] = total[h]
         for k in range(size):
-            below, above = table[size - 1 - k], table[size - k]
+            centre = centres[k]
             for h in range(units):
-                below[h] += above[h]
-        total, own = table[0], table[1:]
+                rest = above[h] - table[k, h]
+                above[h] = rest
+                gradient[k, h] = rest - centre * total[h]
     else:
-        total, own = table[size], table[0:]
-        for h in range(units):
-            total[h] = 0.0
         for k in range(size):
-            entry = table[k]
+            centre = centres[k]
             for h in range(units):
-                total[h] += entry[h]
-    for k in range(size):
-        centre = centres[k]
-        for h in range(units):
-            gradient[k, h] = own[k, h] - centre * total[h]
+                gradient[k, h] = table[k, h] - centre * total[h]

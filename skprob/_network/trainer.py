@@ -79,6 +79,10 @@ class Trainer:
             self._steps_a_call = math.ceil(_CALL_SECONDS * len(now) / (time.perf_counter() - began))
             yield len(now)
 
+    def has_leapt_from(self, weights: Array, n_steps: int) -> bool:
+        """Whether training has thrown the weights about, which a bounded loss can hide."""
+        return not np.abs(self.state.weights - weights).max() < 30 + n_steps / 10
+
     def score(self, weights: Array, sample: Sample, amounts: Array = _NO_WIDENING) -> Score:
         """Judge `weights` on the sample, trying each of the `amounts` of widening on every head."""
         inputs, objective, rows = sample

@@ -128,7 +128,9 @@ def _run(
         totals = np.zeros(train.objective.n_heads)
         yield from _shares(trainer.train(range(done, check), plan.rates, totals), plan.n_steps)
         if done < 0.1 * plan.n_steps <= check:  # The rate is at its peak.
-            member.diverged = is_lost(average, 2.0 * len(totals))
+            member.diverged |= is_lost(average, 2.0 * len(totals))
+        if done < 0.2 * plan.n_steps:
+            member.diverged |= trainer.has_leapt_from(member.weights, check)
         if not np.isfinite(totals).all():
             break
         member.steps.append(check)
