@@ -8,7 +8,8 @@ import numpy as np
 from skprob._estimator.base import Auto
 from skprob._estimator.docstrings import with_shared_docs
 from skprob._estimator.family_choice import AUTO, families_for, with_option
-from skprob._estimator.fitting import Fit, Problem
+from skprob._estimator.fitting import Fit
+from skprob._estimator.problem import Problem
 from skprob._estimator.regressor import NetworkRegressor
 from skprob._estimator.selection import select_families
 from skprob._estimator.targets import Target

@@ -13,11 +13,12 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skprob._estimator import storage
 from skprob._estimator.dataset import Dataset, Given
-from skprob._estimator.fitting import Fit, Problem, fit_members
+from skprob._estimator.fitting import Fit, fit_members
 from skprob._estimator.history import History, warn_if_diverged, warn_if_doubtful
 from skprob._estimator.model import Model
 from skprob._estimator.outputs import Outputs
 from skprob._estimator.parameters import check_parameters
+from skprob._estimator.problem import Problem
 from skprob._estimator.recipe import Recipe
 from skprob._estimator.schema import Schema, as_frame_or_matrix
 from skprob._estimator.streaming import first_model, learn_chunk
@@ -153,7 +154,7 @@ class NetworkEstimator(BaseEstimator):
 
     def _keep(self, arguments: dict[str, Any]) -> None:
         """Store a constructor's arguments, each of which scikit-learn needs in its signature."""
-        vars(self).update({name: value for name, value in arguments.items() if name != "self"})
+        self.__dict__.update({name: value for name, value in arguments.items() if name != "self"})
 
     def _families(self, target: Target) -> list[Family]:
         """A new family for each column of y, or one for them all."""
@@ -193,10 +194,10 @@ class NetworkEstimator(BaseEstimator):
         draft = object.__new__(type(self))
         for name, value in vars(self).items():
             if keep or not (name == "_model" or (name.endswith("_") and not name.startswith("_"))):
-                vars(draft)[name] = value
+                draft.__dict__[name] = value
         with one_blas_thread():
             yield draft
-        self.__dict__ = vars(draft)
+        self.__dict__ = draft.__dict__
 
     def _seed(self) -> int:
         if self.random_state is None:  # NumPy's global generator is left as it was.
@@ -270,10 +271,10 @@ class NetworkEstimator(BaseEstimator):
         return tags
 
     def __getstate__(self) -> dict[str, Any]:
-        return stamped(storage.pack(vars(self)))
+        return stamped(storage.pack(self.__dict__))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(storage.unpack(unstamped(state)))
+        self.__dict__.update(storage.unpack(unstamped(state)))
 
 
 def _warn_if_unfamiliar(encoder: Encoder, data: Dataset) -> None:

@@ -11,7 +11,8 @@ hidden_layer_sizes : int or tuple of int, default=(128,)
 activation : {"hardswish", "relu"}, default="hardswish"
     The hidden units' activation.
 n_bins : int or "auto", default="auto"
-    Piecewise-linear pieces for each numeric feature; "auto" gives more to long, narrow tables.
+    Piecewise-linear pieces for each numeric feature; "auto" gives more to long, narrow tables,
+    and none if the held-out rows are predicted better without them.
     0 only standardises: the textbook network, which extrapolates linearly.
 categorical_features : "from_dtype", None or list, default="from_dtype"
     Which columns are categories: by dtype (text, bool and category), or a list of names,
@@ -58,7 +59,8 @@ n_iter_ : int
     The epochs, or iterations of L-BFGS, that the longest-running member took.
 loss_curve_, validation_loss_curve_ : ndarray
     The members' mean NLL a row, in y's units, on their training and their held-out rows. The
-    second is None if no rows were held out.
+    first is taken during the steps, before the weights are averaged, so it can lie above the
+    second. The second is None if no rows were held out.
 loss_curve_epochs_ : ndarray
     The epoch at each point of those curves.
 validation_nll_ : float or None

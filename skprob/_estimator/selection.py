@@ -9,8 +9,9 @@ import pandas as pd
 from skprob._estimator.cells import Grid
 from skprob._estimator.dataset import Dataset
 from skprob._estimator.family_choice import AUTO
-from skprob._estimator.fitting import Fit, Problem, fit_members
+from skprob._estimator.fitting import Fit, fit_members
 from skprob._estimator.outputs import Outputs
+from skprob._estimator.problem import Problem
 from skprob._estimator.workers import Progress, part_of
 from skprob._typing import Array
 from skprob.families._registry import FAMILIES, ZERO_INFLATED, make_family

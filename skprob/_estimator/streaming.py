@@ -9,10 +9,11 @@ from functools import partial
 import numpy as np
 
 from skprob._estimator.dataset import Dataset
-from skprob._estimator.fitting import new_encoder, sample_of
+from skprob._estimator.fitting import sample_of
 from skprob._estimator.history import History
 from skprob._estimator.model import Model, Stream
 from skprob._estimator.outputs import Outputs
+from skprob._estimator.problem import new_encoder
 from skprob._estimator.recipe import Recipe
 from skprob._estimator.schema import Schema
 from skprob._estimator.workers import Progress, run_jobs

@@ -1,7 +1,7 @@
 """From a table to the network's inputs."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -58,6 +58,10 @@ class Encoder:
     @property
     def n_sparse(self) -> int:
         return len(self.thin_columns) + sum(len(c.levels) for c in self.categories if c.is_sparse)
+
+    def without_ramps(self) -> "Encoder":
+        none = [knots[:0] for knots in self.numeric.knots]
+        return replace(self, numeric=replace(self.numeric, knots=none, ramp_means=none))
 
     def table_centres(self) -> list[Array]:
         """For each table, ramps first, the training mean of each of its inputs."""

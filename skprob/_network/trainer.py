@@ -38,7 +38,6 @@ class Sample(NamedTuple):
 class Score(NamedTuple):
     """How some weights do on a sample, with each head widened by the amount that suits it best."""
 
-    raw: Array
     losses: Array  # each head's mean
     criterion: float  # their sum, in which no wild row can decide
     amounts: Array
@@ -89,10 +88,8 @@ class Trainer:
         raw = np.empty((len(rows), self.net.widths[-1]))
         loop.predict_raw(self.net, weights, inputs, rows, raw)
 
-        heads, amounts = (
-            np.arange(objective.n_heads),
-            amounts[: None if objective.widening.any() else 1],
-        )
+        heads = np.arange(objective.n_heads)
+        amounts = amounts if objective.widening.any() else _NO_WIDENING
         factor, shift = objective.widened(np.repeat(amounts[:, None, None], len(heads), axis=2))
         tried = (raw * factor + shift).reshape(-1, raw.shape[1])
         y = np.tile(objective.loss.y[rows], (len(amounts), 1))
@@ -104,6 +101,5 @@ class Trainer:
         tamed[wild] = _WILD_LOSS + np.log1p(nll[wild] - _WILD_LOSS)
         criteria = tamed @ shares
         best = criteria.argmin(axis=1)
-        factor, shift = objective.widened(amounts[best])
         criterion = float(criteria[heads, best].sum())
-        return Score(raw * factor + shift, nll[heads, best] @ shares, criterion, amounts[best])
+        return Score(nll[heads, best] @ shares, criterion, amounts[best])

@@ -67,8 +67,8 @@ class Member:
     held_out_losses: list[Array] = field(default_factory=list)
     best_step: int = 0
     rows: Array = field(default_factory=lambda: np.zeros(0, np.int32))  # held out, else trained on
-    raw: Array = field(default_factory=lambda: np.zeros(0))  # on those rows
-    losses: Array = field(default_factory=lambda: np.zeros(0))
+    losses: Array = field(default_factory=lambda: np.zeros(0))  # on those rows
+    criterion: float = 0.0
     diverged: bool = False
     cut_off: bool = False
 
@@ -108,7 +108,7 @@ def train_member(task: Task) -> Generator[float, None, Member]:
     matrices, biases = layers_of(net, member.weights)
     matrices[-1] *= factor.astype(np.float32)
     biases[-1][:] = biases[-1] * factor + shift
-    member.rows, member.raw, member.losses = held_out.rows, best.raw, best.losses
+    member.rows, member.losses, member.criterion = held_out.rows, best.losses, best.criterion
     return member
 
 
