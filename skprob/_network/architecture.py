@@ -10,7 +10,7 @@ from skprob._network.reference import Design, activate, layers_of
 from skprob._typing import Array
 
 MAX_WEIGHTS = 500_000_000  # in all members together
-_FIRST_SCALE, _LAST_SCALE = 0.5, 0.1
+_FIRST_SCALE, _LAST_SCALE = 0.7, 0.1
 
 
 def lay_out(
