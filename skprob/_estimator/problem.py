@@ -39,7 +39,7 @@ class Problem:
         validation: Dataset | None, stratified: bool, earlier: Model | None,
     ) -> "Problem":  # fmt: skip
         n_rows, fold_seed = train.table.n_rows, earlier.fold_seed if earlier else recipe.seed
-        folds, retrain = [], False
+        folds, retrain = list[Fold](), False
         if recipe.early_stopping and not validation:
             folds, retrain = _folds(recipe, given, stratified, fold_seed)
         plan = recipe.plan(n_rows, max((len(fold.train) for fold in folds), default=n_rows))
@@ -88,7 +88,7 @@ def _folds(recipe: Recipe, given: Given, stratified: bool, seed: int) -> tuple[l
     y = given.target.columns[0]
     if recipe.cv is None or isinstance(recipe.cv, int | np.integer):
         strata = pd.factorize(y)[0] if stratified else None
-        n_folds, rng = recipe.cv or max(5, recipe.n_members), np.random.default_rng(seed)
+        n_folds, rng = int(recipe.cv or max(5, recipe.n_members)), np.random.default_rng(seed)
         return shuffled_folds(len(y), n_folds, recipe.n_members, strata, given.groups, rng), False
     folds = given_folds(recipe.cv, y, given.groups, given.kept)
     return folds, not is_partition(folds, len(y))

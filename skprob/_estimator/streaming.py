@@ -25,7 +25,7 @@ from skprob._typing import Array
 
 _CARRIED = ("weights", "momentum", "variance", "gains", "running_norm")  # from chunk to chunk
 _BATCH_SIZE, _WARM_UP, _PLATEAU = 32, 50, 1_000
-_Outcome = tuple[Array, dict[str, Array], Array, Array]
+_Outcome = tuple[Array, dict[str, Array], Array, float]
 
 
 def first_model(recipe: Recipe, schema: Schema, chunk: Dataset, outputs: Outputs) -> Model:
@@ -90,4 +90,4 @@ def _one_pass(
     carried = {name: getattr(state, name).copy() for name in _CARRIED}
     lost = trainer.has_leapt_from(average, len(steps))
     gain = -np.inf if lost else before.criterion - after.criterion
-    return state.average, carried, after.losses, np.float64(gain)
+    return state.average, carried, after.losses, gain

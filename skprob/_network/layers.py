@@ -9,6 +9,7 @@ from skprob._network.records import Inputs, Network
 from skprob._network.tables import build_table, read_table, table_gradient
 from skprob._typing import Array
 
+Index = int | np.int64  # Numba compiles a function anew for each literal; np.int64(0) is none.
 _ZERO, _QUARTER, _HALF, _ONE, _TWO = np.array([0, 0.25, 0.5, 1, 2], np.float32)
 _NARROW = 4  # With so few outputs, plain loops beat a call to BLAS.
 
@@ -25,7 +26,7 @@ class Batch(NamedTuple):
 
 
 @jitable
-def new_batch(net: Network, size: int) -> Batch:
+def new_batch(net: Network, size: Index) -> Batch:
     longest = 0
     for j in range(len(net.is_ramp)):
         longest = max(longest, net.table_rows[j + 1] - net.table_rows[j])
@@ -41,7 +42,7 @@ def new_batch(net: Network, size: int) -> Batch:
 
 
 @jitable
-def _aligned(size: int) -> Array:
+def _aligned(size: Index) -> Array:
     """A vector that starts on a cache line, so that no wide load straddles two."""
     room = np.empty(size + 16, np.float32)
     skip = -np.int64(room.ctypes.data) % 64 // 4
@@ -49,17 +50,17 @@ def _aligned(size: int) -> Array:
 
 
 @jitable
-def _matrix_of(rows: int, columns: int) -> Array:
+def _matrix_of(rows: Index, columns: Index) -> Array:
     return _view(_aligned(rows * columns), np.int64(0), rows, columns)
 
 
 @jitable
-def _view(flat: Array, start: int, rows: int, columns: int) -> Array:
+def _view(flat: Array, start: Index, rows: Index, columns: Index) -> Array:
     return flat[start : start + rows * columns].reshape((rows, columns))
 
 
 @jitable
-def layer_of(net: Network, flat: Array, layer: int, rows: int) -> Array:
+def layer_of(net: Network, flat: Array, layer: Index, rows: int) -> Array:
     """One layer's part (rows, width) of a buffer in a `Batch`."""
     return _view(flat, rows * net.bias_at[layer], rows, net.widths[layer])
 

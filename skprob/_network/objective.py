@@ -29,7 +29,7 @@ class Objective:
 
     @classmethod
     def of(cls, heads: list[Head], sample_weight: Array) -> "Objective":
-        kernels, stages, options = [], [], []
+        kernels, stages, options = [], [], list[float]()
         y_at = 0
         for number, head in enumerate(heads):
             for kernel, values in head.stages:

@@ -45,7 +45,7 @@ class Score(NamedTuple):
 
 def writable(record: _Record) -> _Record:
     """Compiled code refuses the read-only arrays that a worker process may be handed."""
-    fields = (np.require(f, requirements="CW") if isinstance(f, np.ndarray) else f for f in record)
+    fields = (np.require(f, None, ["C", "W"]) if isinstance(f, np.ndarray) else f for f in record)
     return type(record)(*fields)
 
 

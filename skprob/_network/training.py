@@ -119,6 +119,8 @@ def _run(
     average, probe = trainer.state.average, train.thinned(256)
     at_first = trainer.score(member.weights, probe)
     best = trainer.score(member.weights, held_out, _WIDENINGS) if held_out else at_first
+    if held_out:  # On few rows, the best of many checks would beat ignoring X by luck alone.
+        best = best._replace(criterion=best.criterion - 2 / max(len(held_out.rows), 12))
     done = 0
 
     def is_lost(weights: Array, margin: float) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
+from scipy.special import logsumexp
 from sklearn.base import BaseEstimator
 
 from skprob._format import stamped, unstamped
@@ -139,6 +140,14 @@ class Family(BaseEstimator):
     def pool(self, raw: Array) -> Distribution:
         """One distribution a row from all the members' raw outputs (members, n, k)."""
         return self.distribution(raw.mean(axis=0))
+
+    def _mean_with_disagreement(self, raw: Array) -> Array:
+        """The members' mean raw outputs, with the variance of their loc added to scale²."""
+        mean, loc, scale = raw.mean(axis=0), *map(self.parameters.index, ("loc", "scale"))
+        if len(raw) > 1 and "scale" not in self._constant_names():
+            own = logsumexp(2 * raw[..., scale], axis=0, b=1 / len(raw))
+            mean[:, scale] = np.logaddexp(own, np.log(raw[..., loc].var(axis=0) + 1e-300)) / 2
+        return mean
 
     def _stages(self) -> list[Stage]:
         """The kernels that make the loss, each with its options. One may rewrite the last's."""

@@ -54,3 +54,6 @@ class LaplaceFamily(Family):
     def distribution(self, raw: Array) -> Laplace:
         scale = np.exp(bounded(raw[:, 1], *_LOG_SCALE)[0])
         return Laplace(self.y_loc_ + self.y_scale_ * raw[:, 0], self.y_scale_ * scale)
+
+    def pool(self, raw: Array) -> Laplace:
+        return self.distribution(self._mean_with_disagreement(raw))

@@ -1,20 +1,28 @@
 """The sinh-arcsinh family: a normal, bent to any skew and weight of tail."""
 
 import math
+from typing import Any
 
 import numpy as np
 from scipy.special import ndtri
 
+from skprob._jit import jitable
 from skprob._typing import Array
 from skprob.distributions import SinhArcsinh
 from skprob.families._robust import quantiles
 from skprob.families._special import HALF_LOG_TWO_PI
-from skprob.families.base import Family, bounded, kernel
+from skprob.families.base import Family, Stage, bounded, kernel
 
 _LOG_SCALE = (-11.0, 16.0)  # in units of y's own spread
 _SKEWNESS = (-3.0, 3.0)
-_LOG_TAILWEIGHT = (-1.0, 1.0)
 _FARTHEST = 25.0  # of |w|. The loss is 1e21 there, and goes on in a line so as not to overflow.
+
+
+@jitable
+def _log_tailweight(raw: Any) -> tuple[Any, Any]:
+    """A link with a firm floor, since the loss grows as |u| to the power of 2 / tailweight."""
+    value, slope = bounded(4 * raw, -2.0, 6.0)
+    return value / 4, slope
 
 
 @kernel
@@ -24,7 +32,7 @@ def _sinh_arcsinh(
     for i in range(len(raw)):
         log_scale, scale_slope = bounded(raw[i, 1], *_LOG_SCALE)
         skewness, skewness_slope = bounded(raw[i, 2], *_SKEWNESS)
-        log_tailweight, tailweight_slope = bounded(raw[i, 3], *_LOG_TAILWEIGHT)
+        log_tailweight, tailweight_slope = _log_tailweight(raw[i, 3])
         precision, lightness = math.exp(-log_scale), math.exp(-log_tailweight)
 
         u = (y[i, 0] - raw[i, 0]) * precision
@@ -45,12 +53,23 @@ def _sinh_arcsinh(
         grad[i, 3] = (1.0 - d_w * bent) * tailweight_slope
 
 
+@kernel
+def _pull_to_normal(
+    raw: Array, y: Array, options: Array, nll: Array, grad: Array, scratch: Array
+) -> None:
+    """Training residuals lack the tails of new ones, and a tail too light is punished savagely."""
+    for i in range(len(raw)):
+        grad[i, 2] += 0.1 * raw[i, 2]
+        grad[i, 3] += 3.0 * min(raw[i, 3], 0.0)
+
+
 class SinhArcsinhFamily(Family):
     """Real numbers with skewed noise, and tails lighter or heavier than a normal's.
 
     With u = (y − loc) / scale and w = asinh(u) / tailweight − skewness, sinh w is standard
     normal, so NLL = ½ sinh² w − log cosh w + ½ log(1 + u²) + log(scale · tailweight) + ½ log 2π.
-    The network predicts loc, log scale, skewness and log tailweight.
+    The network predicts loc, log scale, skewness and log tailweight. Stochastic training leans
+    against skew and, more so, against light tails; ``solver="lbfgs"`` does not.
 
     Parameters
     ----------
@@ -92,5 +111,14 @@ class SinhArcsinhFamily(Family):
             loc=self.y_loc_ + self.y_scale_ * raw[:, 0],
             scale=self.y_scale_ * np.exp(bounded(raw[:, 1], *_LOG_SCALE)[0]),
             skewness=bounded(raw[:, 2], *_SKEWNESS)[0],
-            tailweight=np.exp(bounded(raw[:, 3], *_LOG_TAILWEIGHT)[0]),
+            tailweight=np.exp(_log_tailweight(raw[:, 3])[0]),
         )
+
+    def pool(self, raw: Array) -> SinhArcsinh:
+        return self.distribution(self._mean_with_disagreement(raw))
+
+    def _training_stages(self) -> list[Stage]:
+        return [*self._stages(), (_pull_to_normal, self.options())]
+
+    def _widening(self) -> Array:
+        return np.array([[0, 0, 1, 1], [0, 0.5, 0, 0.7]])

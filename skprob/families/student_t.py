@@ -80,3 +80,6 @@ class StudentTFamily(Family):
         df = 1.0 + np.exp(bounded(raw[:, 0], *_LOG_EXCESS_DF)[0])
         scale = np.exp(bounded(raw[:, 2], *_LOG_SCALE)[0])
         return StudentT(df, self.y_loc_ + self.y_scale_ * raw[:, 1], self.y_scale_ * scale)
+
+    def pool(self, raw: Array) -> StudentT:
+        return self.distribution(self._mean_with_disagreement(raw))
