@@ -12,6 +12,7 @@ from skprob import (
 
 N = 120
 TINY = {"hidden_layer_sizes": 4, "n_members": 1, "max_iter": 5, "random_state": 0}
+TINY["early_stopping"] = False  # So short a fit would otherwise fall back on ignoring X.
 GLM = {"hidden_layer_sizes": (), "n_bins": 0, "alpha": 0, "solver": "lbfgs"}
 
 rng = np.random.default_rng(0)

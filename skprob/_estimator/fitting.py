@@ -17,54 +17,75 @@ from skprob._network.lbfgs import solve_member
 from skprob._network.objective import Objective
 from skprob._network.records import Inputs, Network
 from skprob._network.trainer import Sample
-from skprob._network.training import Member, Task, train_member
+from skprob._network.training import Member, Task, retrain_member, train_member
 
 
 class Fit(NamedTuple):
     model: Model
     history: History
-    members: list[Member]
 
 
 def fit_members(
     problem: Problem, outputs: Outputs, progress: Progress, earlier: Model | None = None
 ) -> Fit:
-    """Train the members and, where the bins are open, see whether they do better without ramps.
-
-    Ramps overfit a smooth target. One scout trains without them, and only if it beats the member
-    that held out the same rows does a whole rival team follow.
-    """
     outputs = deepcopy(outputs)
-    tasks = _tasks(problem, outputs, earlier)
-    if not problem.may_smooth:
-        return _fit_of(problem, outputs, _train(problem, tasks, progress))
+    if problem.may_smooth:
+        problem, members = _with_or_without_ramps(problem, outputs, progress)
+    else:
+        members = _train(problem, _tasks(problem, outputs, earlier), progress)
+    if problem.retrain:
+        _retrain(problem, _tasks(problem, outputs, earlier), members, progress)
+    sizes = [len(member.rows) for member in members]
+    outputs.settle(np.average([member.losses for member in members], axis=0, weights=sizes))
+    net, weights = _network(problem, outputs), np.stack([member.weights for member in members])
+    model = Model(problem.schema, problem.encoder, net, weights, outputs, problem.fold_seed)
+    return Fit(model, _history(problem, model, members))
+
+
+def _with_or_without_ramps(
+    problem: Problem, outputs: Outputs, progress: Progress
+) -> tuple[Problem, list[Member]]:
+    """Ramps overfit a smooth target, so held-out rows decide whether to keep them.
+
+    One scout trains without them. Only if it beats the member that held out the same rows does a
+    whole rival team follow.
+    """
     smooth = problem.smoothed()
     first, *others = _tasks(smooth, outputs, None)
-    *members, scout = _train(problem, [*tasks, first], part_of(progress, 0.9))
+    tasks = [*_tasks(problem, outputs, None), first]
+    *members, scout = _train(problem, tasks, part_of(progress, 0.9))
     if scout.criterion < members[0].criterion:
         rivals = [scout, *_train(smooth, others, part_of(progress, 0.1))]
         if sum(m.criterion for m in rivals) < sum(m.criterion for m in members):
-            return _fit_of(smooth, outputs, rivals)
-    return _fit_of(problem, outputs, members)
+            return smooth, rivals
+    return problem, members
+
+
+def _retrain(
+    problem: Problem, tasks: list[Task], members: list[Member], progress: Progress
+) -> None:
+    """Train anew on all rows, for the typical best epochs: drift can spoil any one backtest."""
+    rows = np.arange(problem.train.table.n_rows, dtype=np.int32)
+    steps_a_row = np.divide([m.best_step for m in members], [len(t.train.rows) for t in tasks])
+    n_steps = min(int(np.median(steps_a_row) * len(rows)), problem.plan.n_steps)
+    amounts = np.median([member.amounts for member in members], axis=0)
+    tasks = [task._replace(train=task.train._replace(rows=rows), held_out=None) for task in tasks]
+    jobs = [partial(retrain_member, task, n_steps, amounts) for task in tasks if n_steps]
+    retrained = run_jobs(jobs, problem.recipe.n_jobs, progress)
+    for member, weights in zip(members, retrained, strict=False):
+        if np.isfinite(weights).all():
+            member.weights = weights
 
 
 def _train(problem: Problem, tasks: list[Task], progress: Progress) -> list[Member]:
     train = solve_member if problem.recipe.exact else train_member
     jobs = [partial(train, task) for task in tasks]
-    return run_jobs(jobs, problem.recipe.n_jobs, progress) if jobs else []
+    return run_jobs(jobs, problem.recipe.n_jobs, progress)
 
 
 def _network(problem: Problem, outputs: Outputs) -> Network:
     recipe = problem.recipe
     return lay_out(problem.encoder, recipe.hidden, recipe.relu, outputs.varies(), recipe.n_members)
-
-
-def _fit_of(problem: Problem, outputs: Outputs, members: list[Member]) -> Fit:
-    sizes = [len(member.rows) for member in members]
-    outputs.settle(np.average([member.losses for member in members], axis=0, weights=sizes))
-    net, weights = _network(problem, outputs), np.stack([member.weights for member in members])
-    model = Model(problem.schema, problem.encoder, net, weights, outputs, problem.fold_seed)
-    return Fit(model, _history(problem, model, members), members)
 
 
 def _tasks(problem: Problem, outputs: Outputs, earlier: Model | None) -> list[Task]:
@@ -81,8 +102,8 @@ def _tasks(problem: Problem, outputs: Outputs, earlier: Model | None) -> list[Ta
     splits = splits or [(whole, None)]
     return [
         Task(
-            net, problem.plan, *splits[m % len(splits)], whole.rows if problem.retrain else None,
-            start, earlier.weights[m] if earlier else None, (recipe.seed, m), recipe.n_members,
+            net, problem.plan, *splits[m % len(splits)], start,
+            earlier.weights[m] if earlier else None, (recipe.seed, m), recipe.n_members,
         )
         for m in range(recipe.n_members)
     ]  # fmt: skip

@@ -63,7 +63,7 @@ def run_jobs(jobs: Sequence[Job[_Result]], n_jobs: int | None, progress: Progres
         results = Parallel(n_jobs, max_nbytes=None)(delayed(_finish)(job) for job in jobs)
         progress(1)
         return list(results)
-    progress = part_of(progress, 1 / len(jobs))
+    progress = part_of(progress, 1 / max(len(jobs), 1))
     if n_workers > 1:
         return _take_turns(jobs, n_workers, progress)
     return [_finish(job, progress) for job in jobs]

@@ -50,7 +50,6 @@ class Task(NamedTuple):
     plan: Plan
     train: Sample
     held_out: Sample | None
-    retrain: Array | None  # rows to train on anew, once the held-out ones have said how long
     start: Array  # the raw outputs of the fit that ignores X
     weights: Array | None  # to go on from
     seed: tuple[int, ...]
@@ -69,57 +68,64 @@ class Member:
     rows: Array = field(default_factory=lambda: np.zeros(0, np.int32))  # held out, else trained on
     losses: Array = field(default_factory=lambda: np.zeros(0))  # on those rows
     criterion: float = 0.0
+    amounts: Array = field(default_factory=lambda: np.zeros(0))  # of widening, for each head
     diverged: bool = False
     cut_off: bool = False
 
 
 def train_member(task: Task) -> Generator[float, None, Member]:
     """Train one network, yielding the share of the plan done between chances to stop."""
-    net, plan, rng = writable(task.net), task.plan, np.random.default_rng(task.seed)
-    most = _rows_a_check(net)
-    train, held_out = (
-        task.train.received(),
-        task.held_out and task.held_out.received().thinned(most),
-    )
-    first = task.weights
-    if first is None:
-        first = initial_weights(net, train.inputs, train.rows, task.start, rng)
-    member = Member(first.astype(np.float32))
-
-    def trainer_on(sample: Sample) -> Trainer:
-        return Trainer(net, new_optimiser(net, first, plan.alpha), sample, plan.batch_size, rng)
-
-    trainer = trainer_on(train)
-    best = yield from _run(trainer, plan, train, held_out, member)
-    if task.retrain is not None:
-        trainer = trainer_on(train._replace(rows=task.retrain))
-        as_many_epochs = member.best_step * len(task.retrain) // len(train.rows)
-        steps = range(min(as_many_epochs, plan.n_steps))
-        for _ in trainer.train(steps, plan.rates, np.zeros(len(best.losses))):
-            yield 0.0
-        if np.isfinite(trainer.state.average).all():
-            member.weights = trainer.state.average.copy()
+    trainer, train = _new_trainer(task), task.train.received()
+    most = _rows_a_check(trainer.net)
+    held_out = task.held_out and task.held_out.received().thinned(most)
+    member = Member(trainer.state.weights.copy())
+    if task.weights is None:  # What training must beat, and falls back on, ignores X.
+        layers_of(task.net, member.weights)[0][-1][:] = 0
+    best = yield from _run(trainer, task, train, held_out, member)
     if not held_out:
         held_out = train.thinned(most)
         best = trainer.score(member.weights, held_out)
-
-    # Pooling widens the prediction too, so one of many members needs only part of its own amount.
-    factor, shift = train.objective.widened(best.amounts / np.sqrt(task.n_members))
-    matrices, biases = layers_of(net, member.weights)
-    matrices[-1] *= factor.astype(np.float32)
-    biases[-1][:] = biases[-1] * factor + shift
     member.rows, member.losses, member.criterion = held_out.rows, best.losses, best.criterion
+    member.amounts = best.amounts
+    _widen(task, member.weights, best.amounts)
     return member
 
 
+def retrain_member(task: Task, n_steps: int, amounts: Array) -> Generator[float, None, Array]:
+    """The weights after so many steps of the plan, unchecked, widened by the given amounts."""
+    trainer = _new_trainer(task)
+    for _ in trainer.train(range(n_steps), task.plan.rates, np.zeros(len(amounts))):
+        yield 0.0
+    weights = trainer.state.average.copy()
+    _widen(task, weights, amounts)
+    return weights
+
+
+def _new_trainer(task: Task) -> Trainer:
+    net, train, rng = writable(task.net), task.train.received(), np.random.default_rng(task.seed)
+    first = task.weights
+    if first is None:
+        first = initial_weights(net, train.inputs, train.rows, task.start, rng)
+    state = new_optimiser(net, first, task.plan.alpha)
+    return Trainer(net, state, train, task.plan.batch_size, rng)
+
+
+def _widen(task: Task, weights: Array, amounts: Array) -> None:
+    # Pooling widens the prediction too, so one of many members needs only part of its own amount.
+    factor, shift = task.train.objective.widened(amounts / np.sqrt(task.n_members))
+    matrices, biases = layers_of(task.net, weights)
+    matrices[-1] *= factor.astype(np.float32)
+    biases[-1][:] = biases[-1] * factor + shift
+
+
 def _run(
-    trainer: Trainer, plan: Plan, train: Sample, held_out: Sample | None, member: Member
+    trainer: Trainer, task: Task, train: Sample, held_out: Sample | None, member: Member
 ) -> Generator[float, None, Score]:
     """Follow the plan. With rows held out, keep the weights best on them, the first included."""
-    average, probe = trainer.state.average, train.thinned(256)
-    at_first = trainer.score(member.weights, probe)
+    plan, average, probe = task.plan, trainer.state.average, train.thinned(256)
+    at_first = trainer.score(average, probe)
     best = trainer.score(member.weights, held_out, _WIDENINGS) if held_out else at_first
-    if held_out:  # On few rows, the best of many checks would beat ignoring X by luck alone.
+    if held_out and task.weights is None:  # On few rows, some check beats ignoring X by luck.
         best = best._replace(criterion=best.criterion - 2 / max(len(held_out.rows), 12))
     done = 0
 

@@ -63,7 +63,7 @@ def test_cell_probabilities_are_scipys_even_far_out():
 
 
 def test_each_column_gets_its_own_choice():
-    Y = pd.DataFrame({name: draw(name) for name in list(DRAWS)[:2]})
+    Y = pd.DataFrame({name: draw(name) for name in list(DRAWS)[1:3]})
     Y["bernoulli"], Y["gamma"] = np.where(X[:, 1] > 0, "up", "down"), MEAN
     family = dict.fromkeys(Y, "auto") | {"gamma": "gamma"}
     model = DistributionRegressor(family, **QUICK | {"hidden_layer_sizes": 16}).fit(X, Y)

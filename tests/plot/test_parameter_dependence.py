@@ -35,11 +35,11 @@ def test_each_parameter_has_a_panel_with_its_true_dependence():
     assert [ax.get_xlabel() for ax in display.axes_] == ["spread", "spread"]
 
 
-@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 @pytest.mark.parametrize("container", [pd.DataFrame, pl.from_pandas])
 @pytest.mark.parametrize(("feature", "grid"), [("slope", [-0.5, 0.5]), ("town", None)])
 def test_the_mean_agrees_with_scikit_learn(container, feature, grid):
-    model, rows = HeteroscedasticRegressor(**SMALL).fit(X[:500], y[:500].rename("rent")), X[:50]
+    model, rows = HeteroscedasticRegressor(**SMALL | {"max_iter": "auto"}), X[:50]
+    model.fit(X[:500], y[:500].rename("rent"))
     display = draw(model, container(rows), feature, parameter="mean", grid=grid)
     means = display.average["mean of rent"]["mean"]
     assert_allclose(

@@ -15,7 +15,9 @@ from tests.families.cases import estimator_for, simulate
 ROOT = Path(__file__).parents[2]
 SMALL = {"n_members": 1, "hidden_layer_sizes": 16}
 # For tests of reading and storing, where how well the model learns is beside the point.
+# With no rows held out, even so short a fit keeps weights that depend on X.
 TINY = {"n_members": 2, "hidden_layer_sizes": 4, "n_bins": 3, "max_iter": 2}
+TINY["early_stopping"] = False
 IGNORE_CUT_OFF = "ignore:Training stopped at max_iter"
 # Their bases make no zeros, and so learn nothing from them.
 ZEROS_APART = [f"zero_inflated_{base}" for base in ("exponential", "gamma", "lognormal", "beta")]
