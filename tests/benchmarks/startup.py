@@ -41,7 +41,7 @@ def one_row():
     for n_features in (8, 32):
         X = rng.normal(size=(2_000, n_features))
         y = X[:, 0] + rng.normal(size=len(X))
-        models = HeteroscedasticRegressor(), MLPRegressor(128, early_stopping=True)
+        models = HeteroscedasticRegressor(), MLPRegressor(early_stopping=True)
         own, mlp = (best_of(2_000, model.fit(X, y).predict, X[:1]) for model in models)
         print(f"One row of {n_features}: {own * 1e6:.0f} µs, {own / mlp:.1f}× MLPRegressor's time")
 

@@ -63,7 +63,7 @@ def test_an_infinite_feature(container, dtype):
 )
 def test_wrong_arguments(arguments, message):
     with pytest.raises(ValueError, match=message):
-        tiny().fit(**{"X": X, "y": y} | arguments)
+        tiny(early_stopping=True).fit(**{"X": X, "y": y} | arguments)
 
 
 @pytest.mark.parametrize("name", ["bernoulli", "categorical"])
