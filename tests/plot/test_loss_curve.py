@@ -20,7 +20,9 @@ draw = LossCurveDisplay.from_estimator
 
 
 def test_the_curves_are_those_of_the_model_inside_the_wrappers():
-    search = GridSearchCV(make_pipeline(tiny(early_stopping=True)), {}, cv=2).fit(X, y.rename("rent"))
+    search = GridSearchCV(make_pipeline(tiny().set_params(early_stopping=True)), {}, cv=2).fit(
+        X, y.rename("rent")
+    )
     display, model = draw(FrozenEstimator(search)), search.best_estimator_[-1]
     train, held_out = display.lines_
     assert_array_equal(train.get_data(), [model.loss_curve_epochs_, model.loss_curve_])
