@@ -28,9 +28,9 @@ PUBLISHED = {
 
 
 def measure(table, n_splits, seed):
-    """A row of test scores for each split."""
+    """A row of test scores for each of the first `n_splits` splits that the table has."""
     rows = []
-    for split in range(n_splits):
+    for split in range(min(n_splits, len(table.test_rows))):
         X, y, X_test, y_test = table.split(split)
         model = default_model(table, n_jobs=-1, random_state=seed + split).fit(X, y)
         dist = model.predict_dist(X_test)
