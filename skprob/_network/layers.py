@@ -5,24 +5,23 @@ from typing import NamedTuple
 import numpy as np
 
 from skprob._jit import jitable
+from skprob._network.activations import MOST_FUSED, activate, activate_back, fused, fused_back
 from skprob._network.records import Inputs, Network
 from skprob._network.tables import build_table, read_table, table_gradient
 from skprob._typing import Array
 
 Index = int | np.int64  # Numba compiles a function anew for each literal; np.int64(0) is none.
-_ZERO, _QUARTER, _HALF, _ONE, _TWO = np.array([0, 0.25, 0.5, 1, 2], np.float32)
-_NARROW = 4  # With so few outputs, plain loops beat a call to BLAS.
+_ZERO = np.float32(0)
 
 
 class Batch(NamedTuple):
-    """Room for one batch. The last three hold every layer, one after another."""
+    """Room for one batch. The last two hold every layer, one after another."""
 
     dense: Array
     positions: Array  # (tables, rows)
     table: Array
-    z: Array
+    z: Array  # A hidden layer's lacks its bias. The backward pass turns each into its gradient.
     activation: Array
-    delta: Array
 
 
 @jitable
@@ -35,7 +34,6 @@ def new_batch(net: Network, size: Index) -> Batch:
         _matrix_of(size, net.table_rows[0]),
         _matrix_of(len(net.is_ramp), size),
         _matrix_of(longest + 2, net.widths[0]),
-        _aligned(units),
         _aligned(units),
         _aligned(units),
     )
@@ -60,7 +58,7 @@ def _view(flat: Array, start: Index, rows: Index, columns: Index) -> Array:
 
 
 @jitable
-def layer_of(net: Network, flat: Array, layer: Index, rows: int) -> Array:
+def _layer_of(net: Network, flat: Array, layer: Index, rows: int) -> Array:
     """One layer's part (rows, width) of a buffer in a `Batch`."""
     return _view(flat, rows * net.bias_at[layer], rows, net.widths[layer])
 
@@ -79,13 +77,18 @@ def later_matrix(net: Network, flat: Array, layer: int) -> Array:
 def forward(net: Network, weights: Array, inputs: Inputs, rows: Array, batch: Batch) -> Array:
     """The raw outputs (rows, k). Leaves in `batch` what `backward` needs."""
     n, last = len(rows), len(net.widths) - 1
-    z = layer_of(net, batch.z, np.int64(0), n)
+    z = _layer_of(net, batch.z, np.int64(0), n)
     _first_forward(net, first_matrix(net, weights), inputs, rows, batch, z)
     for layer in range(last):
-        activation = layer_of(net, batch.activation, layer, n)
-        _activate(z, weights[net.bias_at[layer] :], net.relu, activation)
-        z = layer_of(net, batch.z, layer + 1, n)
-        _multiply(activation, later_matrix(net, weights, layer + 1), z)
+        bias, matrix = weights[net.bias_at[layer] :], later_matrix(net, weights, layer + 1)
+        above = _layer_of(net, batch.z, layer + 1, n)
+        if len(matrix) <= MOST_FUSED:
+            fused(z, bias, net.relu, matrix, above)
+        else:
+            activation = _layer_of(net, batch.activation, layer, n)
+            activate(z, bias, net.relu, activation)
+            np.dot(activation, matrix.T, above)
+        z = above
     bias = weights[net.bias_at[last] :]
     for i in range(n):
         for k in range(z.shape[1]):
@@ -97,27 +100,30 @@ def forward(net: Network, weights: Array, inputs: Inputs, rows: Array, batch: Ba
 def backward(
     net: Network, weights: Array, inputs: Inputs, rows: Array, batch: Batch, gradient: Array
 ) -> None:
-    """Turn the last layer's delta into `gradient`, whose sparse rows are added to, not set."""
+    """From the loss's slopes, written over the raw outputs, set `gradient`; add to sparse rows."""
     n, last = len(rows), len(net.widths) - 1
-    for h in range(net.bias_at[-1]):
+    for h in range(net.matrix_at[0]):
         gradient[h] = 0.0
-    delta, bias_gradient = layer_of(net, batch.delta, last, n), gradient[net.bias_at[last] :]
+    delta, bias_gradient = _layer_of(net, batch.z, last, n), gradient[net.bias_at[last] :]
     for i in range(n):
         for k in range(delta.shape[1]):
             bias_gradient[k] += delta[i, k]
             delta[i, k] = delta[i, k] if net.varies[k] else _ZERO
     for layer in range(last, 0, -1):
-        below = layer_of(net, batch.delta, layer - 1, n)
-        _multiply_back(
-            layer_of(net, batch.activation, layer - 1, n),
+        matrix, matrix_gradient = (
             later_matrix(net, weights, layer),
-            delta,
             later_matrix(net, gradient, layer),
-            below,
         )
-        z = layer_of(net, batch.z, layer - 1, n)
-        _activate_back(z, net.relu, below, gradient[net.bias_at[layer - 1] :])
-        delta = below
+        bias, bias_gradient = weights[net.bias_at[layer - 1] :], gradient[net.bias_at[layer - 1] :]
+        z = _layer_of(net, batch.z, layer - 1, n)
+        if len(matrix) <= MOST_FUSED:
+            fused_back(z, bias, net.relu, matrix, delta, bias_gradient, matrix_gradient)
+        else:
+            activation = _layer_of(net, batch.activation, layer - 1, n)
+            np.dot(delta.T, activation, matrix_gradient)
+            np.dot(delta, matrix, activation)
+            activate_back(z, bias, net.relu, activation, bias_gradient)
+        delta = z
     _first_backward(net, delta, inputs, rows, batch, first_matrix(net, gradient))
 
 
@@ -166,57 +172,3 @@ def _first_backward(
             column, value = np.uint64(inputs.sparse_columns[cell]), inputs.sparse_values[cell]
             for h in range(delta.shape[1]):
                 sparse[column, h] += value * delta[i, h]
-
-
-@jitable
-def _activate(z: Array, bias: Array, relu: bool, activation: Array) -> None:
-    """Add the bias to `z`, and apply ReLU or the hardswish z·clip(z/4 + ½, 0, 1)."""
-    for i in range(len(z)):
-        for h in range(z.shape[1]):
-            value = z[i, h] + bias[h]
-            gate = min(max(value * _QUARTER + _HALF, _ZERO), _ONE)
-            z[i, h] = value
-            activation[i, h] = max(value, _ZERO) if relu else value * gate
-
-
-@jitable
-def _activate_back(z: Array, relu: bool, delta: Array, bias_gradient: Array) -> None:
-    bend = _ZERO if relu else _TWO
-    for i in range(len(z)):
-        for h in range(z.shape[1]):
-            value = z[i, h]
-            slope = _ONE if value > bend else value * _HALF + _HALF
-            passed = delta[i, h] * (slope if value > -bend else _ZERO)
-            delta[i, h] = passed
-            bias_gradient[h] += passed
-
-
-@jitable
-def _multiply(activation: Array, matrix: Array, z: Array) -> None:
-    if len(matrix) > _NARROW:
-        np.dot(activation, matrix.T, z)
-        return
-    for i in range(len(z)):
-        for k in range(len(matrix)):
-            total = _ZERO
-            for h in range(matrix.shape[1]):
-                total += activation[i, h] * matrix[k, h]
-            z[i, k] = total
-
-
-@jitable
-def _multiply_back(
-    activation: Array, matrix: Array, delta: Array, gradient: Array, below: Array
-) -> None:
-    if len(matrix) > _NARROW:
-        np.dot(delta.T, activation, gradient)
-        np.dot(delta, matrix, below)
-        return
-    for k in range(len(matrix)):
-        for h in range(matrix.shape[1]):
-            gradient[k, h] = 0.0
-        for i in range(len(delta)):
-            share = delta[i, k]
-            for h in range(matrix.shape[1]):
-                gradient[k, h] += share * activation[i, h]
-                below[i, h] = share * matrix[k, h] + (below[i, h] if k else _ZERO)

@@ -9,7 +9,7 @@ import numpy as np
 from numba import types
 
 from skprob._jit import KERNEL_SIGNATURE, Compiled, compiled, jitable
-from skprob._network.layers import backward, forward, layer_of, new_batch
+from skprob._network.layers import backward, forward, new_batch
 from skprob._network.optimiser import update
 from skprob._network.records import Inputs, Loss, Network, Optimiser, Shuffle, numba_type
 from skprob._typing import Array
@@ -90,7 +90,6 @@ def train(
     batch, rows = new_batch(net, size), np.empty(size, np.int32)
     raw, grad, y = np.empty((size, n_raw)), np.empty((size, n_raw)), np.empty((size, n_columns))
     nll, scratch = np.empty((len(totals), size)), np.empty(4 * (n_raw + n_columns))
-    delta = layer_of(net, batch.delta, len(net.widths) - 1, size)
 
     for step in range(len(rates)):
         _draw(shuffle, rows)
@@ -108,7 +107,7 @@ def train(
                 totals[head] += weight * nll[head, i]
             for k in range(n_raw):
                 value = share * weight * grad[i, k]
-                delta[i, k] = 0.0 if abs(value) < 1e-15 else value  # Denormals are slow.
+                outputs[i, k] = 0.0 if abs(value) < 1e-15 else value  # Denormals are slow.
         backward(net, state.weights, inputs, rows, batch, state.gradient)
         update(state, net, inputs, rows, steps_done + step + 1, rates[step])
 

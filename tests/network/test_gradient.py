@@ -48,7 +48,14 @@ def labels(codes):
 
 @pytest.mark.parametrize(
     ("hidden", "relu", "n_outputs"),
-    [((), False, 2), ((7,), False, 1), ((19,), True, 3), ((9, 6), False, 6), ((5, 3, 8), True, 2)],
+    [
+        ((), False, 2),
+        ((7,), False, 1),
+        ((41,), False, 2),
+        ((19,), True, 3),
+        ((9, 6), False, 6),
+        ((5, 2, 8), True, 2),
+    ],
 )
 def test_outputs_and_gradient_agree_with_the_twin(hidden, relu, n_outputs):
     rng = np.random.default_rng(0)
