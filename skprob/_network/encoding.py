@@ -14,7 +14,7 @@ from skprob._network.table import Table
 from skprob._typing import Array
 
 _SAMPLE = 200_000  # rows that set the scales and knots
-_CHUNK = 2**19  # cells converted at a time
+_CHUNK = 2**17  # cells converted at a time
 _BIN_BUDGET = 768  # A step costs in proportion to the bins of all columns.
 _THIN, _MANY_THIN = 0.1, 128  # Many columns with under this share of non-zeros stay sparse.
 

@@ -46,7 +46,8 @@ class NumericEncoder:
         size = max(1, 2**20 // table.n_rows)
         for start in range(0, len(columns), size):
             block = columns[start : start + size]
-            for j, x in zip(block, np.sort(table.dense(block)), strict=True):
+            for j, x in zip(block, table.dense(block), strict=True):
+                x.sort()
                 if column := _describe(x, n_bins, soften):
                     found[j] = column
         fields: dict[str, Any] = {
@@ -75,8 +76,10 @@ class NumericEncoder:
         positions = [
             np.interp(u[j], self.knots[j], np.arange(len(self.knots[j]))) for j in self.ramped
         ]
-        indicators = (gaps - self.gap_rate[:, None])[self.gapped]
-        return np.concatenate([(u - self.mean[:, None]) / self.std[:, None], indicators]), positions
+        indicators = gaps[self.gapped] - self.gap_rate[self.gapped, None]
+        u -= self.mean[:, None]
+        u /= self.std[:, None]
+        return np.concatenate([u, indicators]), positions
 
 
 def _squash(x: Array, median: Any, spread: Any, soften: bool) -> Array:
