@@ -132,6 +132,11 @@ def _run(
     def is_lost(weights: Array, margin: float) -> bool:
         return not trainer.score(weights, probe).criterion < at_first.criterion + margin
 
+    def has_overfitted() -> bool:
+        """If the training rows have not gained either, a falling step size may yet help."""
+        now, then = (trainer.score(w, probe, _WIDENINGS) for w in (average, member.weights))
+        return now.criterion < then.criterion
+
     for check in plan.checks():
         totals = np.zeros(train.objective.n_heads)
         yield from _shares(trainer.train(range(done, check), plan.rates, totals), plan.n_steps)
@@ -149,7 +154,7 @@ def _run(
             member.held_out_losses.append(score.losses)
             if score.criterion < best.criterion:
                 member.weights, member.best_step, best = average.copy(), check, score
-            if plan.is_stale(done, member.best_step):
+            if plan.is_stale(done, member.best_step) and has_overfitted():
                 break
     if is_lost(average, 0.25 * train.objective.n_heads):
         member.diverged |= not member.best_step
