@@ -1,6 +1,7 @@
 """One thread, one member, and the same network, batch and epochs as MLPRegressor and PyTorch.
 
-Each time is the best of three whole fits. Run by hand: ``python -m tests.benchmarks.speed``.
+Each time is the best of five whole fits, taken in turns so that a slow spell hits all alike.
+Run by hand: ``python -m tests.benchmarks.speed``.
 """
 
 import warnings
@@ -14,7 +15,7 @@ from sklearn.neural_network import MLPRegressor
 from threadpoolctl import threadpool_limits
 
 from skprob import GaussianNLLRegressor
-from tests.benchmarks.timing import best_of, print_machine
+from tests.benchmarks.timing import best_of, print_machine, seconds
 
 # rows, features, units, batch, epochs
 SHAPES = [
@@ -67,7 +68,7 @@ def main():
         y = np.sin(X[:, 0]) + X[:, 1] * X[:, 2] + rng.standard_normal(rows, np.float32) / 4
         fits, task = (fit_skprob, fit_mlp, fit_torch), (X, y, units, batch, epochs)
         scores = [f"{r2_score(y, fit(*task)(X)):.2f}" for fit in fits]  # This also warms up.
-        own, mlp, pytorch = (best_of(3, fit, *task) for fit in fits)
+        own, mlp, pytorch = np.min([[seconds(fit, *task) for fit in fits] for _ in range(5)], 0)
         # Two products with the first matrix, and three with the last.
         flops = rows * epochs * units * (4 * features + 6)
         print(
