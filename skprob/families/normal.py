@@ -24,19 +24,22 @@ def _normal(raw: Array, y: Array, options: Array, nll: Array, grad: Array, scrat
 
 
 @kernel
-def _weight_by_scale(
+def weight_by_scale(
     raw: Array, y: Array, options: Array, nll: Array, grad: Array, scratch: Array
 ) -> None:
-    """β-NLL with β = ½ (Seitzer et al. 2022): hard rows are fitted, not written off as noise."""
+    """β-NLL with β = ½ (Seitzer et al. 2022): hard rows are fitted, not written off as noise.
+
+    It suits any family whose second raw output is a log scale.
+    """
     total = 0.0
     for i in range(len(raw)):
         scale = math.exp(bounded(raw[i, 1], _LOWEST, _HIGHEST)[0])
         total += scale
-        grad[i, 0] *= scale
-        grad[i, 1] *= scale
+        for k in range(grad.shape[1]):
+            grad[i, k] *= scale
     for i in range(len(raw)):
-        grad[i, 0] *= len(raw) / total
-        grad[i, 1] *= len(raw) / total
+        for k in range(grad.shape[1]):
+            grad[i, k] *= len(raw) / total
 
 
 class NormalFamily(Family):
@@ -73,4 +76,4 @@ class NormalFamily(Family):
         return Normal(self.y_loc_ + self.y_scale_ * loc, self.y_scale_ * scale)
 
     def _training_stages(self) -> list[Stage]:
-        return [*self._stages(), (_weight_by_scale, self.options())]
+        return [*self._stages(), (weight_by_scale, self.options())]

@@ -12,6 +12,7 @@ from skprob.distributions import SinhArcsinh
 from skprob.families._robust import quantiles
 from skprob.families._special import HALF_LOG_TWO_PI
 from skprob.families.base import Family, Stage, bounded, kernel
+from skprob.families.normal import weight_by_scale
 
 _LOG_SCALE = (-11.0, 16.0)  # in units of y's own spread
 _SKEWNESS = (-3.0, 3.0)
@@ -60,7 +61,7 @@ def _pull_to_normal(
     """Training residuals lack the tails of new ones, and a tail too light is punished savagely."""
     for i in range(len(raw)):
         grad[i, 2] += 0.1 * raw[i, 2]
-        grad[i, 3] += 3.0 * min(raw[i, 3], 0.0)
+        grad[i, 3] += (3.0 if raw[i, 3] < 0 else 0.1) * raw[i, 3]
 
 
 class SinhArcsinhFamily(Family):
@@ -69,7 +70,7 @@ class SinhArcsinhFamily(Family):
     With u = (y − loc) / scale and w = asinh(u) / tailweight − skewness, sinh w is standard
     normal, so NLL = ½ sinh² w − log cosh w + ½ log(1 + u²) + log(scale · tailweight) + ½ log 2π.
     The network predicts loc, log scale, skewness and log tailweight. Stochastic training leans
-    against skew and, more so, against light tails; ``solver="lbfgs"`` does not.
+    toward the normal, most of all from light tails; ``solver="lbfgs"`` does not.
 
     Parameters
     ----------
@@ -115,10 +116,17 @@ class SinhArcsinhFamily(Family):
         )
 
     def pool(self, raw: Array) -> SinhArcsinh:
-        return self.distribution(self._mean_with_disagreement(raw))
+        mean = self._mean_with_disagreement(raw)
+        if not {"scale", "tailweight"} & set(self._constant_names()):
+            # Doubt about the scale makes tails heavier. The scale gives way to keep the middle.
+            heavier = 0.5 * raw[..., 1].std(axis=0)
+            mean[:, 3] += heavier
+            mean[:, 1] -= 1.15 * heavier
+        return self.distribution(mean)
 
     def _training_stages(self) -> list[Stage]:
-        return [*self._stages(), (_pull_to_normal, self.options())]
+        extras = _pull_to_normal, weight_by_scale
+        return [*self._stages(), *((extra, self.options()) for extra in extras)]
 
     def _widening(self) -> Array:
         return np.array([[0, 0, 1, 1], [0, 0.5, 0, 0.7]])

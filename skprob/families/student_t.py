@@ -9,7 +9,7 @@ from skprob._typing import Array
 from skprob.distributions import StudentT
 from skprob.families._robust import quantiles
 from skprob.families._special import HALF_LOG_TWO_PI, stirling_error
-from skprob.families.base import Family, bounded, kernel
+from skprob.families.base import Family, Stage, bounded, kernel
 
 _LOG_EXCESS_DF = (-5.0, 8.0)  # of log(df − 1)
 _LOG_SCALE = (-11.0, 16.0)  # in units of y's own spread
@@ -42,12 +42,22 @@ def _student_t(
         grad[i, 2] = (1.0 - z * pull) * scale_slope
 
 
+@kernel
+def _pull_to_heavy_tails(
+    raw: Array, y: Array, options: Array, nll: Array, grad: Array, scratch: Array
+) -> None:
+    """The loss is flat at a large df, which would drift on until the first outlier cost dearly."""
+    for i in range(len(raw)):
+        grad[i, 0] += 0.01 * max(raw[i, 0] - 2.0, 0.0)
+
+
 class StudentTFamily(Family):
     """Real numbers with symmetric noise and outliers of any size.
 
     NLL = ½ (df + 1) log(1 + z² / df) + log scale + log(√df B(½, df / 2)), where
     z = (y − loc) / scale. The network predicts log(df − 1), loc and log scale. So the mean always
-    exists, while the variance is infinite in rows where df ≤ 2.
+    exists, while the variance is infinite in rows where df ≤ 2. Stochastic training leans slightly
+    against a df above 8; ``solver="lbfgs"`` does not.
 
     Parameters
     ----------
@@ -83,3 +93,6 @@ class StudentTFamily(Family):
 
     def pool(self, raw: Array) -> StudentT:
         return self.distribution(self._mean_with_disagreement(raw))
+
+    def _training_stages(self) -> list[Stage]:
+        return [*self._stages(), (_pull_to_heavy_tails, self.options())]

@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 import statsmodels.api as sm
 from numpy.testing import assert_allclose
+from scipy import stats
 from scipy.special import expit
 from statsmodels.othermod.betareg import BetaModel
 
 from skprob import DistributionRegressor
-from skprob.families import BetaFamily, GammaFamily, NegativeBinomialFamily
+from skprob.families import BetaFamily, GammaFamily, NegativeBinomialFamily, SinhArcsinhFamily
 from tests.families.cases import NAMES, REGISTERED, estimator_for, family_for, simulate, truth
 
 GLM = {"hidden_layer_sizes": (), "n_bins": 0, "alpha": 0, "solver": "lbfgs"}
@@ -131,3 +132,20 @@ def test_a_constant_parameter_alone_is_the_same_in_every_row(name, constant):
     for each in family.parameters:
         values = parameter_of(dist, each)
         assert np.allclose(values, values[0], rtol=1e-10, atol=0) == (each == constant)
+
+
+def test_a_student_t_that_never_saw_an_outlier_still_allows_for_one():
+    rng = np.random.default_rng(0)
+    X = rng.uniform(size=(3_000, 2))
+    y = 5 * np.sin(4 * X[:, 0]) + rng.uniform(-0.2, 0.2, len(X))
+    dist = DistributionRegressor("student_t", random_state=0).fit(X, y).predict_dist(X)
+    assert np.median(dist.log_prob(dist.loc + 20 * dist.scale)) > stats.norm.logpdf(20) / 2
+
+
+def test_members_that_doubt_the_scale_pool_to_tails_nearer_their_mixture():
+    family = SinhArcsinhFamily().fit(np.array([-1.35, 0, 1.35]), np.ones(3))
+    raw = np.array([[[0, log_scale, 0, 0]] for log_scale in (-0.5, 0, 0.5)])
+    scales, far = np.exp(raw[:, 0, 1]), 8.0
+    mixture = np.log(stats.norm.pdf(far, scale=scales).mean())
+    matched = stats.norm.logpdf(far, scale=np.sqrt(np.mean(scales**2)))
+    assert abs(family.pool(raw).log_prob(far)[0] - mixture) < abs(matched - mixture) / 2
