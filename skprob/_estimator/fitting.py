@@ -12,7 +12,7 @@ from skprob._estimator.model import Model
 from skprob._estimator.outputs import Outputs
 from skprob._estimator.problem import Problem
 from skprob._estimator.workers import Progress, part_of, run_jobs
-from skprob._network.architecture import lay_out
+from skprob._network.architecture import lay_out, scatter_in_voids
 from skprob._network.lbfgs import solve_member
 from skprob._network.objective import Objective
 from skprob._network.records import Inputs, Network
@@ -38,6 +38,8 @@ def fit_members(
     sizes = [len(member.rows) for member in members]
     outputs.settle(np.average([member.losses for member in members], axis=0, weights=sizes))
     net, weights = _network(problem, outputs), np.stack([member.weights for member in members])
+    rng = np.random.default_rng(problem.recipe.seed)
+    scatter_in_voids(problem.encoder, net, problem.inputs, weights, rng)
     model = Model(problem.schema, problem.encoder, net, weights, outputs, problem.fold_seed)
     return Fit(model, _history(problem, model, members))
 

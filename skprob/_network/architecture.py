@@ -1,4 +1,4 @@
-"""Lay out a network for an encoding, and choose its first weights."""
+"""Lay out a network for an encoding, and choose the weights that training does not."""
 
 from itertools import pairwise
 
@@ -10,7 +10,7 @@ from skprob._network.reference import Design, activate, layers_of
 from skprob._typing import Array
 
 MAX_WEIGHTS = 500_000_000  # in all members together
-_FIRST_SCALE, _LAST_SCALE = 0.7, 0.1
+_FIRST_SCALE, _LAST_SCALE, _VOID_SCALE = 0.7, 0.1, 2.0
 
 
 def lay_out(
@@ -79,3 +79,21 @@ def initial_weights(
         bias[:] = -np.clip(z[unit % len(z), unit], -10, 10)
         z = activate(z + bias, net.relu) @ matrix
     return weights
+
+
+def scatter_in_voids(
+    encoder: Encoder, net: Network, inputs: Inputs, members: Array, rng: np.random.Generator
+) -> None:
+    """Make members differ in each untrained void, as much as its column moves their units."""
+    numeric = encoder.numeric
+    scale = _VOID_SCALE if len(members) > 1 else 0
+    for row, j in enumerate(numeric.hollow, start=encoder.n_dense - len(numeric.hollow)):
+        if inputs.dense[:, row].max() > np.ptp(numeric.voids[j], axis=1).max() / 4:
+            continue  # A warm start has brought rows to learn from.
+        for weights in members:
+            first = layers_of(net, weights)[0][0]
+            variance = first[j] ** 2
+            if j in numeric.ramped:
+                start, stop = net.table_rows[numeric.ramped.index(j) :][:2]
+                variance += first[start:stop].cumsum(axis=0).var(axis=0)
+            first[row] = rng.normal(0, scale * np.sqrt(variance))

@@ -53,7 +53,7 @@ class Encoder:
 
     @property
     def n_dense(self) -> int:
-        return len(self.numeric.columns) + len(self.numeric.gapped)
+        return len(self.numeric.columns) + len(self.numeric.gapped) + len(self.numeric.hollow)
 
     @property
     def n_sparse(self) -> int:

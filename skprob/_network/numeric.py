@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skprob._network.table import Table
+from skprob._network.voids import depth_in, find_voids
 from skprob._typing import Array
 
 _FARTHEST = 1e9  # spreads from the median; keeps products finite in float32
@@ -19,14 +20,16 @@ class _Column(NamedTuple):
     gap_rate: float
     knots: Array
     ramp_means: Array
+    voids: Array
 
 
 @dataclass
 class NumericEncoder:
     """Maps each column to u = soften((x − median) / spread), with gaps at the median.
 
-    The dense inputs are u standardised, then a centred indicator for each column that had gaps.
-    A column with three or more knots also gives a position among them, for its ramps.
+    The dense inputs are u standardised, then a centred indicator for each column that had gaps,
+    then a depth for each that has voids. A column with three or more knots also gives a position
+    among them, for its ramps.
     """
 
     columns: Array
@@ -38,6 +41,7 @@ class NumericEncoder:
     gap_rate: Array
     knots: list[Array]
     ramp_means: list[Array]
+    voids: list[Array]
 
     @classmethod
     def fit(cls, table: Table, columns: Array, n_bins: int, soften: bool) -> "NumericEncoder":
@@ -67,6 +71,11 @@ class NumericEncoder:
         """Which of the kept columns have an indicator."""
         return np.flatnonzero(self.gap_rate)
 
+    @property
+    def hollow(self) -> list[int]:
+        """Which of the kept columns have voids."""
+        return [j for j, voids in enumerate(self.voids) if len(voids)]
+
     def transform(self, table: Table) -> tuple[Array, list[Array]]:
         """The dense inputs (inputs, rows), and a position for each ramped column."""
         x = table.dense(self.columns)
@@ -77,9 +86,10 @@ class NumericEncoder:
             np.interp(u[j], self.knots[j], np.arange(len(self.knots[j]))) for j in self.ramped
         ]
         indicators = gaps[self.gapped] - self.gap_rate[self.gapped, None]
+        depths = [depth_in(self.voids[j], u[j])[None] for j in self.hollow]
         u -= self.mean[:, None]
         u /= self.std[:, None]
-        return np.concatenate([u, indicators]), positions
+        return np.concatenate([u, indicators, *depths]), positions
 
 
 def _squash(x: Array, median: Any, spread: Any, soften: bool) -> Array:
@@ -101,7 +111,8 @@ def _describe(ordered: Array, n_bins: int, soften: bool) -> _Column | None:
     filled = np.concatenate([u, np.zeros(len(ordered) - len(x))])
     # Unsoftened, one wild value would set the standard deviation and flatten all the rest.
     mean, std = (filled.mean(), filled.std() or 1.0) if soften else _tamed_moments(filled)
-    return _Column(median, spread, mean, std, gap_rate, knots, _ramp_means(filled, knots))
+    voids = find_voids(u) if soften else np.zeros((0, 2))
+    return _Column(median, spread, mean, std, gap_rate, knots, _ramp_means(filled, knots), voids)
 
 
 def _quantiles(ordered: Array, levels: Array) -> Array:

@@ -108,6 +108,34 @@ def test_ignorance_is_high_away_from_the_data_and_falls_with_more_of_it():
     assert np.abs(many.predict_uncertainty(inside).aleatoric - entropy).mean() < 0.07
 
 
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("truth", [np.positive, np.sin, lambda x: x * np.sin(x)])
+def test_a_void_raises_ignorance_even_where_members_would_bridge_it_alike(truth, seed):
+    rng = np.random.default_rng(seed)
+    X = rng.choice([-1, 1], (1_000, 1)) * rng.uniform(1, 3, (1_000, 1))
+    model = HeteroscedasticRegressor(random_state=seed).fit(X, rng.normal(truth(X[:, 0]), 0.2))
+    usual = model.predict_uncertainty(X).epistemic.median()
+    assert model.predict_uncertainty([[0]]).epistemic[0] > 5 * usual
+
+
+@pytest.mark.parametrize(
+    "settings", [{"n_members": 1}, {"solver": "lbfgs", "alpha": 0, "n_bins": 2}]
+)
+def test_a_lone_network_bridges_a_void_undisturbed(settings):
+    rng = np.random.default_rng(0)
+    X = rng.choice([-1, 1], (1_000, 1)) * rng.uniform(1, 3, (1_000, 1))
+    model = HeteroscedasticRegressor(hidden_layer_sizes=(), random_state=0, **settings)
+    model.fit(X, rng.normal(X[:, 0], 0.1))
+    assert np.abs(model.predict([[-0.5], [0], [0.5]]) - [-0.5, 0, 0.5]).max() < 0.1
+
+
+def test_the_steps_between_whole_numbers_are_no_voids():
+    rng = np.random.default_rng(0)
+    rooms = rng.integers(1, 5, (1_000, 1))
+    model = HeteroscedasticRegressor(random_state=0).fit(rooms, rng.normal(rooms[:, 0], 0.2))
+    assert np.abs(model.predict_dist([[1.5], [2.5], [3.5]]).std() - 0.2).max() < 0.03
+
+
 @pytest.mark.filterwarnings("ignore:Training stopped at max_iter")
 @pytest.mark.parametrize("name", cases.NAMES)
 def test_every_family_splits_its_uncertainty(name):

@@ -65,7 +65,7 @@ def test_an_exposure_that_is_not_positive_is_refused(wrong):
 def test_negative_binomial_is_statsmodels(table):
     X, linear, rng = table
     y = rng.poisson(rng.gamma(2, np.exp(linear) / 2))
-    glm = sm.NegativeBinomial(y, sm.add_constant(X)).fit(gtol=1e-8, maxiter=200, disp=False)
+    glm = sm.NegativeBinomial(y, sm.add_constant(X)).fit(method="newton", disp=False)
     family = NegativeBinomialFamily(constant="dispersion")
     dist = DistributionRegressor(family=family, **GLM).fit(X, y).predict_dist(X)
     assert_allclose(dist.mu, glm.predict(), rtol=1e-4)

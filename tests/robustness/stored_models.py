@@ -68,6 +68,13 @@ def with_thin_columns():
     return tiny().fit(X, simulate("normal", 150)[1]), X
 
 
+def with_a_void():
+    y = simulate("normal", N_ROWS)[1]
+    X = pd.DataFrame({"x": y + 3 * y.std() * np.sign(y - np.median(y))})
+    model = tiny(n_members=2).fit(X, y)
+    return model, pd.DataFrame({"x": np.linspace(X["x"].min(), X["x"].max(), 12)})
+
+
 # Each gives a fitted model, and rows for it to predict.
 MODELS = {
     **{name: partial(of_family, name) for name in NAMES},
@@ -81,6 +88,7 @@ MODELS = {
     "exposure": with_exposure,
     "many_levels": with_many_levels,
     "thin_columns": with_thin_columns,
+    "void": with_a_void,
     "deep": partial(of_family, "normal", hidden_layer_sizes=(4, 3), activation="relu"),
     "glm": partial(of_family, "gamma", hidden_layer_sizes=(), n_bins=0, solver="lbfgs"),
     "streamed": partial(of_family, "normal", "partial_fit"),
