@@ -15,6 +15,7 @@ from skprob._typing import Array
 
 _BETA1, _BETA2, _AVERAGING = 0.9, 0.99, 0.01
 _GAIN_RATE, _GAIN_DECAY = 0.5, 0.5  # as multiples of the step size and of alpha
+_LEAST_GAIN, _MOST_GAIN = 0.02, 20.0
 _RAMP_RATE, _SPARSE_RATE = 0.5, 0.5
 _GAIN, _PULL, _MOMENTUM, _VARIANCE = range(4)
 _ZERO, _TINY, _EPSILON = np.array([0, 1e-25, 1e-16], np.float32)
@@ -27,7 +28,8 @@ def new_optimiser(net: Network, weights: Array, alpha: float) -> Optimiser:
     ramps = _RAMP_RATE * np.sqrt(16 / np.maximum(np.diff(net.table_rows), 16))
     rates = np.concatenate([np.ones(2 + n_dense), np.where(net.is_ramp, ramps, 1), [_SPARSE_RATE]])
     gains = np.zeros((len(features) - 1, 4))
-    gains[:, _GAIN] = 1
+    # The steps of all features add up in a unit, so those of a wide table start smaller.
+    gains[:, _GAIN] = np.clip((64 / max(len(gains), 1)) ** 0.75, _LEAST_GAIN, 1)
     now, average, gradient, momentum, variance = _aligned_zeros(5, len(weights), int(first))
     now[:] = average[:] = weights
     segments = np.concatenate([[0, net.bias_at[-1]], features])
@@ -85,7 +87,7 @@ def _move_gain(feature: Array, size: float, decay: float) -> float:
     feature[_MOMENTUM] += (1 - _BETA1) * (slope + 1e-30 - feature[_MOMENTUM])
     feature[_VARIANCE] += (1 - _BETA2) * (slope * slope + 1e-16 - feature[_VARIANCE])
     moved = gain * (1 - decay) - size * feature[_MOMENTUM] / math.sqrt(feature[_VARIANCE])
-    feature[_GAIN] = min(max(moved, 0.02), 20.0)
+    feature[_GAIN] = min(max(moved, _LEAST_GAIN), _MOST_GAIN)
     return feature[_GAIN] / gain
 
 

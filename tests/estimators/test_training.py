@@ -43,6 +43,15 @@ def test_ramps_are_kept_for_a_staircase_and_dropped_for_a_smooth_target():
         assert_array_equal(auto.predict(X), (ramps if ramps_win else none).predict(X))
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_wide_table_does_not_diverge_and_its_one_useful_column_is_found():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(4_000, 2_000))
+    model = HeteroscedasticRegressor(n_members=1, random_state=0)
+    model.fit(X[1_000:], rng.normal(X[1_000:, 0], 0.5))
+    assert model.score(X[:1_000], X[:1_000, 0]) > 0.8
+
+
 def test_validation_rows_give_the_validation_nll():
     (X, y, *_), (X_val, y_val, *_) = simulate(500), simulate(200, 1)
     model = HeteroscedasticRegressor(**QUICK).fit(X, 50 * y, X_val=X_val, y_val=50 * y_val)
