@@ -112,7 +112,7 @@ def _new_trainer(task: Task) -> Trainer:
 
 def _widen(task: Task, weights: Array, amounts: Array) -> None:
     # Pooling widens the prediction too, so one of many members needs only part of its own amount.
-    factor, shift = task.train.objective.widened(amounts / np.sqrt(task.n_members))
+    factor, shift = task.train.objective.widened(amounts / task.n_members**0.75)
     matrices, biases = layers_of(task.net, weights)
     matrices[-1] *= factor.astype(np.float32)
     biases[-1][:] = biases[-1] * factor + shift
