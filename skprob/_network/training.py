@@ -127,7 +127,7 @@ def _run(
     best = trainer.score(member.weights, held_out, _WIDENINGS) if held_out else at_first
     if held_out and task.weights is None:  # On few rows, some check beats ignoring X by luck.
         best = best._replace(criterion=best.criterion - 2 / max(len(held_out.rows), 12))
-    done = 0
+    done, stumbled = 0, False
 
     def is_lost(weights: Array, margin: float) -> bool:
         return not trainer.score(weights, probe).criterion < at_first.criterion + margin
@@ -141,7 +141,7 @@ def _run(
         totals = np.zeros(train.objective.n_heads)
         yield from _shares(trainer.train(range(done, check), plan.rates, totals), plan.n_steps)
         if done < 0.1 * plan.n_steps <= check:  # The rate is at its peak.
-            member.diverged |= is_lost(average, 2.0 * len(totals))
+            stumbled = is_lost(average, 2.0 * len(totals))
         if done < 0.2 * plan.n_steps:
             member.diverged |= trainer.has_leapt_from(member.weights, check)
         if not np.isfinite(totals).all():
@@ -160,6 +160,7 @@ def _run(
         member.diverged |= not member.best_step
     elif not held_out:
         member.weights, member.best_step = average.copy(), done
+    member.diverged |= stumbled and is_lost(member.weights, -1.0)  # A great gain is a recovery.
     yield 1 - done / plan.n_steps
     return best
 

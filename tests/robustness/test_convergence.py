@@ -1,5 +1,6 @@
 """A fit that diverged or was cut off says so, and stays usable."""
 
+import numpy as np
 import pytest
 from scipy import stats
 from sklearn.exceptions import ConvergenceWarning
@@ -39,6 +40,14 @@ def test_divergence_is_caught_with_no_rows_held_out(name, learning_rate, method)
         getattr(model, method)(*training_rows(name))
     assert_finite(model, new_rows(name)[0][:20])
     assert nll(model, *new_rows(name)) < blind_nll(name) + 0.25
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_stumble_from_which_training_recovers_does_not_warn(seed):
+    X, y = np.random.default_rng(0).uniform(-1, 1, (600, 3)), np.full(600, 3.0)
+    y[:6] *= [0.5, 0.75, 1.25, 1.5, 2, 3]  # The components narrow so far that steps overshoot.
+    model = model_for("gaussian_mixture").set_params(random_state=seed).fit(X, y)
+    assert np.abs(model.predict_dist(X).median() - 3).max() < 0.3
 
 
 @pytest.mark.parametrize("params", [{}, {"early_stopping": False}, {"solver": "lbfgs"}], ids=str)
