@@ -93,4 +93,4 @@ def _batch_size_for(n_rows: int) -> int:
 
 
 def _steps_for(n_rows: int) -> int:
-    return int(4_000 * max(1, math.sqrt(n_rows / 4_000)))
+    return int(2_400 * max(1, math.sqrt(n_rows / 4_000)))

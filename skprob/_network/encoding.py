@@ -15,7 +15,7 @@ from skprob._typing import Array
 
 _SAMPLE = 200_000  # rows that set the scales and knots
 _CHUNK = 2**17  # cells converted at a time
-_BIN_BUDGET = 768  # A step costs in proportion to the bins of all columns.
+_BIN_BUDGET = 512  # A step costs in proportion to the bins of all columns.
 _THIN, _MANY_THIN = 0.1, 128  # Many columns with under this share of non-zeros stay sparse.
 
 

@@ -21,7 +21,7 @@ _LEAST_PATIENCE = 200  # steps
 
 @dataclass(frozen=True)
 class Plan:
-    """A run of AdamW: 3% warm-up to the peak rate, then half a cosine down to zero."""
+    """A run of AdamW: 5% warm-up to the peak rate, then half a cosine down to zero."""
 
     n_steps: int
     batch_size: int
@@ -29,7 +29,7 @@ class Plan:
     alpha: float
 
     def rates(self, steps: Array) -> Array:
-        warm_up = np.minimum((steps + 1) / max(0.03 * self.n_steps, 1), 1)
+        warm_up = np.minimum((steps + 1) / max(0.05 * self.n_steps, 1), 1)
         return self.learning_rate * warm_up * (1 + np.cos(np.pi * steps / self.n_steps)) / 2
 
     def checks(self) -> list[int]:

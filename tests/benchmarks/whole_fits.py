@@ -16,7 +16,7 @@ from tests.benchmarks.timing import print_machine, seconds
 
 def measure(table):
     X, y, *_ = table.split(0)
-    model = default_model(table, random_state=0).fit(X[::10], y[::10])  # Compiles.
+    model = default_model(table, random_state=0).fit(X[::5], y[::5])  # Compiles.
     return {
         "skprob": seconds(model.fit, X, y),
         "two threads": seconds(model.set_params(n_jobs=2).fit, X, y),
