@@ -20,11 +20,13 @@ from tests.benchmarks.timing import print_machine, seconds
 def auto_and_normal(table, split):
     X, y, X_test, y_test = table.split(split)
     auto, normal = (DistributionRegressor(name, random_state=0) for name in ("auto", "normal"))
-    cost = seconds(auto.fit, X, y) / seconds(normal.fit, X, y)
+    choosing = seconds(auto.fit, X, y)
+    winner = DistributionRegressor(auto.family_.name, random_state=0)
+    costs = [choosing / seconds(single.fit, X, y) for single in (normal, winner)]
     grid, y_test = Grid.of(y.to_numpy(float)), y_test.to_numpy(float)
     dists = auto.predict_dist(X_test), normal.predict_dist(X_test)
     own, plain = (grid.nll(dist, y_test).mean() for dist in dists)
-    return auto.family_.name, nll(y_test, dists[0]), own - plain, cost
+    return auto.family_.name, nll(y_test, dists[0]), own - plain, *costs
 
 
 def network_and_glm(table, split):
@@ -48,10 +50,11 @@ def main(folder, names):
         if table.regression:
             rows = [auto_and_normal(table, i) for i in range(n_splits)]
             chosen, *figures = zip(*rows, strict=True)
-            loss, gap, cost = np.mean(figures, axis=1)
+            loss, gap, normals, winners = np.mean(figures, axis=1)
             print(
                 f"{name:12} NLL {loss:6.3f}; on the grid {gap:+.3f} against the normal; "
-                f"{cost:.1f} normal fits; {', '.join(dict.fromkeys(chosen))}",
+                f"{normals:.1f} normal fits, {winners:.1f} of the winner's; "
+                f"{', '.join(dict.fromkeys(chosen))}",
                 flush=True,
             )
 
