@@ -5,7 +5,8 @@
 # predict a distribution for each patient. The first run compiles the network; later ones skip that.
 
 # %%
-import matplotlib.pyplot as plt
+from importlib.util import find_spec
+
 import numpy as np
 from sklearn.datasets import load_diabetes
 from sklearn.model_selection import train_test_split
@@ -30,15 +31,18 @@ for level in (0.5, 0.9):
     print(f"The {level:.0%} intervals hold {share:.0%} of the outcomes.")
 
 # %%
-order = np.argsort(dist.median())
-ranked, rank = dist[order], np.arange(len(dist))
+if find_spec("matplotlib"):  # It comes with the `plot` extra.
+    import matplotlib.pyplot as plt
 
-fig, ax = plt.subplots(figsize=(8, 3.6), layout="constrained")
-for level, shade in ((0.9, 0.2), (0.5, 0.45)):
-    lower, upper = ranked.interval(level)
-    ax.vlines(rank, lower, upper, lw=3.5, alpha=shade, label=f"{level:.0%} interval")
-ax.plot(rank, y_test.iloc[order], "k.", label="observed")
-ax.set(xlabel="Unseen patients, by predicted median", ylabel="Progression after a year")
-ax.legend(loc="upper left", frameon=False)
-fig.savefig("quick_start.png")
-print("Saved quick_start.png")
+    order = np.argsort(dist.median())
+    ranked, rank = dist[order], np.arange(len(dist))
+
+    fig, ax = plt.subplots(figsize=(8, 3.6), layout="constrained")
+    for level, shade in ((0.9, 0.2), (0.5, 0.45)):
+        lower, upper = ranked.interval(level)
+        ax.vlines(rank, lower, upper, lw=3.5, alpha=shade, label=f"{level:.0%} interval")
+    ax.plot(rank, y_test.iloc[order], "k.", label="observed")
+    ax.set(xlabel="Unseen patients, by predicted median", ylabel="Progression after a year")
+    ax.legend(loc="upper left", frameon=False)
+    fig.savefig("quick_start.png")
+    print("Saved quick_start.png")
