@@ -110,10 +110,8 @@ def backward(
             bias_gradient[k] += delta[i, k]
             delta[i, k] = delta[i, k] if net.varies[k] else _ZERO
     for layer in range(last, 0, -1):
-        matrix, matrix_gradient = (
-            later_matrix(net, weights, layer),
-            later_matrix(net, gradient, layer),
-        )
+        matrix = later_matrix(net, weights, layer)
+        matrix_gradient = later_matrix(net, gradient, layer)
         bias, bias_gradient = weights[net.bias_at[layer - 1] :], gradient[net.bias_at[layer - 1] :]
         z = _layer_of(net, batch.z, layer - 1, n)
         if len(matrix) <= MOST_FUSED:

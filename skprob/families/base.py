@@ -92,6 +92,7 @@ class Family(BaseEstimator):
     scaling: ClassVar[Literal["location-scale", "scale"] | None] = "location-scale"
     multivariate: ClassVar[bool] = False
     takes_exposure: ClassVar[bool] = False
+    _training_kernels: tuple[Compiled, ...] = ()  # run after the loss, in stochastic training only
 
     def __init__(self, constant: str | Sequence[str] | None = None) -> None:
         self.constant = constant
@@ -155,7 +156,7 @@ class Family(BaseEstimator):
 
     def _training_stages(self) -> list[Stage]:
         """The stages for stochastic training, which may reweight the gradient, never the loss."""
-        return self._stages()
+        return [*self._stages(), *((extra, self.options()) for extra in self._training_kernels)]
 
     def _widening(self) -> Array:
         """How to make the distribution less sure: each raw output's cooling, and its shift."""

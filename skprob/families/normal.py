@@ -6,7 +6,8 @@ import numpy as np
 
 from skprob._typing import Array
 from skprob.distributions import Normal
-from skprob.families.base import Family, Stage, bounded, kernel
+from skprob.families._reweighting import weight_by_scale
+from skprob.families.base import Family, bounded, kernel
 
 _HALF_LOG_TWO_PI = 0.5 * math.log(2 * math.pi)
 _LOWEST, _HIGHEST = -11.0, 16.0  # of the log scale, in units of y's own spread
@@ -21,25 +22,6 @@ def _normal(raw: Array, y: Array, options: Array, nll: Array, grad: Array, scrat
         nll[i] = 0.5 * z * z + log_scale + _HALF_LOG_TWO_PI
         grad[i, 0] = -z * precision
         grad[i, 1] = (1.0 - z * z) * slope
-
-
-@kernel
-def weight_by_scale(
-    raw: Array, y: Array, options: Array, nll: Array, grad: Array, scratch: Array
-) -> None:
-    """β-NLL with β = ½ (Seitzer et al. 2022): hard rows are fitted, not written off as noise.
-
-    It suits any family whose second raw output is a log scale.
-    """
-    total = 0.0
-    for i in range(len(raw)):
-        scale = math.exp(bounded(raw[i, 1], _LOWEST, _HIGHEST)[0])
-        total += scale
-        for k in range(grad.shape[1]):
-            grad[i, k] *= scale
-    for i in range(len(raw)):
-        for k in range(grad.shape[1]):
-            grad[i, k] *= len(raw) / total
 
 
 class NormalFamily(Family):
@@ -57,6 +39,7 @@ class NormalFamily(Family):
     name = "normal"
     parameters = ("loc", "scale")
     kernel = _normal
+    _training_kernels = (weight_by_scale,)
 
     def start(self, encoded: Array, sample_weight: Array) -> Array:
         tamed = np.clip(encoded[:, 0], -30, 30)
@@ -74,6 +57,3 @@ class NormalFamily(Family):
             variance += (raw[..., 0] - loc) ** 2
         scale = np.sqrt(variance.mean(axis=0))
         return Normal(self.y_loc_ + self.y_scale_ * loc, self.y_scale_ * scale)
-
-    def _training_stages(self) -> list[Stage]:
-        return [*self._stages(), (weight_by_scale, self.options())]

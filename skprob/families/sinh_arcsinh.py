@@ -9,10 +9,10 @@ from scipy.special import ndtri
 from skprob._jit import jitable
 from skprob._typing import Array
 from skprob.distributions import SinhArcsinh
+from skprob.families._reweighting import weight_by_scale
 from skprob.families._robust import quantiles
 from skprob.families._special import HALF_LOG_TWO_PI
-from skprob.families.base import Family, Stage, bounded, kernel
-from skprob.families.normal import weight_by_scale
+from skprob.families.base import Family, bounded, kernel
 
 _LOG_SCALE = (-11.0, 16.0)  # in units of y's own spread
 _SKEWNESS = (-3.0, 3.0)
@@ -88,6 +88,7 @@ class SinhArcsinhFamily(Family):
     name = "sinh_arcsinh"
     parameters = ("loc", "scale", "skewness", "tailweight")
     kernel = _sinh_arcsinh
+    _training_kernels = (_pull_to_normal, weight_by_scale)
 
     def start(self, encoded: Array, sample_weight: Array) -> Array:
         q05, q25, median, q75, q95 = quantiles(
@@ -123,10 +124,6 @@ class SinhArcsinhFamily(Family):
             mean[:, 3] += heavier
             mean[:, 1] -= 1.15 * heavier
         return self.distribution(mean)
-
-    def _training_stages(self) -> list[Stage]:
-        extras = _pull_to_normal, weight_by_scale
-        return [*self._stages(), *((extra, self.options()) for extra in extras)]
 
     def _widening(self) -> Array:
         return np.array([[0, 0, 1, 1], [0, 0.5, 0, 0.7]])

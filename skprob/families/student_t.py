@@ -9,7 +9,7 @@ from skprob._typing import Array
 from skprob.distributions import StudentT
 from skprob.families._robust import quantiles
 from skprob.families._special import HALF_LOG_TWO_PI, stirling_error
-from skprob.families.base import Family, Stage, bounded, kernel
+from skprob.families.base import Family, bounded, kernel
 
 _LOG_EXCESS_DF = (-5.0, 8.0)  # of log(df − 1)
 _LOG_SCALE = (-11.0, 16.0)  # in units of y's own spread
@@ -75,6 +75,7 @@ class StudentTFamily(Family):
     name = "student_t"
     parameters = ("df", "loc", "scale")
     kernel = _student_t
+    _training_kernels = (_pull_to_heavy_tails,)
 
     def start(self, encoded: Array, sample_weight: Array) -> Array:
         q05, q25, loc, q75, q95 = quantiles(
@@ -93,6 +94,3 @@ class StudentTFamily(Family):
 
     def pool(self, raw: Array) -> StudentT:
         return self.distribution(self._mean_with_disagreement(raw))
-
-    def _training_stages(self) -> list[Stage]:
-        return [*self._stages(), (_pull_to_heavy_tails, self.options())]

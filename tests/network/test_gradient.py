@@ -54,6 +54,7 @@ def labels(codes):
         ((41,), False, 2),
         ((19,), True, 3),
         ((9, 6), False, 6),
+        ((5, 3, 8), True, 2),
         ((5, 2, 8), True, 2),
     ],
 )
