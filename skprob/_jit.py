@@ -17,6 +17,8 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 # Full fastmath would also remove the checks for NaN and infinity.
 _OPTIONS = {"fastmath": {"reassoc", "contract", "nsz", "arcp"}, "error_model": "numpy"}
+# Left as a call, a helper is another copy once the cache is loaded, and may round differently.
+_HELPER_OPTIONS = _OPTIONS | {"forceinline": True}
 
 _MATRIX, _VECTOR = types.float64[:, :], types.float64[:]
 KERNEL_SIGNATURE = types.void(_MATRIX, _MATRIX, _VECTOR, _VECTOR, _MATRIX, _VECTOR)
@@ -24,7 +26,20 @@ KERNEL_SIGNATURE = types.void(_MATRIX, _MATRIX, _VECTOR, _VECTOR, _MATRIX, _VECT
 
 def jitable(function: _Function) -> _Function:
     """Let compiled code call `function`, which stays plain Python for every other caller."""
-    return register_jitable(**_OPTIONS)(function)
+    return register_jitable(**_HELPER_OPTIONS)(function)
+
+
+def in_place(function: _Function) -> _Function:
+    """Like `jitable`, for a function that makes no array and returns none.
+
+    It then need not count references to arrays, which would take half of a small step's time.
+    """
+    return register_jitable(**_HELPER_OPTIONS, _nrt=False)(function)
+
+
+def viewing(function: _Function) -> _Function:
+    """Let a function that works `in_place` call one that returns a view of an array."""
+    return numba.njit(inline="always")(function)
 
 
 class Compiled:

@@ -6,75 +6,78 @@ fused with the last product, at half the cost of separate passes.
 
 import numpy as np
 
-from skprob._jit import jitable
+from skprob._jit import in_place
+from skprob._network.strips import if_above, strips, sum_of, zeros
 from skprob._typing import Array
 
 MOST_FUSED = 2  # outputs
 _ZERO, _QUARTER, _HALF, _ONE, _TWO = np.array([0, 0.25, 0.5, 1, 2], np.float32)
 
 
-@jitable
-def _activation(z: np.float32, relu: bool) -> np.float32:
-    return max(z, _ZERO) if relu else z * min(max(z * _QUARTER + _HALF, _ZERO), _ONE)
+@in_place
+def _activation(z: Array, relu: bool) -> Array:
+    if relu:
+        return if_above(_ZERO, z, _ZERO, z)
+    gate = z * _QUARTER + _HALF
+    gate = if_above(gate, _ZERO, gate, _ZERO)
+    return z * if_above(gate, _ONE, _ONE, gate)
 
 
-@jitable
-def _slope(z: np.float32, relu: bool) -> np.float32:
-    bend = _ZERO if relu else _TWO
-    slope = _ONE if z > bend else z * _HALF + _HALF
-    return slope if z > -bend else _ZERO
+@in_place
+def _slope(z: Array, relu: bool) -> Array:
+    if relu:
+        return if_above(z, _ZERO, _ONE, _ZERO)
+    return if_above(z, -_TWO, if_above(z, _TWO, _ONE, z * _HALF + _HALF), _ZERO)
 
 
-@jitable
+@in_place
 def activate(z: Array, bias: Array, relu: bool, activation: Array) -> None:
     for i in range(len(z)):
-        for h in range(z.shape[1]):
-            activation[i, h] = _activation(z[i, h] + bias[h], relu)
+        for s in strips(0, z.shape[1]):
+            activation[i, s] = _activation(z[i, s] + bias[s], relu)
 
 
-@jitable
+@in_place
 def activate_back(z: Array, bias: Array, relu: bool, delta: Array, bias_gradient: Array) -> None:
     """Replace `z` by the gradient at z, given the one at the activations."""
-    for i in range(len(z)):
-        for h in range(z.shape[1]):
-            passed = delta[i, h] * _slope(z[i, h] + bias[h], relu)
-            z[i, h] = passed
-            bias_gradient[h] += passed
+    for s in strips(0, z.shape[1]):
+        by_bias = zeros()
+        for i in range(len(z)):
+            z[i, s] = passed = delta[i, s] * _slope(z[i, s] + bias[s], relu)
+            by_bias += passed
+        bias_gradient[s] = by_bias
 
 
-@jitable
+@in_place
 def fused(z: Array, bias: Array, relu: bool, matrix: Array, outputs: Array) -> None:
     """Activate, and multiply by a matrix of one or two rows."""
-    last = np.uint64(len(matrix) - 1)
+    last = len(matrix) - 1
     for i in range(len(z)):
-        first_total = last_total = _ZERO
-        for h in range(z.shape[1]):
-            activation = _activation(z[i, h] + bias[h], relu)
-            first_total += activation * matrix[0, h]
-            last_total += activation * matrix[last, h]
-        outputs[i, 0], outputs[i, last] = first_total, last_total
+        first_total, last_total = zeros(), zeros()
+        for s in strips(0, z.shape[1]):
+            activation = _activation(z[i, s] + bias[s], relu)
+            first_total += activation * matrix[0, s]
+            last_total += activation * matrix[last, s]
+        outputs[i, 0], outputs[i, last] = sum_of(first_total), sum_of(last_total)
 
 
-@jitable
+@in_place
 def fused_back(
     z: Array, bias: Array, relu: bool, matrix: Array, delta: Array,
     bias_gradient: Array, gradient: Array,
 ) -> None:  # fmt: skip
-    """Add to both gradients, and replace `z` by the gradient at z, given the outputs' `delta`."""
-    last = np.uint64(len(matrix) - 1)
-    for i in range(len(z)):
-        # In one loop, so many arrays would stop older compilers from vectorising.
-        first_delta, last_delta = delta[i, 0], delta[i, last] if last else _ZERO
-        if last:
-            for h in range(z.shape[1]):
-                activation = _activation(z[i, h] + bias[h], relu)
-                gradient[0, h] += first_delta * activation
-                gradient[last, h] += last_delta * activation
-        else:
-            for h in range(z.shape[1]):
-                gradient[0, h] += first_delta * _activation(z[i, h] + bias[h], relu)
-        for h in range(z.shape[1]):
-            passed = first_delta * matrix[0, h] + last_delta * matrix[last, h]
-            passed *= _slope(z[i, h] + bias[h], relu)
-            z[i, h] = passed
-            bias_gradient[h] += passed
+    """Set both gradients, and replace `z` by the gradient at z, given the outputs' `delta`."""
+    last = len(matrix) - 1
+    for s in strips(0, z.shape[1]):
+        by_bias, by_first, by_last = zeros(), zeros(), zeros()
+        own_bias, first_weights, last_weights = bias[s], matrix[0, s], matrix[last, s]
+        for i in range(len(z)):
+            first_delta, last_delta = delta[i, 0], delta[i, last] if last else _ZERO
+            biased = z[i, s] + own_bias
+            activation = _activation(biased, relu)
+            by_first += first_delta * activation
+            by_last += last_delta * activation
+            passed = first_delta * first_weights + last_delta * last_weights
+            z[i, s] = passed = passed * _slope(biased, relu)
+            by_bias += passed
+        bias_gradient[s], gradient[last, s], gradient[0, s] = by_bias, by_last, by_first

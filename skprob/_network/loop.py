@@ -8,8 +8,8 @@ import numba
 import numpy as np
 from numba import types
 
-from skprob._jit import KERNEL_SIGNATURE, Compiled, compiled, jitable
-from skprob._network.layers import backward, forward, new_batch
+from skprob._jit import KERNEL_SIGNATURE, Compiled, compiled, in_place, jitable
+from skprob._network.layers import backward, forward, layer_of, new_batch
 from skprob._network.optimiser import update
 from skprob._network.records import Inputs, Loss, Network, Optimiser, Shuffle, numba_type
 from skprob._typing import Array
@@ -69,7 +69,9 @@ def predict_raw(net: Network, weights: Array, inputs: Inputs, rows: Array, raw: 
     size = np.int64(128)
     batch = new_batch(net, size)
     for start in range(0, len(rows), size):
-        outputs = forward(net, weights, inputs, rows[start : start + size], batch)
+        part = rows[start : start + size]
+        forward(net, weights, inputs, part, batch)
+        outputs = layer_of(net, batch.z, len(net.widths) - 1, len(part))
         for i in range(len(outputs)):
             for k in range(outputs.shape[1]):
                 raw[start + i, k] = outputs[i, k]
@@ -90,10 +92,11 @@ def train(
     batch, rows = new_batch(net, size), np.empty(size, np.int32)
     raw, grad, y = np.empty((size, n_raw)), np.empty((size, n_raw)), np.empty((size, n_columns))
     nll, scratch = np.empty((len(totals), size)), np.empty(4 * (n_raw + n_columns))
+    outputs = layer_of(net, batch.z, len(net.widths) - 1, size)
 
     for step in range(len(rates)):
         _draw(shuffle, rows)
-        outputs = forward(net, state.weights, inputs, rows, batch)
+        forward(net, state.weights, inputs, rows, batch)
         for i in range(size):
             for k in range(n_raw):
                 raw[i, k] = outputs[i, k]
@@ -112,7 +115,7 @@ def train(
         update(state, net, inputs, rows, steps_done + step + 1, rates[step])
 
 
-@jitable
+@in_place
 def _draw(shuffle: Shuffle, rows: Array) -> None:
     """Deal the next rows of a Fisher–Yates shuffle, driven by a xorshift generator."""
     pool, at, bits = shuffle.rows, shuffle.state[0], np.uint64(shuffle.state[1])
@@ -127,7 +130,7 @@ def _draw(shuffle: Shuffle, rows: Array) -> None:
     shuffle.state[0], shuffle.state[1] = at, np.int64(bits)
 
 
-@jitable
+@in_place
 def _clipped_share(grad: Array, running_norm: Array) -> float:
     """The factor that cuts the outputs' gradient to a multiple of its usual norm."""
     squares = 0.0

@@ -9,8 +9,9 @@ import math
 
 import numpy as np
 
-from skprob._jit import jitable
+from skprob._jit import in_place
 from skprob._network.records import Inputs, Network, Optimiser
+from skprob._network.strips import if_above, inverse_root, strips, sum_of, zeros
 from skprob._typing import Array
 
 _BETA1, _BETA2, _AVERAGING = 0.9, 0.99, 0.01
@@ -46,7 +47,7 @@ def _aligned_zeros(count: int, size: int, anchor: int) -> list[Array]:
     return [room[skip + i * stride :][:size] for i in range(count)]
 
 
-@jitable
+@in_place
 def update(
     state: Optimiser, net: Network, inputs: Inputs, rows: Array, step: int, rate: float
 ) -> None:
@@ -79,7 +80,7 @@ def update(
                     gradient[h] = 0.0
 
 
-@jitable
+@in_place
 def _move_gain(feature: Array, size: float, decay: float) -> float:
     """One step of AdamW on a feature's gain. Returns the factor by which it grew."""
     gain = feature[_GAIN]
@@ -91,22 +92,20 @@ def _move_gain(feature: Array, size: float, decay: float) -> float:
     return feature[_GAIN] / gain
 
 
-@jitable
+@in_place
 def _adam(state: Optimiser, start: int, stop: int, size: float, keep: float, mix: float) -> float:
     """Step a run of weights. Returns the loss's derivative in their common log scale."""
     size32, keep32, mix32 = np.float32(size), np.float32(keep), np.float32(mix)
-    new1, new2, pull = np.float32(1 - _BETA1), np.float32(1 - _BETA2), _ZERO
-    for i in range(np.uint64(start), np.uint64(stop)):
-        g, w = state.gradient[i], state.weights[i]
+    new1, new2, pull = np.float32(1 - _BETA1), np.float32(1 - _BETA2), zeros()
+    for s in strips(start, stop):
+        g, w, m, v = state.gradient[s], state.weights[s], state.momentum[s], state.variance[s]
         pull += g * w
-        m = state.momentum[i] + new1 * (g - state.momentum[i])
-        v = state.variance[i] + new2 * (g * g + _EPSILON - state.variance[i])
-        state.momentum[i] = m if abs(m) > _TINY else _ZERO  # Denormals are slow.
-        state.variance[i] = v
-        w = keep32 * w - size32 * m / np.sqrt(v)
-        w = w if abs(w) > _EPSILON else _ZERO
-        state.weights[i] = w
-    if mix:  # In the loop above, a fifth array would stop older compilers from vectorising.
-        for i in range(np.uint64(start), np.uint64(stop)):
-            state.average[i] += mix32 * (state.weights[i] + _TINY - state.average[i])
-    return pull
+        m = m + new1 * (g - m)
+        v = v + new2 * (g * g + _EPSILON - v)
+        w = keep32 * w - size32 * m * inverse_root(v)
+        w = if_above(abs(w), _EPSILON, w, _ZERO)  # Denormals are slow.
+        state.weights[s], state.variance[s] = w, v
+        state.momentum[s] = if_above(abs(m), _TINY, m, _ZERO)
+        if mix:
+            state.average[s] += mix32 * (w + _TINY - state.average[s])
+    return sum_of(pull)

@@ -2,90 +2,81 @@
 
 K centred ramps times their weights is a piecewise-linear function of one number, and K centred
 one-hot columns times theirs is one of K vectors. Either is read from a table of K + 1 entries,
-so a cell costs two rows of arithmetic and not K. A one-hot table's last entry is zero, which is
-the average level, and stands for the levels that it does not know.
+so a cell costs two rows of arithmetic and not K. A one-hot table's last entry is the average level,
+and stands for the levels that it does not know.
 
-Sums run through one row of their own, as a loop from each entry to the next is not vectorised.
+A table is made for one strip of units at a time, so that it stays in the nearest cache.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
-from skprob._jit import jitable
+from skprob._jit import in_place
+from skprob._network.strips import WIDTH, strip, zeros
 from skprob._typing import Array
 
-_ZERO = np.float32(0)
+
+class Lookup(NamedTuple):
+    """One table's inputs in a batch."""
+
+    is_ramp: bool
+    centres: Array  # (K)
+    entries: Array  # (rows): the one at or below the row's position
+    shares: Array  # (rows): of the way to the next
 
 
-@jitable
-def build_table(weights: Array, centres: Array, is_ramp: bool, table: Array) -> None:
-    """Fill the first K + 1 rows of `table` from `weights` (K, units)."""
-    (size, units), running = weights.shape, table[-1]
-    for h in range(units):
-        running[h] = 0.0
-    for k in range(size):
-        centre = centres[k]
-        for h in range(units):
-            running[h] -= centre * weights[k, h]
-    if is_ramp:
+@in_place
+def locate(lookup: Lookup, positions: Array, rows: Array) -> None:
+    """Fill `lookup` from the positions of the given rows."""
+    highest = np.int32(len(lookup.centres) - lookup.is_ramp)
+    for i in range(len(rows)):
+        position = positions[np.uint32(rows[i])]
+        entry = min(np.int32(position), highest)
+        lookup.entries[i], lookup.shares[i] = entry, position - np.float32(entry)
+
+
+@in_place
+def add_lookup(lookup: Lookup, weights: Array, table: Array, z: Array) -> None:
+    """Add to `z` (rows, units) the inputs times their `weights` (K, units)."""
+    (is_ramp, centres, entries, shares), (size, units) = lookup, weights.shape
+    for left in range(0, units, WIDTH):
+        width = min(units - left, WIDTH)
+        own, s = strip(0, width), strip(left, left + width)
+        running, mean = zeros(), zeros()
         for k in range(size):
-            for h in range(units):
-                entry = running[h]
-                running[h] = entry + weights[k, h]
-                table[k, h] = entry
-    else:
+            row = weights[k, s]
+            table[k, own] = running if is_ramp else row
+            running += row
+            mean += centres[k] * row
+        table[size, own] = running if is_ramp else mean
+        for i in range(len(z)):
+            value = table[entries[i], own]
+            if is_ramp:
+                value = value + shares[i] * (table[entries[i] + 1, own] - value)
+            z[i, s] += value - mean
+
+
+@in_place
+def lookup_gradient(lookup: Lookup, delta: Array, table: Array, gradient: Array) -> None:
+    """The transpose of `add_lookup`: from `delta` (rows, units) to `gradient` (K, units)."""
+    (is_ramp, centres, entries, shares), (size, units) = lookup, gradient.shape
+    for left in range(0, units, WIDTH):
+        width = min(units - left, WIDTH)
+        own, s = strip(0, width), strip(left, left + width)
+        for k in range(size + 1):
+            table[k, own] = zeros()
+        total = zeros()
+        for i in range(len(delta)):
+            k, row = entries[i], delta[i, s]
+            total += row
+            if is_ramp:
+                upper = shares[i] * row
+                table[k + 1, own] += upper
+                row = row - upper
+            table[k, own] += row
+        above, known = total, total if is_ramp else total - table[size, own]
         for k in range(size):
-            for h in range(units):
-                table[k, h] = running[h] + weights[k, h]
-    for h in range(units):
-        table[size, h] = running[h] if is_ramp else _ZERO
-
-
-@jitable
-def read_table(table: Array, size: int, positions: Array, z: Array) -> None:
-    """Add to each row of `z` the table's value at that row's position."""
-    for i in range(len(z)):
-        k = np.uint64(min(int(positions[i]), size - 1))
-        share = positions[i] - np.float32(k)
-        above = k + np.uint64(1)
-        for h in range(z.shape[1]):
-            z[i, h] += table[k, h] + share * (table[above, h] - table[k, h])
-
-
-@jitable
-def table_gradient(
-    delta: Array, positions: Array, centres: Array, is_ramp: bool, table: Array, gradient: Array
-) -> None:
-    """The transpose of building and reading: from `delta` (rows, units) to `gradient`."""
-    size, units = gradient.shape
-    for k in range(size + 1):
-        for h in range(units):
-            table[k, h] = 0.0
-    for i in range(len(delta)):
-        lower = min(int(positions[i]), size - 1)
-        share = positions[i] - np.float32(lower)
-        below, above = table[lower], table[lower + 1]
-        for h in range(units):
-            part = share * delta[i, h]
-            below[h] += delta[i, h] - part
-            above[h] += part
-    total = table[-1]
-    for h in range(units):
-        total[h] = 0.0
-    for k in range(size + is_ramp):
-        for h in range(units):
-            total[h] += table[k, h]
-    if is_ramp:  # A ramp is on at every entry above its own.
-        above = table[size]
-        for h in range(units):
-            above[h] = total[h]
-        for k in range(size):
-            centre = centres[k]
-            for h in range(units):
-                rest = above[h] - table[k, h]
-                above[h] = rest
-                gradient[k, h] = rest - centre * total[h]
-    else:
-        for k in range(size):
-            centre = centres[k]
-            for h in range(units):
-                gradient[k, h] = table[k, h] - centre * total[h]
+            entry = table[k, own]
+            above = above - entry  # A ramp is on at every entry above its own.
+            gradient[k, s] = (above if is_ramp else entry) - centres[k] * known

@@ -52,6 +52,7 @@ def labels(codes):
         ((), False, 2),
         ((7,), False, 1),
         ((41,), False, 2),
+        ((64,), True, 1),
         ((19,), True, 3),
         ((9, 6), False, 6),
         ((5, 3, 8), True, 2),

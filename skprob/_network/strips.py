@@ -1,0 +1,202 @@
+"""Slices of float32 arrays that compiled code keeps in vector registers.
+
+    for s in strips(0, units):
+        z[i, s] += share * table[k, s]
+
+With the JIT off, `s` is a slice and this is NumPy. Compiled, each operation is a few of the
+processor's widest instructions. A plain loop over so few units would spend as long on starting as
+on arithmetic, and could keep no sum in registers.
+
+Strips take +, −, * and `abs`. A short one is read with zeros after its end, which are never written
+back. The row's index does not wrap round if it is negative.
+"""
+
+import operator
+from collections.abc import Callable
+from itertools import product
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import config, types
+from numba.core import cgutils
+from numba.core.codegen import get_host_cpu_features
+from numba.core.imputils import RefType, iternext_impl
+from numba.core.typing.templates import ConcreteTemplate, infer_global
+from numba.extending import lower_builtin, models, register_model
+
+from skprob._typing import Array
+
+_FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+WIDTH = 32 if "+avx512f" in _FEATURES else 16  # A product's six sums must fit in the registers.
+
+
+def strip(start: int, stop: int) -> slice:
+    """One strip, of at most `WIDTH` numbers."""
+    return slice(start, stop)
+
+
+def strips(start: Any, stop: Any) -> list[slice]:
+    """Strips that cover a range. For NumPy, one will do."""
+    return [slice(start, stop)]
+
+
+def zeros() -> Any:
+    """The start of a sum of strips."""
+    return np.float32(0)
+
+
+def sum_of(values: Array) -> float:
+    return np.sum(values)
+
+
+def inverse_root(values: Array) -> Array:
+    """1/√x for a positive, finite x, to within a few roundings."""
+    return 1 / np.sqrt(values)
+
+
+def if_above(values: Any, limit: Any, then: Any, otherwise: Any) -> Array:
+    return np.where(values > limit, then, otherwise)
+
+
+# The rest teaches Numba what these mean.
+
+
+class _Strips(types.SimpleIteratorType):
+    """A pointer to the next strip."""
+
+
+class _Strip(types.Type):
+    """A start and a stop, which may lie beyond the strip's own end."""
+
+
+class _Values(types.Type):
+    """The numbers in a strip."""
+
+
+_STRIP, _VALUES, _NUMBER = _Strip("strip"), _Values("strip_values"), types.float32
+_STRIPS = _Strips("strips", _STRIP)
+_INT32, _INT64, _FLOAT = ir.IntType(32), ir.IntType(64), ir.FloatType()
+_VECTOR, _LANES = ir.VectorType(_FLOAT, WIDTH), ir.VectorType(_INT32, WIDTH)
+_ENDS = ir.LiteralStructType([_INT64, _INT64])
+_SUFFIX, _FUSE = f"v{WIDTH}f32", ("contract",)
+
+register_model(_Strips)(lambda dmm, of: models.PrimitiveModel(dmm, of, _ENDS.as_pointer()))
+register_model(_Strip)(lambda dmm, of: models.PrimitiveModel(dmm, of, _ENDS))
+register_model(_Values)(lambda dmm, of: models.PrimitiveModel(dmm, of, _VECTOR))
+
+
+def _define(function: Any, signatures: list[Any], emit: Callable[..., Any]) -> None:
+    """Compile calls with these signatures to the code that `emit` writes."""
+    infer_global(function)(type("Strips", (ConcreteTemplate,), {"cases": signatures}))
+    for signature in signatures:
+        lower_builtin(function, *signature.args)(emit)
+
+
+def _arithmetic(function: Any, arity: int, emit: Callable[..., Any], result: Any = _VALUES) -> None:
+    """Define a function of strips, among which a number stands for a strip full of it."""
+
+    def on_vectors(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return emit(builder, *(x if x.type == _VECTOR else _repeated(builder, x) for x in args))
+
+    mixes = [mix for mix in product([_VALUES, _NUMBER], repeat=arity) if set(mix) != {_NUMBER}]
+    _define(function, [result(*mix) for mix in mixes], on_vectors)
+
+
+def _repeated(builder: Any, number: Any) -> Any:
+    blank = ir.VectorType(number.type, WIDTH)(None)
+    first = builder.insert_element(blank, number, _INT32(0))
+    return builder.shuffle_vector(first, blank, _LANES(None))
+
+
+def _llvm(builder: Any, name: str, result: Any, *args: Any, flags: tuple[str, ...] = ()) -> Any:
+    signature = ir.FunctionType(result, [arg.type for arg in args])
+    function = cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}")
+    return builder.call(function, args, fastmath=flags)
+
+
+def _sum_of(builder: Any, x: Any) -> Any:
+    name = f"vector.reduce.fadd.{_SUFFIX}"
+    return _llvm(builder, name, _FLOAT, _FLOAT(0), x, flags=("reassoc",))
+
+
+def _inverse_root(builder: Any, x: Any) -> Any:
+    root = _llvm(builder, f"sqrt.{_SUFFIX}", _VECTOR, x, flags=("fast",))
+    return builder.fdiv(_VECTOR(1), root, flags=("fast",))
+
+
+def _strip(context: Any, builder: Any, signature: Any, ends: Any) -> Any:
+    return cgutils.make_anonymous_struct(builder, ends)
+
+
+def _strips(context: Any, builder: Any, signature: Any, ends: Any) -> Any:
+    return cgutils.alloca_once_value(builder, cgutils.make_anonymous_struct(builder, ends))
+
+
+@lower_builtin("iternext", _Strips)
+@iternext_impl(RefType.UNTRACKED)
+def _next_strip(context: Any, builder: Any, signature: Any, args: Any, result: Any) -> None:
+    ends = builder.load(args[0])
+    start, stop = cgutils.unpack_tuple(builder, ends, 2)
+    result.set_valid(builder.icmp_signed("<", start, stop))
+    result.yield_(ends)
+    builder.store(builder.insert_value(ends, builder.add(start, _INT64(WIDTH)), 0), args[0])
+
+
+def _locate(context: Any, builder: Any, signature: Any, args: Any) -> tuple[Any, Any, Any]:
+    """A strip's address, whether it is whole, and which of its lanes are in range."""
+    of, checked = signature.args[0], context.enable_boundscheck
+    *row, ends = cgutils.unpack_tuple(builder, args[1], 2) if of.ndim == 2 else [args[1]]
+    start, stop = cgutils.unpack_tuple(builder, ends, 2)
+    array = context.make_array(of)(context, builder, args[0])
+    first, _ = (  # The second is there for the bounds check alone.
+        cgutils.get_item_pointer(context, builder, of, array, [*row, at], boundscheck=checked)
+        for at in (start, builder.sub(stop, _INT64(1)))
+    )
+    size = builder.sub(stop, start)
+    is_whole = builder.icmp_signed(">=", size, _INT64(WIDTH))
+    lanes, sizes = _LANES(list(range(WIDTH))), _repeated(builder, builder.trunc(size, _INT32))
+    address = builder.bitcast(first, _VECTOR.as_pointer())
+    return address, is_whole, builder.icmp_signed("<", lanes, sizes)
+
+
+def _read(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    address, is_whole, mask = _locate(context, builder, signature, args)
+    name, values = f"masked.load.{_SUFFIX}.p0{_SUFFIX}", cgutils.alloca_once(builder, _VECTOR)
+    with builder.if_else(is_whole, likely=True) as (whole, short):
+        with whole:
+            builder.store(builder.load(address, align=4), values)
+        with short:
+            part = _llvm(builder, name, _VECTOR, address, _INT32(4), mask, _VECTOR(None))
+            builder.store(part, values)
+    return builder.load(values)
+
+
+def _write(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    address, is_whole, mask = _locate(context, builder, signature, args)
+    name, values = f"masked.store.{_SUFFIX}.p0{_SUFFIX}", args[2]
+    with builder.if_else(is_whole, likely=True) as (whole, short):
+        with whole:
+            builder.store(values, address, align=4)
+        with short:
+            _llvm(builder, name, ir.VoidType(), values, address, _INT32(4), mask)
+    return context.get_dummy_value()
+
+
+_PLACES = [(_NUMBER[::1], _STRIP), (_NUMBER[:, ::1], types.Tuple([types.int64, _STRIP]))]
+_define(strip, [_STRIP(types.int64, types.int64)], _strip)
+_define(strips, [_STRIPS(types.int64, types.int64)], _strips)
+_define(operator.getitem, [_VALUES(*place) for place in _PLACES], _read)
+_define(operator.setitem, [types.void(*place, _VALUES) for place in _PLACES], _write)
+for _add, _sub, _mul in [
+    (operator.add, operator.sub, operator.mul),
+    (operator.iadd, operator.isub, operator.imul),
+]:
+    _arithmetic(_add, 2, lambda builder, x, y: builder.fadd(x, y, flags=_FUSE))
+    _arithmetic(_sub, 2, lambda builder, x, y: builder.fsub(x, y, flags=_FUSE))
+    _arithmetic(_mul, 2, lambda builder, x, y: builder.fmul(x, y, flags=_FUSE))
+_arithmetic(abs, 1, lambda builder, x: _llvm(builder, f"fabs.{_SUFFIX}", _VECTOR, x))
+_arithmetic(zeros, 0, lambda builder: _VECTOR(None))
+_arithmetic(sum_of, 1, _sum_of, _NUMBER)
+_arithmetic(inverse_root, 1, _inverse_root)
+_arithmetic(if_above, 4, lambda b, x, limit, *both: b.select(b.fcmp_ordered(">", x, limit), *both))
