@@ -3,9 +3,7 @@
 import math
 
 from skprob._typing import Array
-from skprob.families.base import bounded, kernel
-
-_LOG_SCALE = (-11.0, 16.0)  # in units of y's own spread
+from skprob.families.base import _LOG_SCALE, bounded, kernel
 
 
 @kernel

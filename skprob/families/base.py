@@ -15,6 +15,7 @@ from skprob.families.support import REAL, Support
 
 Stage = tuple[Compiled, Array]
 
+_LOG_SCALE = (-11.0, 16.0)  # the bounds of a log scale, in units of y's own spread
 # The shift in a parameter's raw output that makes a distribution about e times as wide.
 _WIDER = {"scale": 1.0, "sigma": 1.0, "dispersion": 2.0, "concentration": -2.0}
 

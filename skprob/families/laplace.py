@@ -7,9 +7,7 @@ import numpy as np
 from skprob._typing import Array
 from skprob.distributions import Laplace
 from skprob.families._robust import quantiles, tamed
-from skprob.families.base import Family, bounded, kernel
-
-_LOG_SCALE = (-11.0, 16.0)  # in units of y's own spread
+from skprob.families.base import _LOG_SCALE, Family, bounded, kernel
 
 
 @kernel

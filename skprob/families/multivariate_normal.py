@@ -10,11 +10,10 @@ from skprob._typing import Array
 from skprob.distributions import MultivariateNormal
 from skprob.families._robust import tamed
 from skprob.families._special import HALF_LOG_TWO_PI
-from skprob.families.base import Family, bounded, kernel
+from skprob.families.base import _LOG_SCALE, Family, bounded, kernel
 from skprob.families.normal import NormalFamily
 
 _MAX_OUTPUTS = 64
-_LOG_SCALE = (-11.0, 16.0)  # in units of each output's own spread
 _COEFFICIENT = (-100.0, 100.0)
 
 

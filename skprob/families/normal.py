@@ -7,16 +7,15 @@ import numpy as np
 from skprob._typing import Array
 from skprob.distributions import Normal
 from skprob.families._reweighting import weight_by_scale
-from skprob.families.base import Family, bounded, kernel
+from skprob.families.base import _LOG_SCALE, Family, bounded, kernel
 
 _HALF_LOG_TWO_PI = 0.5 * math.log(2 * math.pi)
-_LOWEST, _HIGHEST = -11.0, 16.0  # of the log scale, in units of y's own spread
 
 
 @kernel
 def _normal(raw: Array, y: Array, options: Array, nll: Array, grad: Array, scratch: Array) -> None:
     for i in range(len(raw)):
-        log_scale, slope = bounded(raw[i, 1], _LOWEST, _HIGHEST)
+        log_scale, slope = bounded(raw[i, 1], *_LOG_SCALE)
         precision = math.exp(-log_scale)
         z = (y[i, 0] - raw[i, 0]) * precision
         nll[i] = 0.5 * z * z + log_scale + _HALF_LOG_TWO_PI
@@ -45,14 +44,14 @@ class NormalFamily(Family):
         tamed = np.clip(encoded[:, 0], -30, 30)
         loc = np.average(tamed, weights=sample_weight)
         variance = np.average((tamed - loc) ** 2, weights=sample_weight)
-        return np.array([loc, max(0.5 * math.log(variance + 1e-300), _LOWEST)])
+        return np.array([loc, max(0.5 * math.log(variance + 1e-300), _LOG_SCALE[0])])
 
     def distribution(self, raw: Array) -> Normal:
         return self.pool(raw[None])
 
     def pool(self, raw: Array) -> Normal:
         loc = raw[..., 0].mean(axis=0)
-        variance = np.exp(2 * bounded(raw[..., 1], _LOWEST, _HIGHEST)[0])
+        variance = np.exp(2 * bounded(raw[..., 1], *_LOG_SCALE)[0])
         if "scale" not in self._constant_names():
             variance += (raw[..., 0] - loc) ** 2
         scale = np.sqrt(variance.mean(axis=0))

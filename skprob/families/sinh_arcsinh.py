@@ -12,9 +12,8 @@ from skprob.distributions import SinhArcsinh
 from skprob.families._reweighting import weight_by_scale
 from skprob.families._robust import quantiles
 from skprob.families._special import HALF_LOG_TWO_PI
-from skprob.families.base import Family, bounded, kernel
+from skprob.families.base import _LOG_SCALE, Family, bounded, kernel
 
-_LOG_SCALE = (-11.0, 16.0)  # in units of y's own spread
 _SKEWNESS = (-3.0, 3.0)
 _FARTHEST = 25.0  # of |w|. The loss is 1e21 there, and goes on in a line so as not to overflow.
 

@@ -9,10 +9,9 @@ from skprob._typing import Array
 from skprob.distributions import StudentT
 from skprob.families._robust import quantiles
 from skprob.families._special import HALF_LOG_TWO_PI, stirling_error
-from skprob.families.base import Family, bounded, kernel
+from skprob.families.base import _LOG_SCALE, Family, bounded, kernel
 
 _LOG_EXCESS_DF = (-5.0, 8.0)  # of log(df − 1)
-_LOG_SCALE = (-11.0, 16.0)  # in units of y's own spread
 
 
 @kernel
