@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skprob._network.architecture import initial_weights
+from skprob._network.divergence import Watch
 from skprob._network.optimiser import new_optimiser
 from skprob._network.records import Network
 from skprob._network.reference import layers_of
@@ -123,14 +124,11 @@ def _run(
 ) -> Generator[float, None, Score]:
     """Follow the plan. With rows held out, keep the weights best on them, the first included."""
     plan, average, probe = task.plan, trainer.state.average, train.thinned(256)
-    at_first = trainer.score(average, probe)
-    best = trainer.score(member.weights, held_out, _WIDENINGS) if held_out else at_first
+    watch = Watch(trainer, probe)
+    best = trainer.score(member.weights, held_out, _WIDENINGS) if held_out else watch.at_first
     if held_out and task.weights is None:  # On few rows, some check beats ignoring X by luck.
         best = best._replace(criterion=best.criterion - 2 / max(len(held_out.rows), 12))
-    done, stumbled = 0, False
-
-    def is_lost(weights: Array, margin: float) -> bool:
-        return not trainer.score(weights, probe).criterion < at_first.criterion + margin
+    done = 0
 
     def has_overfitted() -> bool:
         """If the training rows have not gained either, a falling step size may yet help."""
@@ -140,10 +138,7 @@ def _run(
     for check in plan.checks():
         totals = np.zeros(train.objective.n_heads)
         yield from _shares(trainer.train(range(done, check), plan.rates, totals), plan.n_steps)
-        if done < 0.1 * plan.n_steps <= check:  # The rate is at its peak.
-            stumbled = is_lost(average, 2.0 * len(totals))
-        if done < 0.2 * plan.n_steps:
-            member.diverged |= trainer.has_leapt_from(member.weights, check)
+        watch.look(range(done, check), plan.n_steps, member.weights)
         if not np.isfinite(totals).all():
             break
         member.steps.append(check)
@@ -156,11 +151,10 @@ def _run(
                 member.weights, member.best_step, best = average.copy(), check, score
             if plan.is_stale(done, member.best_step) and has_overfitted():
                 break
-    if is_lost(average, 0.25 * train.objective.n_heads):
-        member.diverged |= not member.best_step
-    elif not held_out:
+    is_lost = watch.is_lost()
+    if not held_out and not is_lost:
         member.weights, member.best_step = average.copy(), done
-    member.diverged |= stumbled and is_lost(member.weights, -1.0)  # A great gain is a recovery.
+    member.diverged = (is_lost and not member.best_step) or watch.has_spoilt(member.weights)
     yield 1 - done / plan.n_steps
     return best
 

@@ -138,6 +138,17 @@ def test_a_lone_network_bridges_a_void_undisturbed(settings):
     assert np.abs(model.predict([[-0.5], [0], [0.5]]) - [-0.5, 0, 0.5]).max() < 0.1
 
 
+def test_a_warm_start_learns_from_rows_inside_a_void():
+    rng = np.random.default_rng(0)
+    X = rng.choice([-1, 1], (1_000, 1)) * rng.uniform(1, 3, (1_000, 1))
+    model = HeteroscedasticRegressor(warm_start=True, random_state=0)
+    model.fit(X, rng.normal(X[:, 0], 0.2))
+    X = rng.uniform(-3, 3, (1_000, 1))
+    dist = model.fit(X, rng.normal(X[:, 0], 0.2)).predict_dist([[-0.5], [0], [0.5]])
+    assert np.abs(dist.mean() - [-0.5, 0, 0.5]).max() < 0.1
+    assert np.abs(dist.std() - 0.2).max() < 0.05
+
+
 def test_the_steps_between_whole_numbers_are_no_voids():
     rng = np.random.default_rng(0)
     rooms = rng.integers(1, 5, (1_000, 1))
