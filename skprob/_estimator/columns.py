@@ -26,7 +26,8 @@ _KINDS = {
     "string": TEXT,
 }
 _DAY = 86_400.0
-_STARTS_WITH_A_NUMBER = re.compile(r"\s*[$€£]?\s*[-+]?[.,]?\d")
+_NUMBERED_LABEL = r"\d+[.):] \D(?!.*\d{4})"  # as "1. Married" is, and "1. May 2020" is not
+_STARTS_WITH_A_NUMBER = re.compile(rf"(?!{_NUMBERED_LABEL})\s*[$€£]?\s*[-+]?[.,]?\d")
 
 
 def kind_of(column: pd.Series) -> str:

@@ -37,11 +37,19 @@ def one_warning(match):
         (NUMBERS.mask(X.index == 9, "n/a"), "n/a"),
         (X["size"].astype(object).mask(X.index == 9, "n/a"), "n/a"),
         (X["sold"].astype(str), "202.-"),
+        (X["sold"].dt.strftime("%d. %B %Y"), " 202."),
     ],
 )
 def test_text_that_is_mostly_numbers(values, example):
     with one_warning(f"'weight' is text.*{example}.*to_numeric"):
         model().fit(X.assign(weight=values), y)
+
+
+@pytest.mark.parametrize("mark", ".):")
+def test_numbered_labels_are_plain_categories(mark):
+    labels = [f"1{mark} Married", f"2{mark} Widowed", f"10{mark} < 18"]
+    fitted = model().fit(X.assign(status=np.resize(labels, len(X))), y)
+    assert fitted.feature_names_in_[-1] == "status"
 
 
 def test_text_declared_as_categories_may_look_like_numbers():
