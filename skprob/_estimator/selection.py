@@ -35,7 +35,7 @@ class _Contest:
         return self.entrants[min(heat, len(self.entrants) - 1)]
 
     def judge(self, losses: dict[str, Array], weights: Array, places: int) -> None:
-        """Keep the best few. The normal, as the default, stays unless it clearly lost."""
+        """Keep the best two, and the normal unless it clearly lost, as far as places allow."""
         shares = weights / weights.sum()
         scores = {name: float(shares @ loss) for name, loss in losses.items()}
         ranked = sorted(scores, key=scores.__getitem__)
@@ -47,7 +47,8 @@ class _Contest:
             error = np.linalg.norm(shares * (losses[name] - losses[ranked[0]] - gap))
             return bool(gap < _CLEAR_LOSS + 2 * error)
 
-        rivals = sorted(filter(is_close, ranked[1:]), key=lambda name: name != "normal")
+        close = list(filter(is_close, ranked[1:]))
+        rivals = dict.fromkeys([name for name in close if name == "normal"] + close[:1])
         self.entrants = [ranked[0], *rivals][:places]
         self.rounds.append(scores)
 

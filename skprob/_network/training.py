@@ -128,7 +128,7 @@ def _run(
     best = trainer.score(member.weights, held_out, _WIDENINGS) if held_out else watch.at_first
     if held_out and task.weights is None:  # On few rows, some check beats ignoring X by luck.
         best = best._replace(criterion=best.criterion - 2 / max(len(held_out.rows), 12))
-    done = 0
+    done, score = 0, best
 
     def has_overfitted() -> bool:
         """If the training rows have not gained either, a falling step size may yet help."""
@@ -145,7 +145,9 @@ def _run(
         member.train_losses.append(totals / (check - done))
         done = check
         if held_out:
-            score = trainer.score(average, held_out, _WIDENINGS)
+            # The need for widening grows slowly, and each amount tried costs a pass of the kernels.
+            n_tried = np.searchsorted(_WIDENINGS, score.amounts.max()) + 2
+            score = trainer.score(average, held_out, _WIDENINGS[:n_tried])
             member.held_out_losses.append(score.losses)
             if score.criterion < best.criterion:
                 member.weights, member.best_step, best = average.copy(), check, score
