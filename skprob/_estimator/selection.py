@@ -17,7 +17,6 @@ from skprob._typing import Array
 from skprob.families._registry import FAMILIES, ZERO_INFLATED, make_family
 from skprob.families.support import REAL
 
-_NEVER = ("multivariate_normal", "von_mises", "bernoulli", "categorical")
 _TRIAL_SHARE = 0.25  # of a member's steps
 _CLEAR_LOSS = 0.02  # nats behind the leader, beyond two standard errors
 _ROWS_A_MEMBER = 10_000
@@ -91,9 +90,7 @@ def _open_contest(column: Array, label: str, exposed: bool) -> _Contest:
     y = REAL.check(column, label, "normal")
     if set(np.unique(y)) == {0, 1} and not exposed:
         return _Contest(["bernoulli"])
-    names = [name for name in FAMILIES if name not in _NEVER]
-    names += ZERO_INFLATED if 0 < np.count_nonzero(y) < len(y) else []
-    suited = [name for name in names if make_family(name).support.contains(y).all()]
+    suited = [name for name in [*FAMILIES, *ZERO_INFLATED] if make_family(name)._suits(y)]
     counting = [name for name in suited if exposed and make_family(name).takes_exposure]
     return _Contest(counting or suited, Grid.of(y))
 

@@ -49,6 +49,7 @@ class Distribution(ABC):
     # Constructor arguments that hold for all rows alike, such as the classes.
     _settings: ClassVar[tuple[str, ...]] = ()
 
+    _period: float | None = None  # the length of a full turn, if the values lie on a circle
     name: Hashable
     # Each parameter is an array or a distribution, with the rows on its first axis.
     _params: dict[Any, Any]

@@ -17,7 +17,6 @@ from skprob.distributions._special import log1mexp
 from skprob.distributions.base import Distribution
 from skprob.distributions.continuous import ContinuousDistribution
 from skprob.distributions.univariate import UnivariateDistribution
-from skprob.distributions.von_mises import VonMises
 from skprob.distributions.zero_inflated import ZeroInflated, crps_with_point_mass
 
 _BLOCK = 2048
@@ -74,7 +73,7 @@ class Transformed(ContinuousDistribution):
         name: Hashable = None,
     ) -> None:
         inner = base.base if isinstance(base, ZeroInflated) else base
-        if not isinstance(inner, ContinuousDistribution) or isinstance(inner, VonMises):
+        if not isinstance(inner, ContinuousDistribution) or inner._period:
             raise ValueError(
                 f"A {type(inner).__name__} cannot be transformed: base must be a continuous "
                 "distribution over one number on a line. Model counts, directions and labels "

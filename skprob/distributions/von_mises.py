@@ -65,6 +65,10 @@ class VonMises(ContinuousDistribution):
         loc = self._wrap(parameter("loc", loc, "real"))
         super().__init__(loc=loc, concentration=concentration, index=index, name=name)
 
+    @property
+    def _period(self) -> float:  # type: ignore[override]
+        return self.period
+
     @quietly
     def _wrap(self, y: Array) -> Array:
         wrapped = np.where(np.isinf(y), y, np.mod(y, self.period))

@@ -14,7 +14,6 @@ from skprob.distributions._special import log1mexp
 from skprob.distributions.continuous import ContinuousDistribution
 from skprob.distributions.count import CountDistribution, count_quantile
 from skprob.distributions.univariate import UnivariateDistribution
-from skprob.distributions.von_mises import VonMises
 
 
 class ZeroInflated(UnivariateDistribution):
@@ -53,11 +52,7 @@ class ZeroInflated(UnivariateDistribution):
         name: Hashable = None,
     ) -> None:
         kinds = CountDistribution | ContinuousDistribution
-        if (
-            not isinstance(base, kinds)
-            or isinstance(base, VonMises)
-            or np.any(base._support()[0] < 0)
-        ):
+        if not isinstance(base, kinds) or base._period or np.any(base._support()[0] < 0):
             raise ValueError(
                 "base must be a distribution over counts, positive numbers or proportions, such as "
                 f"Poisson, Gamma or Beta; got a {type(base).__name__}."

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator
 
 from skprob._format import stamped, unstamped
 from skprob._jit import KERNEL_SIGNATURE, Compiled, jitable
-from skprob._typing import Array
+from skprob._typing import Array, Sides
 from skprob.distributions import Distribution
 from skprob.families.support import REAL, Support
 
@@ -94,6 +94,7 @@ class Family(BaseEstimator):
     multivariate: ClassVar[bool] = False
     takes_exposure: ClassVar[bool] = False
     _training_kernels: tuple[Compiled, ...] = ()  # run after the loss, in stochastic training only
+    _tried_by_auto: ClassVar[bool] = False
 
     def __init__(self, constant: str | Sequence[str] | None = None) -> None:
         self.constant = constant
@@ -142,6 +143,24 @@ class Family(BaseEstimator):
     def pool(self, raw: Array) -> Distribution:
         """One distribution a row from all the members' raw outputs (members, n, k)."""
         return self.distribution(raw.mean(axis=0))
+
+    def _suits(self, y: Array) -> bool:
+        """Whether ``family="auto"`` should try it on these numbers."""
+        return self._tried_by_auto and bool(self.support.contains(y).all())
+
+    def _encoded(self, y: Array, sides: Sides) -> Array:
+        """`encode`, with the side values that the kernel reads."""
+        encoded = self.encode(y)
+        if self.takes_exposure and "exposure" in sides:
+            encoded[:, 1] = np.log(sides["exposure"])
+        return encoded
+
+    def _pooled(self, raw: Array, sides: Sides) -> Distribution:
+        """`pool`, for rows with these side values."""
+        if self.takes_exposure and "exposure" in sides:
+            raw = raw.copy()
+            raw[..., 0] += np.log(sides["exposure"])
+        return self.pool(raw)
 
     def _mean_with_disagreement(self, raw: Array) -> Array:
         """The members' mean raw outputs, with the variance of their loc added to scale²."""

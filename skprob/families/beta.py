@@ -69,6 +69,7 @@ class BetaFamily(Family):
     name = "beta"
     parameters = ("mean", "concentration")
     kernel = _beta
+    _tried_by_auto = True
     support = PROPORTION
 
     def fit(self, y: Array, sample_weight: Array) -> Self:

@@ -43,6 +43,7 @@ class ExponentialFamily(Family):
     name = "exponential"
     parameters = ("rate",)
     kernel = _exponential
+    _tried_by_auto = True
     support = POSITIVE
     scaling = "scale"
 

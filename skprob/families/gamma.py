@@ -60,6 +60,7 @@ class GammaFamily(Family):
     name = "gamma"
     parameters = ("mean", "concentration")
     kernel = _gamma
+    _tried_by_auto = True
     support = POSITIVE
 
     def fit(self, y: Array, sample_weight: Array) -> Self:

@@ -76,6 +76,7 @@ class GaussianMixtureFamily(Family):
     name = "gaussian_mixture"
     parameters = ("weights", "loc", "scale")
     kernel = _gaussian_mixture
+    _tried_by_auto = True
 
     def __init__(self, n_components: int = 3, constant: str | Sequence[str] | None = None) -> None:
         self.n_components = n_components

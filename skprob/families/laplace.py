@@ -43,6 +43,7 @@ class LaplaceFamily(Family):
     name = "laplace"
     parameters = ("loc", "scale")
     kernel = _laplace
+    _tried_by_auto = True
 
     def start(self, encoded: Array, sample_weight: Array) -> Array:
         loc = quantiles(encoded[:, 0], sample_weight, 0.5)

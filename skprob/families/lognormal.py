@@ -45,6 +45,7 @@ class LogNormalFamily(Family):
     name = "lognormal"
     parameters = ("mu", "sigma")
     kernel = NormalFamily.kernel
+    _tried_by_auto = True
     support = POSITIVE
 
     def fit(self, y: Array, sample_weight: Array) -> Self:

@@ -61,6 +61,7 @@ class NegativeBinomialFamily(CountFamily):
     name = "negative_binomial"
     parameters = ("mu", "dispersion")
     kernel = _negative_binomial
+    _tried_by_auto = True
 
     def start(self, encoded: Array, sample_weight: Array) -> Array:
         counts, exposure, rate = counts_and_rate(encoded, sample_weight)

@@ -38,6 +38,7 @@ class NormalFamily(Family):
     name = "normal"
     parameters = ("loc", "scale")
     kernel = _normal
+    _tried_by_auto = True
     _training_kernels = (weight_by_scale,)
 
     def start(self, encoded: Array, sample_weight: Array) -> Array:

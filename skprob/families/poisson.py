@@ -44,6 +44,7 @@ class PoissonFamily(CountFamily):
     name = "poisson"
     parameters = ("rate",)
     kernel = _poisson
+    _tried_by_auto = True
 
     def start(self, encoded: Array, sample_weight: Array) -> Array:
         return np.log([counts_and_rate(encoded, sample_weight)[2]])

@@ -87,6 +87,7 @@ class SinhArcsinhFamily(Family):
     name = "sinh_arcsinh"
     parameters = ("loc", "scale", "skewness", "tailweight")
     kernel = _sinh_arcsinh
+    _tried_by_auto = True
     _training_kernels = (_pull_to_normal, weight_by_scale)
 
     def start(self, encoded: Array, sample_weight: Array) -> Array:

@@ -74,6 +74,7 @@ class StudentTFamily(Family):
     name = "student_t"
     parameters = ("df", "loc", "scale")
     kernel = _student_t
+    _tried_by_auto = True
     _training_kernels = (_pull_to_heavy_tails,)
 
     def start(self, encoded: Array, sample_weight: Array) -> Array:

@@ -158,6 +158,10 @@ class ZeroInflatedFamily(Family):
         zero_prob = expit(bounded(raw[..., -1], *_LOGIT)[0]).mean(axis=0)
         return ZeroInflated(zero_prob, cast(UnivariateDistribution, self.base_.pool(raw[..., :-1])))
 
+    def _suits(self, y: Array) -> bool:
+        has_zeros = 0 < np.count_nonzero(y) < len(y)
+        return has_zeros and self._new_base()._suits(y[y != 0])
+
     def _stages(self) -> list[Stage]:
         return [*self.base_._stages(), *super()._stages()]
 
