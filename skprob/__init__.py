@@ -1,5 +1,7 @@
 """scikit-learn estimators that predict a whole probability distribution for each row."""
 
+from typing import Any
+
 from skprob import distributions, families, information, metrics
 from skprob._wrappers import cross_val_predict_dist, predict_dist
 from skprob.classification import BernoulliClassifier, CategoricalClassifier
@@ -22,3 +24,12 @@ __all__ = [
     "metrics",
     "predict_dist",
 ]
+
+
+def _draw(dist: distributions.Distribution, **kwargs: Any) -> Any:
+    from skprob.plot._distribution import plot_distribution  # matplotlib is optional, and slow.
+
+    return plot_distribution(dist, **kwargs)
+
+
+distributions.Distribution._draw = _draw

@@ -18,7 +18,6 @@ from skprob.distributions import (
     PlackettLuce,
     Transformed,
     UnivariateDistribution,
-    VonMises,
     ZeroInflated,
 )
 from skprob.distributions._checks import quietly
@@ -53,8 +52,8 @@ def _kind(dist: Distribution) -> str:
     match dist:
         case ZeroInflated():
             return _kind(dist.base)
-        case VonMises():
-            return f"a density on a circle of period {dist.period}"
+        case _ if dist._period:
+            return f"a density on a circle of period {dist._period}"
         case ContinuousDistribution():
             return _LINE
         case CountDistribution():

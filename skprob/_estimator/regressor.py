@@ -11,7 +11,7 @@ from skprob._estimator.base import NetworkEstimator
 from skprob._estimator.parameters import check_parameters
 from skprob._estimator.targets import warn_if_misaligned
 from skprob._typing import Array
-from skprob.distributions import Interval, VonMises
+from skprob.distributions import Interval
 from skprob.distributions._labels import LabelDistribution
 from skprob.distributions._outputs import stack_outputs
 
@@ -54,8 +54,8 @@ class NetworkRegressor(RegressorMixin, NetworkEstimator):
             point = self._point_of(marginal)
             if isinstance(marginal, LabelDistribution):
                 scores.append(accuracy_score(column, point, sample_weight=weights))
-            elif isinstance(marginal, VonMises):
-                scores.append(_circular_r2(column, point, weights, marginal.period))
+            elif marginal._period:
+                scores.append(_circular_r2(column, point, weights, marginal._period))
             else:
                 scores.append(r2_score(column, point, sample_weight=weights))
         return float(np.mean(scores))

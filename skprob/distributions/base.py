@@ -49,6 +49,8 @@ class Distribution(ABC):
     # Constructor arguments that hold for all rows alike, such as the classes.
     _settings: ClassVar[tuple[str, ...]] = ()
 
+    _draw: ClassVar[Callable[..., Any]]  # The package sets it: the plots build on this class.
+
     _period: float | None = None  # the length of a full turn, if the values lie on a circle
     name: Hashable
     # Each parameter is an array or a distribution, with the rows on its first axis.
@@ -274,9 +276,7 @@ class Distribution(ABC):
 
     def plot(self, ax: Any = None, **kwargs: Any) -> Any:
         """Draw the distribution on the axes `ax`, or on new ones. Needs matplotlib."""
-        from skprob.plot._distribution import plot_distribution
-
-        return plot_distribution(self, ax=ax, **kwargs)
+        return Distribution._draw(self, ax=ax, **kwargs)
 
     def __repr__(self) -> str:
         shown = ", ".join(f"{key}={_brief(value)}" for key, value in self._arguments().items())

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from skprob._observations import Output, as_numbers, observe
 from skprob._typing import Array
-from skprob.distributions import Distribution, PlackettLuce, VonMises
+from skprob.distributions import Distribution, PlackettLuce
 
 
 def nll(y_true: ArrayLike, dist: Distribution, *, sample_weight: ArrayLike | None = None) -> float:
@@ -172,10 +172,8 @@ def _width_and_miss(output: Output, coverage: float) -> tuple[Array, Array]:
     """The length of each row's interval, and the distance from it to y."""
     dist = output.numeric
     lower, upper = dist.interval(coverage)
-    if isinstance(dist, VonMises):
-        half = dist.period / 2
-        reach, distance = np.abs(
-            (np.stack([upper, output.y]) - dist.loc + half) % dist.period - half
-        )
+    if period := dist._period:
+        half = period / 2
+        reach, distance = np.abs((np.stack([upper, output.y]) - dist.mean() + half) % period - half)
         return 2 * reach, np.maximum(distance - reach, 0)
     return upper - lower, np.abs(output.y - np.clip(output.y, lower, upper))

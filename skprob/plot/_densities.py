@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from skprob._typing import Array
-from skprob.distributions import MultivariateNormal, VonMises, ZeroInflated
+from skprob.distributions import MultivariateNormal, ZeroInflated
 from skprob.plot import _style
 from skprob.plot._feature import whole_numbers
 
@@ -63,15 +63,15 @@ def draw_numbers(ax: Axes, dist: Any, name: Hashable, note: str | None, kwargs: 
         ax.xaxis.set_major_locator(whole_numbers())
     elif ax.get_xscale() == "linear":
         ax.locator_params(axis="x", nbins=7)
-    if isinstance(dist, VonMises):
-        _style.one_turn(ax.xaxis, dist.period)
+    if dist._period:
+        _style.one_turn(ax.xaxis, dist._period)
     _style.legend(ax, title=note)
 
 
 def _span(dist: Any) -> tuple[float, float]:
     """The values worth showing: nearly all the mass, but not the far end of a heavy tail."""
-    if isinstance(dist, VonMises):
-        return 0.0, dist.period
+    if dist._period:
+        return 0.0, dist._period
     if isinstance(dist, ZeroInflated):
         return 0.0, _span(dist.base)[1]
     far_low, low, high, far_high = dist.quantile([0.001, 0.05, 0.95, 0.999]).T
@@ -87,7 +87,7 @@ def _ceiling(row: Any, x: Array, height: Array) -> float:
     """The height to make room for, which is not that of a pole at an end of the support."""
     if not len(x):
         return 0.0
-    if isinstance(row, VonMises) or 0 < height.argmax() < len(x) - 1:
+    if row._period or 0 < height.argmax() < len(x) - 1:
         return height.max()
     level = row.cdf(x)
     level = (level - level[0]) / max(level[-1] - level[0], np.finfo(float).tiny)

@@ -7,7 +7,7 @@ import numpy as np
 
 from skprob._observations import Observations, observe
 from skprob._typing import Array
-from skprob.distributions import Distribution, PlackettLuce, VonMises
+from skprob.distributions import Distribution, PlackettLuce
 
 
 def one_output(dist: Any, output: Hashable) -> Any:
@@ -58,10 +58,6 @@ def target_name(dist: Any, output: Hashable, y_true: Any = None) -> str:
     given = list(getattr(y_true, "columns", [getattr(y_true, "name", None)]))
     name = given[position if len(given) > 1 else 0]
     return str(name) if isinstance(name, str) and name else f"y[{position}]" if several else "y"
-
-
-def period_of(dist: Distribution) -> float | None:
-    return dist.period if isinstance(dist, VonMises) else None
 
 
 def check_choice(name: str, value: Any, choices: tuple[str, ...]) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from skprob._typing import Array
 from skprob.distributions import Distribution, PlackettLuce, Transformed
-from skprob.plot._inputs import one_output, period_of, target_name
+from skprob.plot._inputs import one_output, target_name
 from skprob.plot._style import percent
 
 _SUMMARIES = ("mean", "median", "mode", "std", "var", "entropy")
@@ -82,7 +82,7 @@ def _named(name: Any, dist: Any, target: str) -> Measure:
     if isinstance(dist, PlackettLuce) and values.ndim == 2:
         label = name if name in parameters else f"{name} rank"
         return Measure(label, dict(zip(dist.names, values.T, strict=True)))
-    period = period_of(dist) if name in _DIRECTIONS else None
+    period = dist._period if name in _DIRECTIONS else None
     return Measure(f"{name} of {target}", _lines(name, values), period)
 
 
@@ -93,7 +93,7 @@ def _quantiles(levels: list[Any], dist: Any, target: str) -> Measure:
         raise ValueError(f"A quantile level must be between 0 and 1, such as 0.9; got {levels}.")
     lines = {f"{percent(level)} quantile": dist.quantile(level) for level in levels}
     label = target if len(lines) > 1 else f"{next(iter(lines))} of {target}"
-    return Measure(label, lines, period_of(dist))
+    return Measure(label, lines, dist._period)
 
 
 def _applied(func: Any, dist: Distribution) -> Measure:

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.stats import circmean, rankdata
 
 from skprob._typing import Array
-from skprob.distributions import ContinuousDistribution, CountDistribution, VonMises
+from skprob.distributions import ContinuousDistribution, CountDistribution
 from skprob.plot._feature import coordinates, has_levels
 from skprob.plot._inputs import spread
 
@@ -85,8 +85,8 @@ def _at_end(dist: Any, rows: Array, end: int, pooled: Array, levels: Array, at: 
         return pooled
     kept = np.union1d(spread(rows, _MOST_IN_A_GROUP), rows[[0, -1]])
     own = _own(dist[kept], levels)
-    if isinstance(dist, VonMises):
-        own -= dist.period * np.round((own - pooled).mean(axis=1, keepdims=True) / dist.period)
+    if dist._period:
+        own -= dist._period * np.round((own - pooled).mean(axis=1, keepdims=True) / dist._period)
     rise, _ = np.polyfit((at[kept] - middle) / (at[rows[end]] - middle), own, 1)
     carried = np.sort(np.clip(pooled + rise, own.min(axis=0), own.max(axis=0)))
     return carried.round() if hasattr(dist, "pmf") else carried
@@ -103,11 +103,11 @@ def _is_smooth(quantiles: Array) -> bool:
 def _own(dist: Any, levels: Array) -> Array:
     """Each row's quantiles. Directions are unwrapped, so that they run on past a whole turn."""
     quantiles = dist.quantile(levels)
-    if not isinstance(dist, VonMises):
+    if not dist._period:
         return quantiles
-    half = dist.period / 2
-    offsets = (quantiles - dist.loc[:, None] + half) % dist.period - half
-    return np.unwrap(dist.loc, period=dist.period)[:, None] + offsets
+    half = dist._period / 2
+    offsets = (quantiles - dist.loc[:, None] + half) % dist._period - half
+    return np.unwrap(dist.loc, period=dist._period)[:, None] + offsets
 
 
 def _pooled(dist: Any, groups: list[Array], levels: Array, at: Array | None = None) -> Array:
@@ -120,10 +120,9 @@ def _pooled(dist: Any, groups: list[Array], levels: Array, at: Array | None = No
     sizes = np.array([len(rows) for rows in kept])
     rows, starts = np.concatenate(kept), np.cumsum(sizes) - sizes
     dist, group = dist[rows], np.repeat(np.arange(len(sizes)), sizes)
-    circular = isinstance(dist, VonMises)
-    if circular:
-        means = [circmean(each, dist.period) for each in np.split(dist.loc, starts[1:])]
-        trend = np.unwrap(means, period=dist.period)
+    if dist._period:
+        means = [circmean(each, dist._period) for each in np.split(dist.loc, starts[1:])]
+        trend = np.unwrap(means, period=dist._period)
     else:  # Each level has a trend of its own, since the spread may grow too.
         own = dist.quantile(levels)
         trend = np.transpose([np.median(each, axis=0) for each in np.split(own, starts[1:])])
@@ -138,14 +137,14 @@ def _pooled(dist: Any, groups: list[Array], levels: Array, at: Array | None = No
     def mixture(cdf: Array) -> Array:
         return np.add.reduceat(cdf, starts, axis=-1) / sizes
 
-    if circular:
-        low = np.tile(trend - dist.period / 2, (len(levels), 1))
+    if dist._period:
+        low = np.tile(trend - dist._period / 2, (len(levels), 1))
 
         def wound(y: Array) -> Array:
             y = y[:, group] + shift
-            return mixture(dist.cdf(y) + np.floor((y - dist.loc) / dist.period + 0.5))
+            return mixture(dist.cdf(y) + np.floor((y - dist.loc) / dist._period + 0.5))
 
-        return _first(wound, wound(low) + levels[:, None], low, low + dist.period).T
+        return _first(wound, wound(low) + levels[:, None], low, low + dist._period).T
 
     low, high = (end.reduceat(own.T - shift, starts, axis=1) for end in (np.minimum, np.maximum))
     found = _first(lambda y: mixture(dist.cdf(y[:, group] + shift)), levels[:, None], low, high)

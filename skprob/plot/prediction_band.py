@@ -197,7 +197,7 @@ class PredictionBandDisplay:
             observed=observed,
             n_observed=n_observed,
             target=target,
-            period=_inputs.period_of(marginal),
+            period=marginal._period,
             boxes=_stand_apart(values, quantiles.index),
         )
         return display.plot(ax, band_kw=band_kw, line_kw=line_kw, scatter_kw=scatter_kw)
@@ -321,7 +321,7 @@ def _horizontal(x: Any, dist: UnivariateDistribution, target: str) -> _feature.F
         return _feature.Feature(pd.CategoricalIndex(levels, name=name), rows)
     centre = "median" if isinstance(dist, ContinuousDistribution) else "mean"
     values = getattr(dist, centre)()
-    if period := _inputs.period_of(dist):
+    if period := dist._period:
         values = _on_one_arc(values, period)
     return _feature.read_feature(pd.Series(values, name=f"Predicted {centre} of {target}"))
 
