@@ -1,8 +1,9 @@
-"""The number that every stored model and distribution carries."""
+"""What every stored estimator, family and distribution has in common."""
 
+import inspect
 from typing import Any
 
-FORMAT = 1
+FORMAT = 2
 
 
 def stamped(state: dict[str, Any]) -> dict[str, Any]:
@@ -20,3 +21,14 @@ def unstamped(state: dict[str, Any]) -> dict[str, Any]:
             f"to {FORMAT}. Upgrade skprob to open it."
         )
     return state
+
+
+def defaults_of(cls: type) -> dict[str, Any]:
+    """Its constructors' defaults, inherited ones too: for parameters that a stored one predates."""
+    return {
+        name: parameter.default
+        for base in reversed(cls.__mro__)
+        if "__init__" in vars(base)
+        for name, parameter in inspect.signature(vars(base)["__init__"]).parameters.items()
+        if parameter.default is not parameter.empty
+    }

@@ -11,7 +11,6 @@ from sklearn.base import BaseEstimator, is_classifier
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from skprob._estimator import storage
 from skprob._estimator.dataset import Dataset, Given
 from skprob._estimator.fitting import Fit, fit_members
 from skprob._estimator.history import History, warn_if_diverged, warn_if_doubtful
@@ -21,10 +20,10 @@ from skprob._estimator.parameters import check_parameters
 from skprob._estimator.problem import Problem
 from skprob._estimator.recipe import Recipe
 from skprob._estimator.schema import Schema, as_frame_or_matrix
+from skprob._estimator.state import restore, state_of
 from skprob._estimator.streaming import first_model, learn_chunk
 from skprob._estimator.targets import Target, read_weights
 from skprob._estimator.workers import Progress, one_blas_thread, progress_bar
-from skprob._format import stamped, unstamped
 from skprob._network.encoding import Encoder
 from skprob._typing import Array
 from skprob.distributions import Distribution
@@ -271,10 +270,10 @@ class NetworkEstimator(BaseEstimator):
         return tags
 
     def __getstate__(self) -> dict[str, Any]:
-        return stamped(storage.pack(self.__dict__))
+        return state_of(self)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update(storage.unpack(unstamped(state)))
+        restore(self, state)
 
 
 def _warn_if_unfamiliar(encoder: Encoder, data: Dataset) -> None:

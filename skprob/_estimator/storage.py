@@ -1,13 +1,12 @@
-"""A fitted estimator as plain data, which names no private class and no internal layout.
+"""The stored form of a model: plain data, which names no private class and no internal layout.
 
-What `pack` writes is format 1, and every later release must unpack it.
+Every key of the format is spelt here, so the classes' own fields are free to change. Every later
+release must unpack what this one packs: a change raises `_format.FORMAT`, and adds to `_migrated`.
 """
 
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from skprob._estimator.model import Model, Stream
 from skprob._estimator.outputs import Outputs
@@ -21,36 +20,36 @@ from skprob._network.reference import layers_of
 from skprob._typing import Array
 
 _State = dict[str, Any]
+
+
+def _keys(*unchanged: str, **renamed: str) -> dict[str, str]:
+    """From each stored key to the field that holds it, which is named where it differs."""
+    return {key: key for key in unchanged} | renamed
+
+
+_RECORDS: dict[type, dict[str, str]] = {
+    Schema: _keys("kinds", "numbered", "exposure", "calendar"),
+    NumericEncoder: _keys(
+        "columns", "soften", "median", "spread", "mean", "std", "gap_rate", "knots", "ramp_means",
+        "voids",
+    ),
+    LevelEncoder: _keys("levels", "shares"),
+    Outputs: _keys("families", "names", "n_columns"),
+}  # fmt: skip
 _LAYERED = ("weights", "momentum", "variance")  # the optimiser's arrays, with one value a weight
 
 
-def pack(attributes: _State) -> _State:
-    state = dict(attributes)
-    if "_model" in state:
-        state["model"] = _pack_model(state.pop("_model"))
-    if "family_scores_" in state:
-        state["family_scores_"] = state["family_scores_"].to_dict("tight")
-    return state
-
-
-def unpack(state: _State) -> _State:
-    if "model" in state:
-        state["_model"] = _unpack_model(state.pop("model"))
-    if "family_scores_" in state:
-        state["family_scores_"] = pd.DataFrame.from_dict(state["family_scores_"], "tight")
-    return state
-
-
-def _pack_model(model: Model) -> _State:
-    net, outputs, stream = model.net, model.outputs, model.stream
+def pack_model(model: Model) -> _State:
+    encoder, net, stream = model.encoder, model.net, model.stream
     return {
-        "schema": asdict(model.schema),
-        "encoder": asdict(model.encoder),
-        "outputs": {
-            "families": outputs.families,
-            "names": outputs.names,
-            "n_columns": outputs.n_columns,
+        "schema": _pack(model.schema),
+        "encoder": {
+            "numeric": _pack(encoder.numeric),
+            "categories": [_pack(column) for column in encoder.categories],
+            "thin_columns": encoder.thin_columns,
+            "thin_scales": encoder.thin_scales,
         },
+        "outputs": _pack(model.outputs),
         "hidden": net.widths[:-1].tolist(),
         "activation": "relu" if net.relu else "hardswish",
         "members": [_as_layers(net, weights) for weights in model.weights],
@@ -59,35 +58,48 @@ def _pack_model(model: Model) -> _State:
             "steps": stream.steps,
             "losses": stream.losses,
             "members": [
-                carried | {name: _as_layers(net, carried[name]) for name in _LAYERED}
-                for carried in stream.members
+                {"gains": own["gains"], "running_norm": own["running_norm"]}
+                | {name: _as_layers(net, own[name]) for name in _LAYERED}
+                for own in stream.members
             ],
         },
     }  # fmt: skip
 
 
-def _unpack_model(state: _State) -> Model:
+def unpack_model(state: _State, version: int) -> Model:
+    state = _migrated(state, version)
     parts, stream = state["encoder"], state["stream"]
     encoder = Encoder(
-        NumericEncoder(**parts["numeric"]),
-        [LevelEncoder(**column) for column in parts["categories"]],
+        _unpack(NumericEncoder, parts["numeric"]),
+        [_unpack(LevelEncoder, column) for column in parts["categories"]],
         parts["thin_columns"],
         parts["thin_scales"],
     )
-    outputs = Outputs(**state["outputs"])
+    schema, outputs = _unpack(Schema, state["schema"]), _unpack(Outputs, state["outputs"])
     net = lay_out(
         encoder, tuple(state["hidden"]), state["activation"] == "relu", outputs.varies(), 1
     )
     weights = np.stack([_as_vector(net, layers) for layers in state["members"]])
     if stream:
         members = [
-            carried | {name: _as_vector(net, carried[name]) for name in _LAYERED}
-            for carried in stream["members"]
+            own | {name: _as_vector(net, own[name]) for name in _LAYERED}
+            for own in stream["members"]
         ]
         stream = Stream(stream["steps"], stream["losses"], members)
-    return Model(
-        Schema(**state["schema"]), encoder, net, weights, outputs, state["fold_seed"], stream
-    )
+    return Model(schema, encoder, net, weights, outputs, state["fold_seed"], stream)
+
+
+def _migrated(state: _State, version: int) -> _State:
+    """The state in the present format, with whatever it predates set so as to change nothing."""
+    return state
+
+
+def _pack(record: Any) -> _State:
+    return {key: getattr(record, field) for key, field in _RECORDS[type(record)].items()}
+
+
+def _unpack(cls: type, state: _State) -> Any:
+    return cls(**{field: state[key] for key, field in _RECORDS[cls].items()})
 
 
 def _as_layers(net: Network, vector: Array) -> _State:

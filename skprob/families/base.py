@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import logsumexp
 from sklearn.base import BaseEstimator
 
-from skprob._format import stamped, unstamped
+from skprob._format import defaults_of, stamped, unstamped
 from skprob._jit import KERNEL_SIGNATURE, Compiled, jitable
 from skprob._typing import Array, Sides
 from skprob.distributions import Distribution
@@ -204,7 +204,7 @@ class Family(BaseEstimator):
         return stamped(self.__dict__)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update(unstamped(state))
+        self.__dict__.update(defaults_of(type(self)) | unstamped(state))
 
 
 def _spread_of_ties(deviation: Array) -> float:

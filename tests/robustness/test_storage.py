@@ -22,7 +22,7 @@ from tests.robustness.helpers import (
     table,
     tiny,
 )
-from tests.robustness.stored_models import CURRENT, MODELS, STORED, predictions, record
+from tests.robustness.stored_models import MODELS, STORED, predictions, record
 
 pytestmark = pytest.mark.filterwarnings("error", IGNORE_CUT_OFF)
 
@@ -66,8 +66,9 @@ def test_a_model_from_an_earlier_release_predicts_as_it_did(path):
 
 
 def test_every_estimator_and_family_has_a_stored_model():
-    assert {path.stem for path in CURRENT.glob("*.pkl")} == set(MODELS)
-    named = {name for path in CURRENT.glob("*.pkl") for _, name in classes_named(path.read_bytes())}
+    paths = list(STORED.glob("*/*.pkl"))
+    assert {path.stem for path in paths} == set(MODELS)
+    named = {name for path in paths for _, name in classes_named(path.read_bytes())}
     fittable = {c.__name__ for c in EXPORTED if isinstance(c, type) and hasattr(c, "fit")}
     assert fittable - named == {"Family"}
 
