@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_type_hints
 
 import numba
 from numba import types
@@ -22,6 +22,19 @@ _HELPER_OPTIONS = _OPTIONS | {"forceinline": True}
 
 _MATRIX, _VECTOR = types.float64[:, :], types.float64[:]
 KERNEL_SIGNATURE = types.void(_MATRIX, _MATRIX, _VECTOR, _VECTOR, _MATRIX, _VECTOR)
+
+
+def numba_type(record: Any) -> Any:
+    """The type that Numba gives to instances of a named tuple, from its annotations."""
+
+    def of_field(hint: Any) -> Any:
+        if hint in (int, float, bool):
+            return numba.typeof(hint())
+        dtype, ndim = hint.__metadata__
+        return types.Array(getattr(types, dtype), ndim, "C")
+
+    hints = get_type_hints(record, include_extras=True).values()
+    return types.BaseTuple.from_types(list(map(of_field, hints)), record)
 
 
 def jitable(function: _Function) -> _Function:

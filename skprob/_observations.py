@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from skprob._data.rows import read_weights, warn_if_misaligned
 from skprob._typing import Array
-from skprob._warn import warn
 from skprob.distributions import Distribution, UnivariateDistribution
 
 
@@ -82,8 +82,7 @@ def observe(y_true: Any, dist: Any, sample_weight: Any = None) -> Observations:
             f"y_true has {len(table)} rows and dist has {len(dist)}. Give one or more rows, with "
             "a distribution for each or one for all."
         )
-    _warn_if_reordered("y_true", y_true, dist.index)
-    _warn_if_reordered("sample_weight", sample_weight, dist.index)
+    warn_if_misaligned(dist.index, "dist", y_true=y_true, sample_weight=sample_weight)
     weights = _normalised("sample_weight", sample_weight, len(table))
     kept = np.flatnonzero(weights)
     if len(kept) < len(table) or len(dist) < len(table):
@@ -91,15 +90,9 @@ def observe(y_true: Any, dist: Any, sample_weight: Any = None) -> Observations:
     return Observations(table, dist, weights)
 
 
-def _normalised(name: str, weights: Any, count: int) -> Array:
-    """`count` weights that sum to one; equal ones for None."""
-    array = np.ones(count) if weights is None else np.asarray(weights, dtype=np.float64)
-    if array.shape != (count,):
-        raise ValueError(f"{name} must hold {count} weights; got shape {array.shape}.")
-    if not (np.isfinite(array).all() and array.min() >= 0 and array.max() > 0):
-        raise ValueError(f"{name} must be finite and non-negative, with at least one above zero.")
-    array = array / array.max()
-    return array / array.sum()
+def _normalised(name: str, given: Any, count: int) -> Array:
+    weights = read_weights(given, count, name)
+    return weights / weights.sum()
 
 
 def _table(y: Any, dist: Distribution) -> pd.DataFrame:
@@ -151,17 +144,3 @@ def as_numbers(table: pd.DataFrame | pd.Series) -> Array:
         return np.where(table.isna(), np.nan, table.to_numpy()).astype(np.float64)
     except (TypeError, ValueError) as error:
         raise ValueError(f"y_true must hold numbers for this distribution: {error}") from error
-
-
-def _warn_if_reordered(name: str, values: Any, index: pd.Index) -> None:
-    if not isinstance(values, pd.Series | pd.DataFrame):
-        return
-    own = values.index
-    if len(own) != len(index) or own.nlevels != index.nlevels or own.equals(index):
-        return
-    if own.isin(index).all() and index.isin(own).all():
-        warn(
-            f"{name} has the same index labels as the distribution, in another order, and rows "
-            f"are matched by position. To match by label, pass {name}.loc[dist.index]; if the "
-            f"positions are right, pass {name}.to_numpy()."
-        )

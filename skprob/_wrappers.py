@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from sklearn import get_config
 from sklearn.base import clone, is_classifier
 from sklearn.compose import TransformedTargetRegressor
@@ -15,6 +14,7 @@ from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, proces
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted
 
+from skprob._data.rows import index_of
 from skprob._sklearn import BaseSearchCV, count_rows, split_params, split_rows
 from skprob._typing import Array
 from skprob.distributions import Distribution, Joint, MultivariateNormal, Transformed, concatenate
@@ -46,11 +46,7 @@ def predict_dist(estimator: Any, X: Any) -> Any:
     infinite: score it by CRPS.
     """
     dist = _reach(estimator, X, ())
-    return dist._labelled(X.index, dist.name) if _has_index(X) else dist
-
-
-def _has_index(table: Any) -> bool:
-    return isinstance(table, pd.DataFrame | pd.Series)
+    return dist if index_of(X) is None else dist._labelled(X.index, dist.name)
 
 
 def _reach(estimator: Any, X: Any, outer: tuple[str, ...]) -> Distribution:
@@ -186,7 +182,7 @@ def cross_val_predict_dist(
         for train, test in splits
     )
     dist = _join(parts)[order]
-    labels = next((table.index for table in (X, y) if _has_index(table)), None)
+    labels = next((table.index for table in (X, y) if index_of(table) is not None), None)
     if return_indices:
         return dist._labelled(indices if labels is None else labels[indices], dist.name), indices
     return dist._labelled(labels, dist.name)

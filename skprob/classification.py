@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 from sklearn.utils import Tags
 
+from skprob._data.dataset import Dataset
+from skprob._data.targets import Target
 from skprob._estimator.classifier import NetworkClassifier
-from skprob._estimator.dataset import Dataset
 from skprob._estimator.docstrings import with_shared_docs
-from skprob._estimator.outputs import Outputs
-from skprob._estimator.targets import Target
+from skprob._model.heads import Heads, validated
 from skprob.families import BernoulliFamily, CategoricalFamily, Family
 
 
@@ -42,11 +42,11 @@ class BernoulliClassifier(NetworkClassifier):
     def _families(self, target: Target) -> list[Family]:
         return [BernoulliFamily() for _ in target.columns]
 
-    def _outputs(self, train: Dataset, classes: Any = None) -> Outputs:
+    def _heads(self, train: Dataset, classes: Any = None) -> Heads:
         target, families = train.target, self._families(train.target)
         if len(families) == 1:
-            return Outputs.fit(families, train, classes)
-        columns = target.validated(families)
+            return Heads.fit(families, train, classes)
+        columns = validated(families, target)
         for j, y in enumerate(columns):
             if odd := set(np.unique(y).tolist()) - {0, 1}:
                 raise ValueError(
@@ -54,7 +54,7 @@ class BernoulliClassifier(NetworkClassifier):
                     f"{target.label(j)} holds {min(odd)!r}. Use CategoricalClassifier."
                 )
         # A rare label may be absent from these rows.
-        return Outputs.fit(families, train, [np.array([0, 1], y.dtype) for y in columns])
+        return Heads.fit(families, train, [np.array([0, 1], y.dtype) for y in columns])
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 
+from skprob._data.rows import index_of, warn_if_misaligned
+from skprob._data.targets import Target
 from skprob._estimator.base import NetworkEstimator
 from skprob._estimator.docstrings import with_shared_docs
-from skprob._estimator.targets import Target, warn_if_misaligned
 from skprob._typing import Array
 from skprob.families import Family, PlackettLuceFamily
 
@@ -42,7 +43,7 @@ class PlackettLuceRanker(NetworkEstimator):
 
     def score(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> float:
         """The mean over rows of Kendall's tau-b, in which a row's unranked items tie for last."""
-        warn_if_misaligned(X, y=y, sample_weight=sample_weight)
+        warn_if_misaligned(index_of(X), y=y, sample_weight=sample_weight)
         predicted = self.predict(X)
         (ranks,), weights = self._truth(y, sample_weight, len(predicted), whole=True)
         ranks, n_items = np.nan_to_num(ranks, nan=np.inf), ranks.shape[1]

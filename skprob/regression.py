@@ -5,15 +5,16 @@ from typing import Any, Self
 
 import numpy as np
 
+from skprob._data.targets import Target
 from skprob._estimator.base import Auto
 from skprob._estimator.docstrings import with_shared_docs
-from skprob._estimator.family_choice import AUTO, families_for, with_option
-from skprob._estimator.fitting import Fit
-from skprob._estimator.problem import Problem
 from skprob._estimator.regressor import NetworkRegressor
-from skprob._estimator.selection import select_families
-from skprob._estimator.targets import Target
-from skprob._estimator.workers import Progress
+from skprob._model.family_parameter import AUTO, families_for, with_option
+from skprob._model.fitting import Fitter
+from skprob._model.history import History
+from skprob._model.model import Model
+from skprob._model.selection import select_families
+from skprob._network.workers import Workers
 from skprob._typing import Array
 from skprob.families import Family, LeastSquaresFamily, NormalFamily
 
@@ -72,7 +73,7 @@ class GaussianNLLRegressor(NetworkRegressor):
     @property
     def scale_(self) -> float | Array:
         """The noise level, in y's units."""
-        scales = [family.scale_ for family in self._fitted().outputs.families]
+        scales = [family.scale_ for family in self._fitted().heads.families]
         return np.array(scales) if len(scales) > 1 else scales[0]
 
     def _families(self, target: Target) -> list[Family]:
@@ -214,9 +215,9 @@ class DistributionRegressor(NetworkRegressor):
     def _families(self, target: Target) -> list[Any]:
         return families_for(self.family, target)
 
-    def _fit_afresh(self, problem: Problem, progress: Progress) -> Fit:
-        families = self._families(problem.train.target)
-        if AUTO not in families:
-            return super()._fit_afresh(problem, progress)
-        fit, self.family_scores_ = select_families(problem, families, progress)
-        return fit
+    def _fit(self, fitter: Fitter, workers: Workers) -> tuple[Model, History]:
+        families = self._families(fitter.train.target)
+        if fitter.earlier or AUTO not in families:
+            return super()._fit(fitter, workers)
+        model, history, self.family_scores_ = select_families(fitter, families, workers)
+        return model, history

@@ -14,10 +14,11 @@ PACKAGE = Path(skprob.__file__).parent
 # A part may import only from the layers above its own.
 LAYERS = [
     {"_typing", "_format", "_sklearn", "_warn"},
-    {"_jit", "distributions"},
-    {"_divergence", "_observations", "_wrappers", "families", "_network"},
-    {"information", "metrics"},
-    {"_estimator", "plot"},
+    {"_jit", "_data", "distributions"},
+    {"_divergence", "_encoding", "_observations", "_wrappers", "families"},
+    {"_network", "information", "metrics"},
+    {"_model", "plot"},
+    {"_estimator"},
     {"regression", "classification", "ranking"},
     {"__init__"},
 ]
@@ -57,6 +58,10 @@ def test_imports_point_one_way(part):
 def test_the_network_knows_no_distribution_and_distributions_need_no_numba():
     assert not any(name.startswith("skprob.distributions") for name in used_by("_network"))
     assert not any(name.startswith("numba") for name in used_by("distributions"))
+
+
+def test_distributions_know_no_plot_even_inside_a_function():
+    assert [path for path in modules("distributions") if "skprob.plot" in path.read_text()] == []
 
 
 def test_importing_and_predicting_compile_nothing():

@@ -1,1 +1,4 @@
-"""What all estimators share: reading input, folds, members and storage."""
+"""scikit-learn's side alone: parameters, tags, fitted attributes and docstrings.
+
+It reads its arguments with `_data`, and leaves the work to `_model`.
+"""

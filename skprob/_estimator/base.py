@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -11,20 +12,20 @@ from sklearn.base import BaseEstimator, is_classifier
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from skprob._estimator.dataset import Dataset, Given
-from skprob._estimator.fitting import Fit, fit_members
-from skprob._estimator.history import History, warn_if_diverged, warn_if_doubtful
-from skprob._estimator.model import Model
-from skprob._estimator.outputs import Outputs
+from skprob._data.dataset import Dataset
+from skprob._data.frames import as_frame_or_matrix
+from skprob._data.rows import read_weights
+from skprob._data.schema import Schema
+from skprob._data.targets import Target
 from skprob._estimator.parameters import check_parameters
-from skprob._estimator.problem import Problem
-from skprob._estimator.recipe import Recipe
-from skprob._estimator.schema import Schema, as_frame_or_matrix
 from skprob._estimator.state import restore, state_of
-from skprob._estimator.streaming import first_model, learn_chunk
-from skprob._estimator.targets import Target, read_weights
-from skprob._estimator.workers import Progress, one_blas_thread, progress_bar
-from skprob._network.encoding import Encoder
+from skprob._model.chunks import learn_chunk
+from skprob._model.fitting import Fitter
+from skprob._model.heads import Heads, validated
+from skprob._model.history import History, warn_if_diverged, warn_if_doubtful
+from skprob._model.model import Model
+from skprob._model.settings import Settings
+from skprob._network.workers import Workers, one_blas_thread
 from skprob._typing import Array
 from skprob.distributions import Distribution
 from skprob.families import Family
@@ -44,6 +45,7 @@ class NetworkEstimator(BaseEstimator):
     n_bins: int | Auto
     solver: str
     warm_start: bool
+    n_jobs: int | None
     verbose: int
     random_state: Any
 
@@ -98,33 +100,16 @@ class NetworkEstimator(BaseEstimator):
         if (X_val is None) != (y_val is None) or (X_val is None and sample_weight_val is not None):
             raise ValueError("X_val and y_val go together. Pass both, or no validation data.")
         with self._draft(keep=self.warm_start) as draft:
-            earlier = vars(draft).get("_model")
-            given = draft._given(X, y, sample_weight, groups)
-            schema, train = draft._dataset(given, earlier and earlier.schema)
-            validation = None
-            if earlier:
-                earlier.outputs.check_unchanged(draft._families(train.target))
+            train, validation = draft._read(X, y, sample_weight, groups), None
             if X_val is not None:
-                held_out = draft._given(X_val, y_val, sample_weight_val, like=train.target)
-                _, validation = draft._dataset(held_out, schema)
-            recipe = Recipe.of(draft, draft._seed(), earlier)
-            problem = Problem.of(
-                recipe, schema, given, train, validation, is_classifier(self), earlier
-            )
-            if earlier:
-                _warn_if_unfamiliar(problem.encoder, train)
+                validation = draft._read(X_val, y_val, sample_weight_val, like=train)
+            fitter = draft._fitter(train, validation)
+            with Workers.at_work(self.n_jobs, self.verbose) as workers:
+                model, history = draft._fit(fitter, workers)
             if validation:
-                _warn_if_unfamiliar(problem.encoder, validation)
-            with progress_bar(self.verbose) as progress:
-                fit = (
-                    fit_members(problem, earlier.outputs, progress, earlier)
-                    if earlier
-                    else draft._fit_afresh(problem, progress)
-                )
-            if validation:
-                fit.model.outputs.warn_if_rescaled(train, validation)
-            warn_if_doubtful(fit.history, recipe, train.table.n_rows)
-            draft._adopt(fit.model, fit.history)
+                model.heads.warn_if_rescaled(train, validation)
+            warn_if_doubtful(history, fitter.settings, len(train))
+            draft._adopt(model, history)
         return self
 
     def partial_fit(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> Self:
@@ -159,11 +144,21 @@ class NetworkEstimator(BaseEstimator):
         """A new family for each column of y, or one for them all."""
         raise NotImplementedError
 
-    def _outputs(self, train: Dataset, classes: Any = None) -> Outputs:
-        return Outputs.fit(self._families(train.target), train, classes)
+    def _heads(self, train: Dataset, classes: Any = None) -> Heads:
+        return Heads.fit(self._families(train.target), train, classes)
 
-    def _fit_afresh(self, problem: Problem, progress: Progress) -> Fit:
-        return fit_members(problem, self._outputs(problem.train), progress)
+    def _fitter(
+        self, train: Dataset, validation: Dataset | None, classes: Any = None, **changes: Any
+    ) -> Fitter:
+        earlier = vars(self).get("_model")
+        settings = replace(Settings.of(self, self._seed(), earlier and earlier.members), **changes)
+        if earlier:
+            earlier.heads.check_unchanged(self._families(train.target), classes)
+        return Fitter.of(settings, train, validation, earlier, is_classifier(self))
+
+    def _fit(self, fitter: Fitter, workers: Workers) -> tuple[Model, History]:
+        earlier = fitter.earlier
+        return fitter.fit(earlier.heads if earlier else self._heads(fitter.train), workers)
 
     def _weights(self, target: Target, sample_weight: Array) -> Array:
         return sample_weight
@@ -172,17 +167,12 @@ class NetworkEstimator(BaseEstimator):
         with self._draft(keep=True) as draft:
             if self.solver != "adam":
                 raise ValueError("partial_fit takes stochastic steps, so it needs solver='adam'.")
-            model = vars(draft).get("_model")
-            given = draft._given(X, y, sample_weight)
-            schema, chunk = draft._dataset(given, model and model.schema)
-            recipe = Recipe.of(draft, draft._seed(), model)
-            if model:
-                model.outputs.check_unchanged(draft._families(chunk.target), classes)
-                _warn_if_unfamiliar(model.encoder, chunk)
-            model = model or first_model(recipe, schema, chunk, draft._outputs(chunk, classes))
-            with progress_bar(self.verbose) as progress:
-                model, history = learn_chunk(model, chunk, recipe, progress)
-            warn_if_diverged(history, recipe)
+            chunk = draft._read(X, y, sample_weight)
+            fitter = draft._fitter(chunk, None, classes, early_stopping=False)
+            heads = fitter.earlier.heads if fitter.earlier else draft._heads(chunk, classes)
+            with Workers.at_work(self.n_jobs, self.verbose) as workers:
+                model, history = learn_chunk(fitter, heads, workers)
+            warn_if_diverged(history, fitter.settings)
             draft._adopt(model, history)
         return self
 
@@ -203,26 +193,24 @@ class NetworkEstimator(BaseEstimator):
             return int(np.random.default_rng().integers(2**31))
         return int(check_random_state(self.random_state).randint(2**31, dtype=np.int64))
 
-    def _given(
-        self, X: Any, y: Any, sample_weight: Any, groups: Any = None, like: Target | None = None
-    ) -> Given:
-        """The arguments of a fit or, with the training target `like`, its validation data."""
+    def _read(
+        self, X: Any, y: Any, sample_weight: Any, groups: Any = None, like: Dataset | None = None
+    ) -> Dataset:
+        """The arguments of a fit or, `like` its training rows, its validation data."""
         X, model = as_frame_or_matrix(X), vars(self).get("_model")
         validate_data(self, X, skip_check_array=True, reset=not (model or like))
-        given = Given.read(X, y, sample_weight, groups, "_val" if like else "")
-        if like:
-            given.target = given.target.like(like.names, len(like.columns))
-        elif model:
-            given.target = given.target.like(model.outputs.names, model.outputs.n_columns)
-        given.weights = self._weights(given.target, given.weights)
-        return given.weighted_rows()
 
-    def _dataset(self, given: Given, schema: Schema | None) -> tuple[Schema, Dataset]:
-        exposure = getattr(self, "exposure", None)
-        schema = schema or Schema.fit(
-            given.X, self.categorical_features, exposure, self.n_bins != 0
-        )
-        return schema, Dataset(*schema.read(given.X), given.target, given.weights)
+        def schema_of(X: Any) -> Schema:
+            if known := like or model:
+                return known.schema
+            sides = {role: getattr(self, role, None) for role in ("exposure", "trials")}
+            return Schema.fit(X, self.categorical_features, sides, self.n_bins != 0)
+
+        return Dataset.read(
+            X, y, sample_weight, groups, schema_of=schema_of, reweight=self._weights,
+            like=like.target.layout if like else model and model.heads.layout,
+            suffix="_val" if like else "",
+        )  # fmt: skip
 
     def _adopt(self, model: Model, history: History) -> None:
         """Set the fitted attributes."""
@@ -230,9 +218,9 @@ class NetworkEstimator(BaseEstimator):
             history = history.after(
                 self.loss_curve_epochs_, self.loss_curve_, self.validation_loss_curve_
             )
-        self._model, outputs = model, model.outputs
-        self.family_ = outputs.by_column(outputs.families)
-        self.output_names_in_ = np.array(outputs.names or range(outputs.n_columns), dtype=object)
+        self._model, heads = model, model.heads
+        self.family_ = heads.by_column(heads.families)
+        self.output_names_in_ = np.array(heads.names or range(heads.n_columns), dtype=object)
         self.n_iter_: int = history.n_iter
         self.loss_curve_epochs_: Array = history.epochs
         self.loss_curve_: Array = history.train
@@ -247,10 +235,9 @@ class NetworkEstimator(BaseEstimator):
         self, y: Any, sample_weight: Any, n_rows: int, whole: bool = False
     ) -> tuple[list[Array], Array]:
         """For a score: y's columns in the order of training, or with `whole` y as one; weights."""
-        outputs = self._model.outputs
-        target = Target.read(y, n_rows).like(outputs.names, outputs.n_columns)
-        parts = target.validated(outputs.families)
-        if outputs.families[0].multivariate and not whole:
+        heads = self._model.heads
+        parts = validated(heads.families, Target.read(y, n_rows).like(*heads.layout))
+        if heads.families[0].multivariate and not whole:
             parts = list(parts[0].T)
         return parts, read_weights(sample_weight, n_rows)
 
@@ -274,8 +261,3 @@ class NetworkEstimator(BaseEstimator):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         restore(self, state)
-
-
-def _warn_if_unfamiliar(encoder: Encoder, data: Dataset) -> None:
-    for levels, column in zip(encoder.categories, data.table.labels, strict=True):
-        levels.warn_if_unfamiliar(column)

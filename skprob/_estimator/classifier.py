@@ -10,8 +10,9 @@ from sklearn.base import ClassifierMixin
 from sklearn.metrics import accuracy_score
 from sklearn.utils import Tags
 
+from skprob._data.rows import index_of, warn_if_misaligned
+from skprob._data.targets import Target
 from skprob._estimator.base import Auto, NetworkEstimator
-from skprob._estimator.targets import Target, warn_if_misaligned
 from skprob._typing import Array
 from skprob.distributions._outputs import stack_outputs
 
@@ -47,7 +48,7 @@ class NetworkClassifier(ClassifierMixin, NetworkEstimator):
     @property
     def classes_(self) -> Array | list[Array]:
         """The labels; a list of them for each column; or an indicator matrix's positions."""
-        labels = [family.classes_ for family in self._fitted().outputs.families]
+        labels = [family.classes_ for family in self._fitted().heads.families]
         return np.arange(len(labels)) if self._is_multilabel() else self._arranged(labels)
 
     def partial_fit(
@@ -90,7 +91,7 @@ class NetworkClassifier(ClassifierMixin, NetworkEstimator):
 
         It judges only the likeliest class. `skprob.metrics.neg_nll_scorer` judges probabilities.
         """
-        warn_if_misaligned(X, y=y, sample_weight=sample_weight)
+        warn_if_misaligned(index_of(X), y=y, sample_weight=sample_weight)
         predicted = self._labels(X)
         columns, weights = self._truth(y, sample_weight, len(predicted[0]))
         if self._is_multilabel():
@@ -100,7 +101,7 @@ class NetworkClassifier(ClassifierMixin, NetworkEstimator):
 
     def _is_multilabel(self) -> bool:
         """Whether y was an indicator matrix."""
-        families = self._model.outputs.families
+        families = self._model.heads.families
         return len(families) > 1 and all(family.classes_.tolist() == [0, 1] for family in families)
 
     def _arranged(self, parts: list[Array]) -> Array | list[Array]:
@@ -110,15 +111,10 @@ class NetworkClassifier(ClassifierMixin, NetworkEstimator):
         return parts if len(parts) > 1 else parts[0]
 
     def _log_probs(self, X: Any) -> list[Array]:
-        model = self._fitted()
-        chunks = [
-            [family._log_probs(part) for family, part in model.outputs.split(raw)]
-            for raw in model.raw_of(self._checked(X))
-        ]
-        return [np.concatenate(parts) for parts in zip(*chunks, strict=True)]
+        return self._fitted().log_probs(self._checked(X))
 
     def _labels(self, X: Any) -> list[Array]:
-        pairs = zip(self._log_probs(X), self._model.outputs.families, strict=True)
+        pairs = zip(self._log_probs(X), self._model.heads.families, strict=True)
         return [family.classes_[table.argmax(axis=1)] for table, family in pairs]
 
     def _weights(self, target: Target, sample_weight: Array) -> Array:

@@ -7,9 +7,9 @@ from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
 from sklearn.metrics import accuracy_score, r2_score
 
+from skprob._data.rows import index_of, warn_if_misaligned
 from skprob._estimator.base import NetworkEstimator
 from skprob._estimator.parameters import check_parameters
-from skprob._estimator.targets import warn_if_misaligned
 from skprob._typing import Array
 from skprob.distributions import Interval
 from skprob.distributions._labels import LabelDistribution
@@ -46,7 +46,7 @@ class NetworkRegressor(RegressorMixin, NetworkEstimator):
 
         It judges only the point estimate. `skprob.metrics.neg_nll_scorer` judges the distribution.
         """
-        warn_if_misaligned(X, y=y, sample_weight=sample_weight)
+        warn_if_misaligned(index_of(X), y=y, sample_weight=sample_weight)
         marginals = _marginals(self.predict_dist(X))
         columns, weights = self._truth(y, sample_weight, len(marginals[0]))
         scores = []

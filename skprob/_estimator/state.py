@@ -10,8 +10,8 @@ from typing import Any
 import pandas as pd
 from sklearn import config_context, model_selection
 
-from skprob._estimator.storage import pack_model, unpack_model
 from skprob._format import defaults_of, stamped, unstamped
+from skprob._model.storage import pack_model, unpack_model
 
 _ROUTED = ("fit", "partial_fit", "predict", "score")
 

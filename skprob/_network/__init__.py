@@ -1,1 +1,4 @@
-"""Encoding, layers, optimiser and training loop. A loss is known here only as a kernel."""
+"""The members: their layout, schedule and training, L-BFGS, and the guards against divergence.
+
+It imports `_encoding` and `_jit`, and knows a loss only as a kernel.
+"""

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skprob._jit import Compiled
-from skprob._network import loop
+from skprob._network.kernels import loop
 from skprob._network.records import Loss
 from skprob._typing import Array
 
@@ -17,7 +17,7 @@ class Head(NamedTuple):
     stages: list[tuple[Compiled, Array]]  # kernels to run in turn, with their options
     span: slice  # its raw outputs
     y: Array
-    widening: Array  # (2, k): how far each raw output is cooled, and how far it is shifted
+    widening: Array  # (2, k): how far each raw output shrinks, and how far it shifts
 
 
 @dataclass(frozen=True)
@@ -56,8 +56,8 @@ class Objective:
 
     def widened(self, amounts: Array) -> tuple[Array, Array]:
         """The factor and shift of the raw outputs that widen each head by its amount."""
-        cooling, shift = self.widening
-        return np.exp(-amounts[..., self.head_of] * cooling), amounts[..., self.head_of] * shift
+        shrinkage, shift = self.widening
+        return np.exp(-amounts[..., self.head_of] * shrinkage), amounts[..., self.head_of] * shift
 
     def pointers(self) -> Any:
         return loop.kernel_list(self.kernels)

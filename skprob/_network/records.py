@@ -1,38 +1,8 @@
-"""The records that Python hands to compiled code, with the Numba type of every field."""
+"""The records that Python hands to compiled code, with the exact type of every field."""
 
-from typing import Annotated, Any, NamedTuple, get_type_hints
+from typing import NamedTuple
 
-from numba import types
-
-from skprob._typing import Array
-
-Floats = Annotated[Array, types.float32[::1]]
-FloatMatrix = Annotated[Array, types.float32[:, ::1]]
-Doubles = Annotated[Array, types.float64[::1]]
-DoubleMatrix = Annotated[Array, types.float64[:, ::1]]
-Ints = Annotated[Array, types.int64[::1]]
-IntMatrix = Annotated[Array, types.int64[:, ::1]]
-Indices = Annotated[Array, types.int32[::1]]
-Flags = Annotated[Array, types.boolean[::1]]
-Int = Annotated[int, types.int64]
-Double = Annotated[float, types.float64]
-Flag = Annotated[bool, types.boolean]
-
-
-def numba_type(record: Any) -> Any:
-    """The type that Numba gives to instances of a record class."""
-    hints = get_type_hints(record, include_extras=True).values()
-    return types.BaseTuple.from_types([hint.__metadata__[0] for hint in hints], record)
-
-
-class Inputs(NamedTuple):
-    """Encoded rows, in the three blocks that the first layer treats differently."""
-
-    dense: FloatMatrix  # (n, d): multiplied
-    positions: FloatMatrix  # (n, tables): looked up, between two entries if fractional
-    sparse_starts: Ints  # the rest is a CSR matrix, of which a step touches only what it uses
-    sparse_columns: Indices
-    sparse_values: Floats
+from skprob._typing import DoubleMatrix, Doubles, Flags, Floats, Indices, IntMatrix, Ints
 
 
 class Network(NamedTuple):
@@ -49,8 +19,8 @@ class Network(NamedTuple):
     table_rows: Ints  # (tables + 1): where each table starts in the first matrix
     is_ramp: Flags  # (tables): otherwise it is one-hot
     centres: Floats  # the training mean of each input up to the end of the tables
-    n_sparse: Int
-    relu: Flag
+    n_sparse: int
+    relu: bool
     varies: Flags  # (outputs): False for one that has only a bias
 
 
@@ -75,7 +45,7 @@ class Optimiser(NamedTuple):
     rates: Doubles  # each segment's multiple of the step size
     gains: DoubleMatrix  # (features, 4): the gain, its gradient, and that one's two moments
     running_norm: Doubles  # (1,): the usual size of one row's gradient at the outputs
-    alpha: Double
+    alpha: float
 
 
 class Shuffle(NamedTuple):

@@ -8,9 +8,10 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from skprob._network import loop
+from skprob._encoding.encoder import Inputs
+from skprob._network.kernels import loop
 from skprob._network.objective import Objective
-from skprob._network.records import Inputs, Network, Optimiser, Shuffle
+from skprob._network.records import Network, Optimiser, Shuffle
 from skprob._typing import Array
 
 _CALL_SECONDS = 0.1  # Ctrl-C waits for a compiled call to return.
@@ -25,6 +26,10 @@ class Sample(NamedTuple):
     inputs: Inputs
     objective: Objective
     rows: Array
+
+    @classmethod
+    def of(cls, inputs: Inputs, objective: Objective) -> "Sample":
+        return cls(inputs, objective, np.arange(len(inputs.dense), dtype=np.int32))
 
     def received(self) -> "Sample":
         objective = replace(self.objective, loss=writable(self.objective.loss))
@@ -78,10 +83,6 @@ class Trainer:
             self._steps_a_call = math.ceil(_CALL_SECONDS * len(now) / (time.perf_counter() - began))
             yield len(now)
 
-    def has_leapt_from(self, weights: Array, n_steps: int) -> bool:
-        """Whether training has thrown the weights about, which a bounded loss can hide."""
-        return not np.abs(self.state.weights - weights).max() < 30 + n_steps / 10
-
     def score(self, weights: Array, sample: Sample, amounts: Array = _NO_WIDENING) -> Score:
         """Judge `weights` on the sample, trying each of the `amounts` of widening on every head."""
         inputs, objective, rows = sample
@@ -97,9 +98,9 @@ class Trainer:
 
         shares = objective.loss.sample_weight[rows]
         shares /= shares.sum()
-        tamed, wild = nll.copy(), nll > _WILD_LOSS
-        tamed[wild] = _WILD_LOSS + np.log1p(nll[wild] - _WILD_LOSS)
-        criteria = tamed @ shares
+        capped, wild = nll.copy(), nll > _WILD_LOSS
+        capped[wild] = _WILD_LOSS + np.log1p(nll[wild] - _WILD_LOSS)
+        criteria = capped @ shares
         best = criteria.argmin(axis=1)
         criterion = float(criteria[heads, best].sum())
         return Score(nll[heads, best] @ shares, criterion, amounts[best])

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import gammaln, xlogy
 
 from skprob._typing import Array
-from skprob.families._robust import tamed
+from skprob.families._robust import winsorised
 from skprob.families.base import Family
 from skprob.families.support import COUNT
 
@@ -31,7 +31,7 @@ def counts_and_rate(encoded: Array, sample_weight: Array) -> tuple[Array, Array,
     # Only among the positive counts: where events are rare, each of them would look wild.
     if (seen := counts > 0).any():
         counts[seen] = np.minimum(
-            counts[seen], tamed(counts[seen] / exposure[seen]) * exposure[seen]
+            counts[seen], winsorised(counts[seen] / exposure[seen]) * exposure[seen]
         )
     mean = np.average(counts, weights=sample_weight) or 0.5 / len(counts)
     return counts, exposure, float(mean / np.average(exposure, weights=sample_weight))

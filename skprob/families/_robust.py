@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from skprob._typing import Array
 
 
-def tamed(values: Array) -> Array:
+def winsorised(values: Array) -> Array:
     """The values, with the extremes of each column drawn in: one at each end, and 1 in 500."""
     n = len(values)
     outer = min(1 + n // 500, (n - 1) // 4)
@@ -15,14 +15,15 @@ def tamed(values: Array) -> Array:
 
 
 def quantiles(values: Array, weights: Array, levels: ArrayLike) -> Array:
-    """Weighted quantiles of the tamed values."""
+    """Weighted quantiles of the winsorised values."""
     order = np.argsort(values)
     cumulative = np.cumsum(weights[order])
-    return tamed(values)[order[np.searchsorted(cumulative, np.multiply(levels, cumulative[-1]))]]
+    places = np.searchsorted(cumulative, np.multiply(levels, cumulative[-1]))
+    return winsorised(values)[order[places]]
 
 
 def mean_and_variance(values: Array, weights: Array) -> tuple[float, float]:
-    """The weighted mean and variance of the tamed values."""
-    values = tamed(values)
+    """The weighted mean and variance of the winsorised values."""
+    values = winsorised(values)
     mean = np.average(values, weights=weights)
     return float(mean), float(np.average((values - mean) ** 2, weights=weights))

@@ -179,10 +179,10 @@ class Family(BaseEstimator):
         return [*self._stages(), *((extra, self.options()) for extra in self._training_kernels)]
 
     def _widening(self) -> Array:
-        """How to make the distribution less sure: each raw output's cooling, and its shift."""
+        """How to make the distribution less sure: each raw output's shrinkage and shift."""
         names = self.raw_names()
-        cooling = [name in ("probs", "logits") for name in names]
-        return np.array([cooling, [_WIDER.get(name, 0.0) for name in names]], dtype=np.float64)
+        shrinkage = [name in ("probs", "logits") for name in names]
+        return np.array([shrinkage, [_WIDER.get(name, 0.0) for name in names]], dtype=np.float64)
 
     def _settle(self, loss: float) -> None:
         """Fix what the network does not learn, given the kernel's mean loss on held-out rows."""

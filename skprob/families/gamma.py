@@ -7,7 +7,7 @@ import numpy as np
 
 from skprob._typing import Array
 from skprob.distributions import Gamma
-from skprob.families._robust import tamed
+from skprob.families._robust import winsorised
 from skprob.families._special import HALF_LOG_TWO_PI, stirling_error
 from skprob.families.base import Family, bounded, kernel
 from skprob.families.support import POSITIVE
@@ -78,7 +78,7 @@ class GammaFamily(Family):
         return np.array([self.y_scale_])
 
     def start(self, encoded: Array, sample_weight: Array) -> Array:
-        log_y = tamed(encoded[:, 0])
+        log_y = winsorised(encoded[:, 0])
         log_mean = math.log(np.average(np.exp(log_y), weights=sample_weight))
         gap = max(log_mean - np.average(log_y, weights=sample_weight), 1e-10)
         # The estimate solves log a − ψ(a) = gap, which this formula nearly does.

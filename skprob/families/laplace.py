@@ -6,7 +6,7 @@ import numpy as np
 
 from skprob._typing import Array
 from skprob.distributions import Laplace
-from skprob.families._robust import quantiles, tamed
+from skprob.families._robust import quantiles, winsorised
 from skprob.families.base import _LOG_SCALE, Family, bounded, kernel
 
 
@@ -47,7 +47,7 @@ class LaplaceFamily(Family):
 
     def start(self, encoded: Array, sample_weight: Array) -> Array:
         loc = quantiles(encoded[:, 0], sample_weight, 0.5)
-        scale = np.average(np.abs(tamed(encoded[:, 0]) - loc), weights=sample_weight)
+        scale = np.average(np.abs(winsorised(encoded[:, 0]) - loc), weights=sample_weight)
         return np.array([loc, math.log(scale or 1.0)])
 
     def distribution(self, raw: Array) -> Laplace:

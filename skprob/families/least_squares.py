@@ -6,16 +6,15 @@ import numpy as np
 
 from skprob._typing import Array
 from skprob.distributions import Normal
+from skprob.families._special import HALF_LOG_TWO_PI
 from skprob.families.base import Family, kernel
-
-_HALF_LOG_TWO_PI = 0.5 * math.log(2 * math.pi)
 
 
 @kernel
 def _squares(raw: Array, y: Array, options: Array, nll: Array, grad: Array, scratch: Array) -> None:
     for i in range(len(raw)):
         residual = raw[i, 0] - y[i, 0]
-        nll[i] = 0.5 * residual * residual + _HALF_LOG_TWO_PI
+        nll[i] = 0.5 * residual * residual + HALF_LOG_TWO_PI
         grad[i, 0] = residual
 
 
@@ -51,9 +50,9 @@ class LeastSquaresFamily(Family):
         return Normal(self.y_loc_ + self.y_scale_ * raw[:, 0], self.scale_)
 
     def _settle(self, loss: float) -> None:
-        mean_square = max(2 * (loss - _HALF_LOG_TWO_PI), 1e-14)
+        mean_square = max(2 * (loss - HALF_LOG_TWO_PI), 1e-14)
         self.scale_ = float(self.scale or self.y_scale_ * math.sqrt(mean_square))
 
     def _rescored(self, loss: Array) -> Array:
         ratio = self.scale_ / self.y_scale_
-        return (loss - _HALF_LOG_TWO_PI) / ratio**2 + math.log(ratio) + _HALF_LOG_TWO_PI
+        return (loss - HALF_LOG_TWO_PI) / ratio**2 + math.log(ratio) + HALF_LOG_TWO_PI

@@ -6,7 +6,7 @@ import numpy as np
 
 from skprob._typing import Array
 from skprob.distributions import LogNormal
-from skprob.families._robust import tamed
+from skprob.families._robust import winsorised
 from skprob.families.base import Family, Stage
 from skprob.families.normal import NormalFamily
 from skprob.families.support import POSITIVE
@@ -62,7 +62,7 @@ class LogNormalFamily(Family):
         return super().log_jacobian(y) + np.log(y)
 
     def start(self, encoded: Array, sample_weight: Array) -> Array:
-        return self._of_log_y().start(tamed(encoded), sample_weight)
+        return self._of_log_y().start(winsorised(encoded), sample_weight)
 
     def distribution(self, raw: Array) -> LogNormal:
         return self.pool(raw[None])

@@ -8,7 +8,7 @@ from scipy.linalg import solve_triangular
 
 from skprob._typing import Array
 from skprob.distributions import MultivariateNormal
-from skprob.families._robust import tamed
+from skprob.families._robust import winsorised
 from skprob.families._special import HALF_LOG_TWO_PI
 from skprob.families.base import _LOG_SCALE, Family, bounded, kernel
 from skprob.families.normal import NormalFamily
@@ -104,7 +104,7 @@ class MultivariateNormalFamily(Family):
 
     def start(self, encoded: Array, sample_weight: Array) -> Array:
         n, k = encoded.shape
-        values = tamed(encoded)
+        values = winsorised(encoded)
         loc = np.average(values, axis=0, weights=sample_weight)
         cov = np.atleast_2d(np.cov(values.T, aweights=sample_weight, bias=True))
         # The ridge keeps it invertible with few rows, or with an output that repeats another.

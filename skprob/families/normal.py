@@ -7,9 +7,8 @@ import numpy as np
 from skprob._typing import Array
 from skprob.distributions import Normal
 from skprob.families._reweighting import weight_by_scale
+from skprob.families._special import HALF_LOG_TWO_PI
 from skprob.families.base import _LOG_SCALE, Family, bounded, kernel
-
-_HALF_LOG_TWO_PI = 0.5 * math.log(2 * math.pi)
 
 
 @kernel
@@ -18,7 +17,7 @@ def _normal(raw: Array, y: Array, options: Array, nll: Array, grad: Array, scrat
         log_scale, slope = bounded(raw[i, 1], *_LOG_SCALE)
         precision = math.exp(-log_scale)
         z = (y[i, 0] - raw[i, 0]) * precision
-        nll[i] = 0.5 * z * z + log_scale + _HALF_LOG_TWO_PI
+        nll[i] = 0.5 * z * z + log_scale + HALF_LOG_TWO_PI
         grad[i, 0] = -z * precision
         grad[i, 1] = (1.0 - z * z) * slope
 
@@ -42,9 +41,9 @@ class NormalFamily(Family):
     _training_kernels = (weight_by_scale,)
 
     def start(self, encoded: Array, sample_weight: Array) -> Array:
-        tamed = np.clip(encoded[:, 0], -30, 30)
-        loc = np.average(tamed, weights=sample_weight)
-        variance = np.average((tamed - loc) ** 2, weights=sample_weight)
+        clipped = np.clip(encoded[:, 0], -30, 30)
+        loc = np.average(clipped, weights=sample_weight)
+        variance = np.average((clipped - loc) ** 2, weights=sample_weight)
         return np.array([loc, max(0.5 * math.log(variance + 1e-300), _LOG_SCALE[0])])
 
     def distribution(self, raw: Array) -> Normal:

@@ -159,8 +159,8 @@ class ZeroInflatedFamily(Family):
         return ZeroInflated(zero_prob, cast(UnivariateDistribution, self.base_.pool(raw[..., :-1])))
 
     def _suits(self, y: Array) -> bool:
-        has_zeros = 0 < np.count_nonzero(y) < len(y)
-        return has_zeros and self._new_base()._suits(y[y != 0])
+        has_zeros = y.any() and not y.all()
+        return bool(has_zeros) and self._new_base()._suits(y[y != 0])
 
     def _stages(self) -> list[Stage]:
         return [*self.base_._stages(), *super()._stages()]

@@ -11,7 +11,7 @@ import statsmodels.api as sm
 from scipy import stats
 
 from skprob import DistributionRegressor
-from skprob._estimator.cells import Grid
+from skprob._model.cells import Grid
 from skprob.metrics import nll
 from tests.benchmarks.tables import read_baselines, read_table
 from tests.benchmarks.timing import print_machine, seconds

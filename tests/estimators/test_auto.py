@@ -8,7 +8,7 @@ from scipy import stats
 from sklearn.model_selection import TimeSeriesSplit
 
 from skprob import DistributionRegressor
-from skprob._estimator.cells import Grid
+from skprob._model.cells import Grid
 from skprob.distributions import Gamma, Normal, Poisson, ZeroInflated
 
 QUICK = {"hidden_layer_sizes": 8, "n_members": 2, "random_state": 0}

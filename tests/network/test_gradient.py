@@ -5,13 +5,13 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
 
-from skprob._network import loop
-from skprob._network.architecture import count_weights, lay_out
-from skprob._network.encoding import Encoder
+from skprob._data.table import Labels, Table
+from skprob._encoding.encoder import Encoder
+from skprob._network.kernels import loop
+from skprob._network.kernels.optimiser import new_optimiser
+from skprob._network.layout import count_weights, lay_out
+from skprob._network.numpy_net import Design, Ensemble, differentiate, layers_of
 from skprob._network.objective import Head, Objective
-from skprob._network.optimiser import new_optimiser
-from skprob._network.reference import Design, Ensemble, differentiate, layers_of
-from skprob._network.table import Labels, Table
 from skprob._network.trainer import Sample, Trainer
 from skprob.families import LeastSquaresFamily
 
@@ -64,7 +64,7 @@ def test_outputs_and_gradient_agree_with_the_twin(hidden, relu, n_outputs):
     numbers = np.where(rng.random((ROWS, 3)) < 0.1, np.nan, rng.normal(size=(ROWS, 3)))
     few, many = np.append(rng.integers(4, size=ROWS - 1), 4), np.arange(ROWS) % 300
     table = Table(ROWS, numbers, [labels(few), labels(many)])
-    encoder = Encoder.fit(table, 5, soften=True, exact=False)
+    encoder = Encoder.fit(table, 5, soften=True, whole=False)
     inputs = encoder.transform(table, np.float32)
     net = lay_out(encoder, hidden, relu, np.ones(n_outputs, bool), 1)
     assert (net.is_ramp.tolist(), net.n_sparse) == ([True, True, True, False], 300)

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from skprob._network.architecture import count_weights, lay_out
-from skprob._network.encoding import Encoder
+from skprob._data.table import Table
+from skprob._encoding.encoder import Encoder
+from skprob._network.kernels.optimiser import new_optimiser
+from skprob._network.layout import count_weights, lay_out
 from skprob._network.objective import Head, Objective
-from skprob._network.optimiser import new_optimiser
-from skprob._network.table import Table
 from skprob._network.trainer import Sample, Trainer
 from skprob.families import LeastSquaresFamily
 
@@ -19,7 +19,7 @@ from skprob.families import LeastSquaresFamily
 def trainer():
     rng = np.random.default_rng(0)
     table = Table(50, rng.normal(size=(50, 3)), [])
-    encoder = Encoder.fit(table, 4, soften=True, exact=False)
+    encoder = Encoder.fit(table, 4, soften=True, whole=False)
     net = lay_out(encoder, (45, 7), False, np.ones(1, bool), 1)
     stages = [(LeastSquaresFamily.kernel, np.zeros(0))]
     head = Head(stages, slice(0, 1), rng.normal(size=(50, 1)), np.zeros((2, 1)))

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from skprob._network.products import PANEL_ROWS, multiply, multiply_by_transpose
-from skprob._network.strips import WIDTH, if_above, inverse_root, strips, sum_of, zeros
+from skprob._network.kernels.products import PANEL_ROWS, multiply, multiply_by_transpose
+from skprob._network.kernels.strips import WIDTH, if_above, inverse_root, strips, sum_of, zeros
 
 
 @numba.njit

@@ -65,7 +65,7 @@ def test_a_read_only_install_with_no_writable_home(install):
 
 
 def test_an_upgrade_that_changes_only_a_helper_replaces_the_cached_loop(install):
-    helper = install / "skprob" / "_network" / "optimiser.py"
+    helper = install / "skprob" / "_network" / "kernels" / "optimiser.py"
     source = helper.read_bytes()
     helper.write_bytes(source + b"\n\n@in_place\ndef update(*arguments):\n    pass\n")
     never_learns = result_of(start_fit(install))

@@ -14,7 +14,7 @@ from joblib import parallel_config
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from skprob._estimator.workers import one_blas_thread, run_jobs
+from skprob._network.workers import Workers, one_blas_thread
 from tests.families.cases import simulate
 from tests.robustness.helpers import (
     IGNORE_CUT_OFF,
@@ -87,7 +87,7 @@ def test_a_member_that_fails_stops_the_others():
         raise MemoryError
 
     with pytest.raises(MemoryError):
-        run_jobs([endless, endless, failing], 2, float)
+        Workers(2).run([endless, endless, failing])
 
 
 @pytest.mark.usefixtures("shared_state_is_kept")

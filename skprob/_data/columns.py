@@ -1,0 +1,142 @@
+"""Read one column of X by what it holds, whatever its dtype."""
+
+import numbers
+import re
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from skprob._data.table import Labels
+from skprob._typing import Array
+from skprob._warn import warn
+
+# Stored with every model, and shown in messages.
+NUMBERS, DURATIONS, DATES, ZONED_DATES = "numbers", "durations", "dates", "dates with a time zone"
+TEXT, MIXED, CODES, NOTHING = "text", "text or numbers", "category codes", "nothing"
+CATEGORICAL = (TEXT, MIXED, CODES)
+NEVER_NUMBERS = (TEXT, DURATIONS, DATES, ZONED_DATES)
+
+_KINDS = {
+    **dict.fromkeys(["floating", "integer", "mixed-integer-float", "decimal"], NUMBERS),
+    **dict.fromkeys(["datetime64", "datetime", "date", "period"], DATES),
+    **dict.fromkeys(["timedelta64", "timedelta"], DURATIONS),
+    "boolean": CODES,
+    "string": TEXT,
+}
+_DAY = 86_400.0
+_NUMBERED_LABEL = r"\d+[.):] \D(?!.*\d{4})"  # as "1. Married" is, and "1. May 2020" is not
+_STARTS_WITH_A_NUMBER = re.compile(rf"(?!{_NUMBERED_LABEL})\s*[$€£]?\s*[-+]?[.,]?\d")
+
+
+def kind_of(column: pd.Series) -> str:
+    """What the values are, be they stored as objects, categories, or NumPy or Arrow types."""
+    known = column.dropna() if column.hasnans else column
+    if known.empty:
+        return NOTHING
+    if is_category(column):
+        return kind_of(pd.Series(known.unique().tolist()))
+    inferred = pd.api.types.infer_dtype(known)
+    if inferred == "complex":
+        raise ValueError(f"Complex data not supported: split column {column.name!r} in two.")
+    kind = _KINDS.get(inferred)
+    if kind is None:
+        all_numbers = all(isinstance(value, numbers.Real | Decimal) for value in known)
+        return NUMBERS if all_numbers else TEXT
+    return ZONED_DATES if kind == DATES and getattr(known.iloc[0], "tzinfo", None) else kind
+
+
+def is_category(column: pd.Series) -> bool:
+    return column.dtype.type is pd.CategoricalDtype.type
+
+
+def as_numbers(column: pd.Series) -> Array:
+    """A view where the column is a plain NumPy one, else float64 with NaN for gaps."""
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
+        return column.to_numpy()
+    values = np.full(len(column), np.nan)
+    known = column.notna().to_numpy()
+    values[known] = column[known].to_numpy(np.float64)
+    return values
+
+
+def as_seconds(column: pd.Series, kind: str) -> Array:
+    """Durations, or dates as the time since 1970 in UTC."""
+    if isinstance(column.dtype, pd.PeriodDtype):
+        column = column.dt.to_timestamp()
+    known = column.notna().to_numpy()
+    values, unit = column[known], "timedelta64[us]" if kind == DURATIONS else "datetime64[us]"
+    if isinstance(column.dtype, pd.DatetimeTZDtype):
+        values = values.dt.tz_convert(None)
+    if isinstance(values.dtype, np.dtype) and values.dtype.kind in "mM":
+        ticks = values.to_numpy(unit)
+    else:  # One at a time, as pandas 2 converts a whole column only up to the year 2262.
+        scalar = pd.Timedelta if kind == DURATIONS else pd.Timestamp
+        codes, distinct = pd.factorize(values.to_numpy(object))
+        ticks = np.array([scalar(value).asm8.astype(unit) for value in distinct])[codes]
+    seconds = np.full(len(column), np.nan)
+    seconds[known] = ticks.astype(np.int64) / 1e6
+    return seconds
+
+
+def calendar(seconds: Array) -> list[Array]:
+    """The time of day, the day of the week and the day of the year."""
+    days = np.floor(seconds / _DAY)
+    return [seconds % _DAY, (days + 3) % 7, np.floor((days + 0.5) % 365.2425)]
+
+
+def as_labels(column: pd.Series) -> Labels:
+    """Spell each level as text, so that 1, 1.0, True and "1" are one level."""
+    try:
+        codes, values = pd.factorize(column)
+    except TypeError as error:
+        raise TypeError(
+            f"In column {column.name!r} each argument must be a string, a number or a date "
+            f"({error}). Unpack the column or drop it."
+        ) from error
+    spellings = [*map(_spell, values.tolist()), None]  # A gap's code is -1: the last.
+    numbering = {level: number for number, level in enumerate(dict.fromkeys(spellings))}
+    renumber = np.array([numbering[level] for level in spellings], dtype=np.int32)
+    return Labels(column.name, renumber[codes], list(numbering))
+
+
+def _spell(value: Any) -> str | None:
+    if isinstance(value, numbers.Real | Decimal | np.bool_):
+        number: Any = value
+        if number != number:  # Arrow tells NaN from a gap.
+            return None
+        return str(int(number)) if float(number).is_integer() else repr(float(number))
+    return str(value)
+
+
+def kind_of_text(column: Labels) -> str:
+    """MIXED if some rows, as in "1", "2", "3+", could arrive as numbers and be read the same."""
+    levels = pd.Series([level for level in column.levels if level is not None], dtype=object)
+    parsed = pd.to_numeric(levels, errors="coerce").dropna()
+    same = all(_spell(number) == levels[j] for j, number in parsed.items())
+    return MIXED if 0 < len(parsed) < len(levels) and same else TEXT
+
+
+def warn_if_misread(column: Labels, declared: bool) -> None:
+    """Warn of a text column that is of no use as categories. A `declared` one may look numeric."""
+    counts = {
+        level: count
+        for level, count in zip(column.levels, column.counts(), strict=True)
+        if level is not None and count
+    }
+    total = sum(counts.values())
+    numeric = [level for level in counts if _STARTS_WITH_A_NUMBER.match(level)]
+    mostly_numbers = len(numeric) > 2 and sum(counts[level] for level in numeric) > 0.8 * total
+    if mostly_numbers and not declared:
+        unparsed = pd.to_numeric(pd.Series(list(counts)), errors="coerce").isna().to_numpy()
+        warn(
+            f"Column {column.name!r} is text, so it is read as categories, but most of it looks "
+            f"like numbers or dates (see {list(counts)[unparsed.argmax()]!r}). Convert it with "
+            "pandas.to_numeric or to_datetime, or confirm it with .astype('category').",
+        )
+    elif total >= 20 and len(counts) > 0.9 * total:
+        warn(
+            f"Column {column.name!r} is nearly all unique ({len(counts)} values in {total} rows), "
+            "like an ID, so little can be learned from it. Drop it, or derive features from it.",
+        )

@@ -1,0 +1,62 @@
+"""The rows that a fit learns from or stops on."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from skprob._data.rows import index_of, read_weights, warn_if_misaligned
+from skprob._data.schema import Schema
+from skprob._data.table import Rows, Table
+from skprob._data.targets import Target
+from skprob._typing import Array
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Rows of weight zero are left out, so that they touch neither scales nor folds."""
+
+    schema: Schema
+    table: Table
+    target: Target
+    weights: Array
+    groups: Array | None
+    kept: Array | None  # which of the caller's rows these are
+
+    @classmethod
+    def read(
+        cls, X: Any, y: Any, sample_weight: Any, groups: Any = None, *,
+        schema_of: Callable[[Any], Schema], reweight: Callable[[Target, Array], Array],
+        like: tuple[list[Any] | None, int] | None, suffix: str = "",
+    ) -> "Dataset":  # fmt: skip
+        """The arguments of a fit, with y's columns put in the order that they are `like`."""
+        n_rows, weight_name = X.shape[0], f"sample_weight{suffix}"
+        others = {f"y{suffix}": y, weight_name: sample_weight, "groups": groups}
+        warn_if_misaligned(index_of(X), **others)
+        if groups is not None and (groups := np.asarray(groups)).shape != (n_rows,):
+            raise ValueError(f"groups has shape {groups.shape}. Give one label a row: ({n_rows},).")
+        weights, target = read_weights(sample_weight, n_rows, weight_name), Target.read(y, n_rows)
+        target = target.like(*like) if like else target
+        weights = reweight(target, weights)
+        if not (kept := weights > 0).all():
+            rows = np.flatnonzero(kept)
+            X = X.iloc[rows] if isinstance(X, pd.DataFrame) else X[rows]
+            target, weights = target.take(rows), weights[rows]
+            groups = None if groups is None else groups[rows]
+        schema = schema_of(X)
+        return cls(schema, schema.read(X), target, weights, groups, kept)
+
+    def __len__(self) -> int:
+        return self.table.n_rows
+
+    def take(self, rows: Rows) -> "Dataset":
+        parts = self.table.take(rows), self.target.take(rows), self.weights[rows]
+        groups = None if self.groups is None else self.groups[rows]
+        return Dataset(self.schema, *parts, groups, None)
+
+    def thinned(self, most: int) -> "Dataset":
+        """At most so many of the rows, evenly spread."""
+        return self.take(slice(None, None, math.ceil(len(self) / most)))

@@ -1,0 +1,60 @@
+"""What goes with a table's rows, for fits and metrics alike: their weights and their order."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from skprob._typing import Array
+from skprob._warn import warn
+
+
+def as_array(column: Any) -> Array:
+    """A NumPy array, in which pandas' own markers of a gap are NaN."""
+    values = np.ma.filled(column.astype(float), np.nan) if np.ma.is_masked(column) else column
+    values = np.asarray(values)
+    if values.dtype.kind == "U" and isinstance(column, list | tuple):
+        as_given = np.array(column, dtype=object)
+        values = as_given if pd.isna(as_given).any() else values
+    return np.where(pd.isna(values), np.nan, values) if values.dtype == object else values
+
+
+def read_weights(given: Any, count: int, name: str = "sample_weight") -> Array:
+    """Weights of which the largest is 1: only their ratios matter, and no sum can overflow."""
+    if given is None:
+        return np.ones(count)
+    try:
+        weights = as_array(given).astype(np.float64)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} must hold numbers ({error}). Give one weight a row.") from error
+    weights = np.full(count, weights) if weights.ndim == 0 else weights
+    if weights.shape != (count,):
+        raise ValueError(
+            f"{name} has shape {weights.shape}. Give one each: {name} must hold {count} weights."
+        )
+    if len(wrong := weights[~np.isfinite(weights) | (weights < 0)]):
+        raise ValueError(
+            f"{name} has {len(wrong)} negative, NaN or infinite values, such as {wrong[0]:.6g}. "
+            "Use finite, non-negative weights; 0 leaves a row out."
+        )
+    if not weights.any():
+        raise ValueError(f"{name} is zero in every row. Give some rows a weight above zero.")
+    return weights / weights.max()
+
+
+def index_of(table: Any) -> pd.Index | None:
+    return table.index if isinstance(table, pd.Series | pd.DataFrame) else None
+
+
+def warn_if_misaligned(index: pd.Index | None, owner: str = "X", **others: Any) -> None:
+    """Rows are matched to `owner`'s by position, which pandas users may not expect."""
+    for name, other in others.items():
+        own = index_of(other)
+        if index is None or own is None or own.nlevels != index.nlevels or own.equals(index):
+            continue
+        if len(own) == len(index) and own.isin(index).all() and index.isin(own).all():
+            warn(
+                f"The index of {name} is ordered differently from {owner}'s, though {name} has "
+                "the same index labels, and rows are matched by position. To match by label, pass "
+                f"{name}.loc[{owner}.index]; if the positions are right, pass {name}.to_numpy()."
+            )

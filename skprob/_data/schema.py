@@ -1,0 +1,192 @@
+"""Read X: learn what its columns hold when fitting, and hold later tables to that."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from skprob._data import columns as col
+from skprob._data.frames import integer_names
+from skprob._data.table import Labels, Table
+from skprob._typing import Array
+
+
+@dataclass
+class Schema:
+    """What each column of X held in training."""
+
+    kinds: list[str]
+    numbered: list[int] | None  # a frame's integer column names, which scikit-learn ignores
+    sides: dict[str, int]  # the columns that are no features, by their role, such as "exposure"
+    calendar: bool
+
+    @classmethod
+    def fit(cls, X: Any, categorical: Any, sides: dict[str, Any], calendar: bool) -> "Schema":
+        names = list(X.columns) if isinstance(X, pd.DataFrame) else list(range(X.shape[1]))
+        by_dtype = isinstance(categorical, str)
+        chosen = set() if by_dtype else _chosen(categorical, names)
+        if isinstance(X, pd.DataFrame):
+            kinds = [_role(X.iloc[:, j], j in chosen, by_dtype) for j in range(len(names))]
+        else:
+            kinds = [col.CODES if j in chosen else col.NUMBERS for j in range(len(names))]
+        found = {role: _find(role, key, names) for role, key in sides.items() if key is not None}
+        return cls(kinds, integer_names(X), found, calendar)
+
+    @property
+    def categorical(self) -> list[int]:
+        """The column of X behind each of a table's labels."""
+        return [j for j in self._features if self.kinds[j] in col.CATEGORICAL]
+
+    @property
+    def numeric(self) -> list[int]:
+        """The column of X behind each of a table's numbers. A date may give several."""
+        unread = (*col.CATEGORICAL, col.NOTHING)
+        columns = [j for j in self._features if self.kinds[j] not in unread]
+        return [j for j in columns for _ in range(4 if self._has_calendar(self.kinds[j]) else 1)]
+
+    @property
+    def _features(self) -> list[int]:
+        return [j for j in range(len(self.kinds)) if j not in self.sides.values()]
+
+    def _has_calendar(self, kind: str) -> bool:
+        return self.calendar and kind in (col.DATES, col.ZONED_DATES)
+
+    def read(self, X: Any) -> Table:
+        self._check_integer_names(X)
+        if isinstance(X, pd.DataFrame) and all(map(_is_sparse, X.dtypes)):
+            X = X.sparse.to_coo().tocsr()
+        if not isinstance(X, pd.DataFrame):
+            _refuse_infinity(X.data if sparse.issparse(X) else X, "X")
+            if not self.sides and set(self.kinds) == {col.NUMBERS}:
+                return Table(X.shape[0], X, [])
+            X = X if sparse.issparse(X) else pd.DataFrame(X, copy=False)
+
+        labels = [self._labels(_column(X, j), self.kinds[j]) for j in self.categorical]
+        numeric = list(dict.fromkeys(self.numeric))
+        if sparse.issparse(X) and all(self.kinds[j] == col.NUMBERS for j in numeric):
+            numbers = X[:, numeric]
+        else:
+            numbers = [x for j in numeric for x in self._numbers(_column(X, j), self.kinds[j])]
+        sides = {role: self._side(_column(X, j), role) for role, j in self.sides.items()}
+        return Table(X.shape[0], numbers, labels, sides)
+
+    def is_probe(self, X: Any) -> bool:
+        """Whether X is the one unnamed row of zeros by which MAPIE tests that a model is fitted."""
+        is_one_row = isinstance(X, np.ndarray) and X.shape == (1, len(self.kinds))
+        return is_one_row and not X.any()
+
+    def blank_row(self) -> Array:
+        """A row of zeros, with gaps where a zero has no meaning, and next to no exposure."""
+        row = np.array([[np.nan if kind in col.NEVER_NUMBERS else 0.0 for kind in self.kinds]])
+        row[0, list(self.sides.values())] = np.finfo(float).tiny
+        return row
+
+    def _numbers(self, column: pd.Series, kind: str) -> list[Array]:
+        found = col.kind_of(column)
+        if found == col.NOTHING:
+            values = np.full(len(column), np.nan)
+        elif kind == col.NUMBERS and found in (col.NUMBERS, col.CODES):
+            values = col.as_numbers(column)
+            _refuse_infinity(values, f"Column {column.name!r} of X")
+        elif found == kind:
+            values = col.as_seconds(column, kind)
+        else:
+            raise _changed(column, kind, found)
+        return [values, *col.calendar(values)] if self._has_calendar(kind) else [values]
+
+    @staticmethod
+    def _labels(column: pd.Series, kind: str) -> Labels:
+        found = col.kind_of(column)
+        if found != col.NOTHING and kind != col.MIXED and (found == col.TEXT) != (kind == col.TEXT):
+            raise _changed(column, kind, found)
+        return col.as_labels(column)
+
+    def _side(self, column: pd.Series, role: str) -> Array:
+        values = self._numbers(column, col.NUMBERS)[0].astype(np.float64)
+        if len(wrong := values[~(values > 0)]):
+            raise ValueError(
+                f"The {role} must be positive, but column {column.name!r} has {len(wrong)} "
+                f"values that are not, such as {wrong[0]:.6g}. Drop those rows, and let the "
+                "column reach the estimator unscaled."
+            )
+        return values
+
+    def _check_integer_names(self, X: Any) -> None:
+        names = integer_names(X)
+        if names and self.numbered and names != self.numbered:
+            raise ValueError(
+                f"X has the columns {names[:10]}, but had {self.numbered[:10]} in training. "
+                "Pass the same columns in the same order."
+            )
+
+
+def _role(column: pd.Series, chosen: bool, by_dtype: bool) -> str:
+    """The kind that a column is read as from now on."""
+    kind = col.kind_of(column)
+    if kind == col.TEXT:
+        labels = col.as_labels(column)
+        col.warn_if_misread(labels, declared=chosen or col.is_category(column))
+        return col.kind_of_text(labels)
+    if kind == col.NOTHING:
+        return kind
+    if chosen or (by_dtype and (kind == col.CODES or col.is_category(column))):
+        return col.CODES
+    return col.NUMBERS if kind == col.CODES else kind
+
+
+def _is_sparse(dtype: Any) -> bool:
+    return isinstance(dtype, pd.SparseDtype) and dtype.kind in "biuf" and dtype.fill_value == 0
+
+
+def _column(X: Any, j: int) -> pd.Series:
+    if isinstance(X, pd.DataFrame):
+        return X.iloc[:, j]
+    return pd.Series(X[:, [j]].toarray()[:, 0], name=j)
+
+
+def _refuse_infinity(values: Array, label: str) -> None:
+    if values.dtype.kind == "f" and (count := np.count_nonzero(np.isinf(values))):
+        raise ValueError(
+            f"{label} contains infinity in {count} places. Replace it with a finite number, or "
+            "with NaN to mark a gap."
+        )
+
+
+def _changed(column: pd.Series, kind: str, found: str) -> ValueError:
+    return ValueError(
+        f"Column {column.name!r} should hold {kind}, as it did in training, but holds {found}, "
+        f"such as {column.dropna().iloc[:1].tolist()[0]!r}. Convert it to {kind}."
+    )
+
+
+def _chosen(categorical: Any, names: list[Any]) -> set[int]:
+    """The positions that a mask, a list of positions or a list of names picks."""
+    picks = np.asarray([] if categorical is None else categorical)
+    if picks.dtype == bool and picks.shape == (len(names),):
+        return set(np.flatnonzero(picks).tolist())
+    if picks.dtype.kind in "iu" and all(0 <= j < len(names) for j in picks.tolist()):
+        return set(picks.tolist())
+    if picks.dtype.kind not in "biu" and set(picks.tolist()) <= set(names):
+        return {names.index(name) for name in picks.tolist()}
+    raise ValueError(
+        f"categorical_features={categorical!r} does not match X, whose {len(names)} columns are "
+        f"{names[:10]}. Give names, positions, or one bool for each column."
+    )
+
+
+def _find(role: str, key: Any, names: list[Any]) -> int:
+    if not isinstance(key, str):
+        matches = [int(key) % len(names)] if -len(names) <= key < len(names) else []
+    elif key in names:
+        matches = [names.index(key)]
+    else:
+        matches = [j for j, name in enumerate(names) if str(name).endswith(f"__{key}")]
+    if len(matches) != 1:
+        raise ValueError(
+            f"{role}={key!r} matches {len(matches)} of X's columns, {names[:10]}. Give "
+            "one column's name or position. In a Pipeline, names need "
+            "set_output(transform='pandas')."
+        )
+    return matches[0]

@@ -1,0 +1,83 @@
+"""A user's X once it is read: numbers and labels, whatever container they came in."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from skprob._typing import Array, Sides
+
+Rows = slice | Array
+
+
+@dataclass(frozen=True)
+class Labels:
+    """A categorical column: row i holds ``levels[codes[i]]``, and a gap is the level None."""
+
+    name: Any
+    codes: Array
+    levels: list[str | None]
+
+    def counts(self) -> Array:
+        return np.bincount(self.codes, minlength=len(self.levels))
+
+
+@dataclass(frozen=True)
+class Table:
+    """Views of the caller's data, which is converted only a block at a time."""
+
+    n_rows: int
+    numbers: Any  # a matrix, a CSR matrix, or a list of columns
+    labels: list[Labels]
+    sides: Sides = field(default_factory=dict)
+
+    @property
+    def n_numbers(self) -> int:
+        return len(self.numbers) if isinstance(self.numbers, list) else self.numbers.shape[1]
+
+    def take(self, rows: Rows) -> "Table":
+        if isinstance(self.numbers, list):
+            numbers = [column[rows] for column in self.numbers]
+        else:
+            numbers = self.numbers[rows]
+        n_rows = len(range(self.n_rows)[rows]) if isinstance(rows, slice) else len(rows)
+        labels = [replace(column, codes=column.codes[rows]) for column in self.labels]
+        return Table(n_rows, numbers, labels, {k: side[rows] for k, side in self.sides.items()})
+
+    def chunks(self, size: int) -> Iterator[tuple[slice, "Table"]]:
+        for start in range(0, self.n_rows, size):
+            rows = slice(start, start + size)
+            yield rows, self if size >= self.n_rows else self.take(rows)
+
+    def dense(self, columns: Array) -> Array:
+        """A new float64 array (columns, rows) of the given numeric columns."""
+        if isinstance(self.numbers, list):
+            block = np.array([self.numbers[j] for j in columns], dtype=np.float64)
+            return block.reshape(len(columns), self.n_rows)
+        block = self.numbers[:, columns]
+        block = block.toarray() if sparse.issparse(block) else block
+        return np.ascontiguousarray(block.T, dtype=np.float64)
+
+    def sparse(self, columns: Array) -> Any:
+        """A new float64 CSR matrix (rows, columns) of the given columns, with gaps as zeros."""
+        if sparse.issparse(self.numbers):
+            block = sparse.csr_array(self.numbers[:, columns], dtype=np.float64)
+        else:
+            size = max(1, 2**20 // max(len(columns), 1))
+            parts = [sparse.csr_array(part.dense(columns).T) for _, part in self.chunks(size)]
+            block = sparse.vstack(parts, format="csr")
+        block.sum_duplicates()
+        block.data[np.isnan(block.data)] = 0
+        block.eliminate_zeros()
+        return block
+
+    def count_nonzero(self) -> Array:
+        """For each numeric column."""
+        if sparse.issparse(self.numbers):
+            used = self.numbers.indices[self.numbers.data != 0]
+            return np.bincount(used, minlength=self.n_numbers)
+        if isinstance(self.numbers, list):
+            return np.array([np.count_nonzero(column) for column in self.numbers], dtype=int)
+        return np.count_nonzero(self.numbers, axis=0)

@@ -1,0 +1,159 @@
+"""From a table to the network's inputs."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from skprob._data.schema import Schema
+from skprob._data.table import Table
+from skprob._encoding.levels import LevelEncoder
+from skprob._encoding.numeric import NumericEncoder
+from skprob._typing import Array, FloatMatrix, Floats, Indices, Ints
+
+_SAMPLE = 200_000  # rows that set the scales and knots
+_CHUNK = 2**17  # cells converted at a time
+_BIN_BUDGET = 512  # A step costs in proportion to the bins of all columns.
+_THIN, _MANY_THIN = 0.1, 128  # Many columns with under this share of non-zeros stay sparse.
+
+
+class Inputs(NamedTuple):
+    """Encoded rows, in the three blocks that the first layer treats differently."""
+
+    dense: FloatMatrix  # (n, d): multiplied
+    positions: FloatMatrix  # (n, tables): looked up, between two entries if fractional
+    sparse_starts: Ints  # the rest is a CSR matrix, of which a step touches only what it uses
+    sparse_columns: Indices
+    sparse_values: Floats
+
+
+@dataclass
+class Encoder:
+    """Stores one or two numbers a cell, and leaves their expansion to the first layer.
+
+    The encoding depends on the values alone, so a sparse matrix and its dense copy share it.
+    """
+
+    numeric: NumericEncoder
+    categories: list[LevelEncoder]
+    thin_columns: Array
+    thin_scales: Array
+
+    @classmethod
+    def fit(cls, table: Table, n_bins: int | None, *, soften: bool, whole: bool) -> "Encoder":
+        """Learn the encoding; if `whole`, from every row and keeping every level."""
+        sample = table
+        if table.n_rows > _SAMPLE and not whole:
+            rows = np.random.default_rng(0).choice(table.n_rows, _SAMPLE, replace=False)
+            sample = table.take(np.sort(rows))
+        thin = sample.count_nonzero() < _THIN * sample.n_rows
+        thin &= thin.sum() > _MANY_THIN
+        thin_columns, thin_scales = _typical_sizes(table, np.flatnonzero(thin))
+        columns = np.flatnonzero(~thin)
+        if n_bins is None:
+            n_bins = _bins_for(table, columns)
+        return cls(
+            NumericEncoder.fit(sample, columns, n_bins, soften),
+            [LevelEncoder.fit(column, 1 if whole else 3) for column in table.labels],
+            thin_columns,
+            thin_scales,
+        )
+
+    @property
+    def n_dense(self) -> int:
+        return len(self.numeric.columns) + len(self.numeric.gapped) + len(self.numeric.voided)
+
+    @property
+    def n_sparse(self) -> int:
+        return len(self.thin_columns) + sum(len(c.levels) for c in self.categories if c.is_sparse)
+
+    def without_ramps(self) -> "Encoder":
+        none = [knots[:0] for knots in self.numeric.knots]
+        return replace(self, numeric=replace(self.numeric, knots=none, ramp_means=none))
+
+    def table_centres(self) -> list[Array]:
+        """For each table, ramps first, the training mean of each of its inputs."""
+        ramps = [self.numeric.ramp_means[j] for j in self.numeric.ramped]
+        return ramps + [c.shares / c.shares.sum() for c in self.categories if c.is_table]
+
+    def sources(self, schema: Schema) -> Array:
+        """The column of X that each input came from, in the order of the first layer's rows."""
+        numeric, of_number = self.numeric, np.array(schema.numeric, np.int64)
+        kept = of_number[numeric.columns]
+        levels = list(zip(self.categories, schema.categorical, strict=True))
+        return np.concatenate([
+            kept, kept[numeric.gapped], kept[numeric.voided],
+            *(np.full(len(numeric.ramp_means[j]), kept[j]) for j in numeric.ramped),
+            *(np.full(len(each.levels), j) for each, j in levels if each.is_table),
+            *(np.full(len(each.levels), j) for each, j in levels if each.is_sparse),
+            of_number[self.thin_columns],
+        ])  # fmt: skip
+
+    def warn_if_unfamiliar(self, table: Table) -> None:
+        for levels, column in zip(self.categories, table.labels, strict=True):
+            levels.warn_if_unfamiliar(column)
+
+    def transform(self, table: Table, dtype: type) -> Inputs:
+        n_tables = len(self.numeric.ramped) + sum(c.is_table for c in self.categories)
+        dense: Array = np.empty((table.n_rows, self.n_dense), dtype)
+        positions: Array = np.empty((table.n_rows, n_tables), dtype)
+        for rows, part in table.chunks(max(1, _CHUNK // max(self.n_dense, 1))):
+            standardised, among_knots = self.numeric.transform(part)
+            dense[rows] = standardised.T
+            if among_knots:
+                positions[rows, : len(among_knots)] = np.transpose(among_knots)
+
+        free, blocks = len(self.numeric.ramped), []
+        for encoder, column in zip(self.categories, table.labels, strict=True):
+            codes = encoder.renumber(column)[column.codes]
+            if encoder.is_table:
+                positions[:, free] = codes
+                free += 1
+            elif encoder.is_sparse:
+                blocks.append(_one_hot(codes, len(encoder.levels)))
+        if len(self.thin_columns):
+            thin = table.sparse(self.thin_columns)
+            thin.data /= self.thin_scales[thin.indices]
+            limit = 10 if self.numeric.soften else 1e9
+            np.clip(thin.data, -limit, limit, out=thin.data)
+            blocks.append(thin)
+        return Inputs(dense, positions, *_csr_parts(blocks, dtype))
+
+
+def _bins_for(table: Table, columns: Array) -> int:
+    """At least 16 and as many as the rows can fill, within a budget for all columns together."""
+    x = table.take(slice(None, None, math.ceil(table.n_rows / 500))).dense(columns)
+    x.sort()
+    has_ramps = np.count_nonzero(x[:, 1:] > x[:, :-1], axis=1) > 1
+    n_features = max(has_ramps.sum() + len(table.labels), 1)
+    return int(min(max(table.n_rows / n_features / 16, 16), _BIN_BUDGET / n_features, 128))
+
+
+def _typical_sizes(table: Table, columns: Array) -> tuple[Array, Array]:
+    """Those of the columns that are not all zero, and the median size of their non-zeros."""
+    if not len(columns):
+        return columns, np.zeros(0)
+    block = abs(table.sparse(columns))
+    counts = np.bincount(block.indices, minlength=len(columns))
+    ordered = block.data[np.lexsort((block.data, block.indices))]
+    middles = np.cumsum(counts) - 1 - counts // 2
+    return columns[counts > 0], ordered[middles[counts > 0]]
+
+
+def _one_hot(codes: Array, n_levels: int) -> Any:
+    known = codes < n_levels
+    starts = np.append(0, np.cumsum(known))
+    return sparse.csr_array((np.ones(starts[-1]), codes[known], starts), (len(codes), n_levels))
+
+
+def _csr_parts(blocks: list[Any], dtype: type) -> tuple[Array, Array, Array]:
+    if not blocks:
+        return np.zeros(0, np.int64), np.zeros(0, np.int32), np.zeros(0, dtype)
+    joined = sparse.hstack(blocks, format="csr")
+    return (
+        joined.indptr.astype(np.int64),
+        joined.indices.astype(np.int32),
+        joined.data.astype(dtype),
+    )

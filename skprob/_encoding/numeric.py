@@ -1,0 +1,154 @@
+"""Encoding of numeric columns: robust scaling, gap indicators and piecewise-linear ramps."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from skprob._data.table import Table
+from skprob._encoding.voids import depth_in, find_voids
+from skprob._typing import Array
+
+_FARTHEST = 1e9  # spreads from the median; keeps products finite in float32
+
+
+class _Column(NamedTuple):
+    median: float
+    spread: float
+    mean: float
+    std: float
+    gap_rate: float
+    knots: Array
+    ramp_means: Array
+    voids: Array
+
+
+@dataclass
+class NumericEncoder:
+    """Maps each column to u = soften((x − median) / spread), with gaps at the median.
+
+    The dense inputs are u standardised, then a centred indicator for each column that had gaps,
+    then a depth for each that has voids. A column with three or more knots also gives a position
+    among them, for its ramps.
+    """
+
+    columns: Array
+    soften: bool
+    median: Array
+    spread: Array
+    mean: Array
+    std: Array
+    gap_rate: Array
+    knots: list[Array]
+    ramp_means: list[Array]
+    voids: list[Array]
+
+    @classmethod
+    def fit(cls, table: Table, columns: Array, n_bins: int, soften: bool) -> "NumericEncoder":
+        """Learn the encoding, dropping the columns that are empty or constant."""
+        found: dict[int, _Column] = {}
+        size = max(1, 2**20 // table.n_rows)
+        for start in range(0, len(columns), size):
+            block = columns[start : start + size]
+            for j, x in zip(block, table.dense(block), strict=True):
+                x.sort()
+                if column := _describe(x, n_bins, soften):
+                    found[j] = column
+        fields: dict[str, Any] = {
+            name: [getattr(column, name) for column in found.values()] for name in _Column._fields
+        }
+        for name in ("median", "spread", "mean", "std", "gap_rate"):
+            fields[name] = np.array(fields[name])
+        return cls(np.array(list(found), dtype=np.int64), soften, **fields)
+
+    @property
+    def ramped(self) -> list[int]:
+        """Which of the kept columns have ramps."""
+        return [j for j, knots in enumerate(self.knots) if len(knots)]
+
+    @property
+    def gapped(self) -> Array:
+        """Which of the kept columns have an indicator."""
+        return np.flatnonzero(self.gap_rate)
+
+    @property
+    def voided(self) -> list[int]:
+        """Which of the kept columns have voids."""
+        return [j for j, voids in enumerate(self.voids) if len(voids)]
+
+    def transform(self, table: Table) -> tuple[Array, list[Array]]:
+        """The dense inputs (inputs, rows), and a position for each ramped column."""
+        x = table.dense(self.columns)
+        gaps = np.isnan(x)
+        u = _squash(x, self.median[:, None], self.spread[:, None], self.soften)
+        u[gaps] = 0
+        positions = [
+            np.interp(u[j], self.knots[j], np.arange(len(self.knots[j]))) for j in self.ramped
+        ]
+        indicators = gaps[self.gapped] - self.gap_rate[self.gapped, None]
+        depths = [depth_in(self.voids[j], u[j])[None] for j in self.voided]
+        u -= self.mean[:, None]
+        u /= self.std[:, None]
+        return np.concatenate([u, indicators, *depths]), positions
+
+
+def _squash(x: Array, median: Any, spread: Any, soften: bool) -> Array:
+    with np.errstate(over="ignore"):
+        u = np.clip((x - median) / spread, -_FARTHEST, _FARTHEST)
+    return u / np.sqrt(1 + (u / 4) ** 2) if soften else u
+
+
+def _describe(ordered: Array, n_bins: int, soften: bool) -> _Column | None:
+    """What there is to know of one sorted column, or None if it tells nothing."""
+    x = ordered[~np.isnan(ordered)]
+    gap_rate = 1 - len(x) / len(ordered)
+    if len(x) == 0 or (x[0] == x[-1] and gap_rate == 0):
+        return None
+    low, lower, median, upper, high = _quantiles(x, np.array([0.01, 0.25, 0.5, 0.75, 0.99]))
+    spread = max((upper - lower) / 1.35, _std(np.clip(x, low, high)) / 3) or _std(x) or 1.0
+    u = _squash(x, median, spread, soften)
+    knots = _knots(u, n_bins)
+    filled = np.concatenate([u, np.zeros(len(ordered) - len(x))])
+    # Unsoftened, one wild value would set the standard deviation and flatten all the rest.
+    mean, std = (filled.mean(), filled.std() or 1.0) if soften else _clipped_moments(filled)
+    voids = find_voids(u) if soften else np.zeros((0, 2))
+    return _Column(median, spread, mean, std, gap_rate, knots, _ramp_means(filled, knots), voids)
+
+
+def _quantiles(ordered: Array, levels: Array) -> Array:
+    """The observed values nearest to the quantiles, leaning inward."""
+    places = levels * (len(ordered) - 1)
+    return ordered[np.where(levels < 0.5, np.ceil(places), np.floor(places)).astype(int)]
+
+
+def _std(ordered: Array) -> float:
+    """A standard deviation that neither overflows nor underflows."""
+    span = ordered[-1] / 2 - ordered[0] / 2
+    return float(span * ((ordered / 2 - ordered[0] / 2) / span).std() * 2) if span else 0.0
+
+
+def _clipped_moments(u: Array) -> tuple[float, float]:
+    clipped = np.clip(u, -30, 30)
+    return clipped.mean(), clipped.std() or 1.0
+
+
+def _knots(ordered: Array, n_bins: int) -> Array:
+    """Quantiles, in which a much-repeated value takes one bin and leaves the rest to others."""
+    if n_bins < 2:
+        return ordered[:0]
+    distinct, counts = np.unique(ordered, return_counts=True)
+    if len(distinct) > n_bins + 1:
+        for _ in range(4):
+            counts = np.minimum(counts, max(counts.sum() // n_bins, 1))
+        distinct = np.unique(_quantiles(distinct.repeat(counts), np.linspace(0, 1, n_bins + 1)))
+    return distinct if len(distinct) > 2 else distinct[:0]
+
+
+def _ramp_means(u: Array, knots: Array) -> Array:
+    """The mean of each ramp, which rises from 0 at one knot to 1 at the next."""
+    if not len(knots):
+        return knots
+    share, whole = np.modf(np.interp(u, knots, np.arange(len(knots))))
+    bins = whole.astype(int)
+    above = len(u) - np.cumsum(np.bincount(bins, minlength=len(knots)))
+    return (above + np.bincount(bins, share, len(knots)))[:-1] / len(u)

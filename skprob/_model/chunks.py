@@ -1,0 +1,28 @@
+"""Learning from one chunk of rows after another, with no end in sight."""
+
+from copy import deepcopy
+from dataclasses import replace
+
+import numpy as np
+
+from skprob._model.fitting import Fitter
+from skprob._model.heads import Heads
+from skprob._model.history import History
+from skprob._model.model import Model
+from skprob._network.trainer import Sample
+from skprob._network.workers import Workers
+
+
+def learn_chunk(fitter: Fitter, heads: Heads, workers: Workers) -> tuple[Model, History]:
+    """A new model that has been once through the rows. If that diverges, the old one."""
+    settings, chunk, heads = fitter.settings, fitter.train, deepcopy(heads)
+    model = fitter.earlier or fitter.untrained(heads)
+    sample = Sample.of(fitter.inputs, heads.objective(chunk, "adam"))
+    outcome = model.members.streamed(sample, settings.one_pass(len(chunk)), settings.seed, workers)
+    if outcome is None:
+        return model, History(np.zeros(0), np.zeros(0), None, None, n_iter=1, diverged=True)
+    members, losses = outcome
+    assert members.stream
+    heads.settle(members.stream.losses)
+    history = History(np.ones(1), heads.in_units(losses[None], chunk, slice(None)), None, None, 1)
+    return replace(model, members=members, heads=heads), history

@@ -1,0 +1,183 @@
+"""A fit: encode the rows, deal the folds, train the members, and make a model of them."""
+
+import math
+from copy import deepcopy
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from skprob._data.dataset import Dataset
+from skprob._encoding.encoder import Encoder, Inputs
+from skprob._model.folds import Fold, folds_for, is_partition
+from skprob._model.heads import Heads
+from skprob._model.history import History, mean_curve
+from skprob._model.model import Model
+from skprob._model.settings import Settings
+from skprob._network.layout import scatter_in_voids
+from skprob._network.members import Members
+from skprob._network.schedule import Schedule
+from skprob._network.trainer import Sample
+from skprob._network.training import Member, Run
+from skprob._network.workers import Workers
+
+
+@dataclass(frozen=True)
+class Fitter:
+    """Encoded rows and their folds. No family enters them, so "auto" shares them between trials."""
+
+    settings: Settings
+    train: Dataset
+    validation: Dataset | None
+    earlier: Model | None  # to go on from
+    encoder: Encoder
+    inputs: Inputs
+    folds: list[Fold]  # none, if every member trains on all rows
+    fold_seed: int
+    schedule: Schedule
+    retrains: bool  # whether the folds only choose when to stop
+    scouts: bool  # whether held-out rows may decide against the ramps
+
+    @classmethod
+    def of(
+        cls, settings: Settings, train: Dataset, validation: Dataset | None,
+        earlier: Model | None, stratified: bool,
+    ) -> "Fitter":  # fmt: skip
+        folds, fold_seed = list[Fold](), earlier.fold_seed if earlier else settings.seed
+        if settings.early_stopping and not validation:
+            folds = folds_for(train, settings, stratified, fold_seed)
+        n_trained = max((len(fold.train) for fold in folds), default=len(train))
+        schedule = settings.schedule(len(train), n_trained)
+        encoder = earlier.encoder if earlier else settings.encoder(train.table)
+        for data in filter(None, [train if earlier else None, validation]):
+            encoder.warn_if_unfamiliar(data.table)
+        dtype = np.float64 if settings.solver == "lbfgs" else np.float32
+        may_drop_ramps = settings.n_bins is None and settings.early_stopping and not earlier
+        return cls(
+            settings, train, validation, earlier, encoder, encoder.transform(train.table, dtype),
+            folds, fold_seed, schedule,
+            retrains=bool(folds) and not (settings.deals_folds or is_partition(folds, len(train))),
+            scouts=may_drop_ramps and bool(encoder.numeric.ramped),
+        )  # fmt: skip
+
+    def fit(self, heads: Heads, workers: Workers) -> tuple[Model, History]:
+        heads = deepcopy(heads)
+        fitter, runs = self._scout_and_train(heads, workers)
+        if self.retrains:
+            fitter._retrain(heads, runs, workers)
+        model = fitter._model(heads, runs)
+        return model, fitter._history(model, runs)
+
+    def untrained(self, heads: Heads) -> Model:
+        members, rng = self._members(heads), np.random.default_rng(self.settings.seed)
+        first = Members(members[0].net, np.stack([m.first_weights(rng) for m in members]))
+        return Model(self.train.schema, self.encoder, first, heads, self.fold_seed)
+
+    def with_held_out_rows(self) -> "Fitter":
+        """This fitter, or the nearest one in which every member has rows that it never sees."""
+        if self.validation or self.folds:
+            return replace(self, retrains=False) if self.retrains else self
+        fold = folds_for(self.train, self.settings, False, self.fold_seed)[0]
+        train, validation = self.train.take(fold.train), self.train.take(fold.held_out)
+        inputs = self.encoder.transform(train.table, self.inputs.dense.dtype.type)
+        schedule = self.settings.schedule(len(self.train), len(train))
+        return replace(self, train=train, inputs=inputs, validation=validation, schedule=schedule)
+
+    def held_out_by_member(self) -> list[Dataset]:
+        return [
+            self.validation or self.train.take(self.folds[m % len(self.folds)].held_out)
+            for m in range(self.settings.n_members)
+        ]
+
+    def shortened(self, share: float) -> "Fitter":
+        """One member, with a share of the steps and no choice of bins."""
+        schedule = replace(self.schedule, n_steps=math.ceil(share * self.schedule.n_steps))
+        settings = replace(self.settings, n_members=1)
+        return replace(self, settings=settings, schedule=schedule, scouts=False)
+
+    def _members(self, heads: Heads) -> list[Member]:
+        settings, net = self.settings, self.settings.network(self.encoder, heads.varies())
+        objective = heads.objective(self.train, settings.solver)
+        whole, start = Sample.of(self.inputs, objective), heads.start(objective)
+        splits: list[tuple[Sample, Sample | None]] = [
+            (whole._replace(rows=fold.train), whole._replace(rows=fold.held_out))
+            for fold in self.folds
+        ]
+        if self.validation and settings.early_stopping:
+            inputs = self.encoder.transform(self.validation.table, np.float32)
+            splits = [(whole, Sample.of(inputs, heads.objective(self.validation, "adam")))]
+        splits = splits or [(whole, None)]
+        return [
+            Member(
+                net, self.schedule, *splits[m % len(splits)], start,
+                self.earlier.members.weights[m] if self.earlier else None,
+                (settings.seed, m), settings.n_members,
+            )
+            for m in range(settings.n_members)
+        ]  # fmt: skip
+
+    def _scout_and_train(self, heads: Heads, workers: Workers) -> tuple["Fitter", list[Run]]:
+        """Ramps overfit a smooth target, so held-out rows decide whether to keep them.
+
+        One scout trains without them. Only if it beats the member that held out the same rows does
+        a whole rival team follow.
+        """
+        if not self.scouts:
+            return self, Members.train(self._members(heads), workers)
+        positions = self.inputs.positions[:, len(self.encoder.numeric.ramped) :].copy()
+        inputs = self.inputs._replace(positions=positions)
+        smooth = replace(self, encoder=self.encoder.without_ramps(), inputs=inputs)
+        first, *others = smooth._members(heads)
+        *runs, scout = Members.train([*self._members(heads), first], workers.part(0.9))
+        if scout.criterion < runs[0].criterion:
+            rivals = [scout, *Members.train(others, workers.part(0.1))]
+            if sum(run.criterion for run in rivals) < sum(run.criterion for run in runs):
+                return smooth, rivals
+        return self, runs
+
+    def _retrain(self, heads: Heads, runs: list[Run], workers: Workers) -> None:
+        """Train anew on all rows, for the typical best epochs: drift can spoil any one backtest."""
+        members, n_rows = self._members(heads), len(self.train)
+        steps_a_row = np.divide([r.best_step for r in runs], [len(m.train.rows) for m in members])
+        n_steps = min(int(np.median(steps_a_row) * n_rows), self.schedule.n_steps)
+        amounts = np.median([run.amounts for run in runs], axis=0)
+        whole = Sample.of(self.inputs, members[0].train.objective)
+        jobs = [
+            partial(replace(m, train=whole).rerun, n_steps, amounts) for m in members if n_steps
+        ]
+        for run, weights in zip(runs, workers.run(jobs), strict=False):
+            run.weights = run.weights if weights is None else weights
+
+    def _model(self, heads: Heads, runs: list[Run]) -> Model:
+        sizes = [len(run.rows) for run in runs]
+        heads.settle(np.average([run.losses for run in runs], axis=0, weights=sizes))
+        members = Members.of(self.settings.network(self.encoder, heads.varies()), runs)
+        rng = np.random.default_rng(self.settings.seed)
+        scatter_in_voids(self.encoder, members.net, self.inputs, members.weights, rng)
+        return Model(self.train.schema, self.encoder, members, heads, self.fold_seed)
+
+    def _history(self, model: Model, runs: list[Run]) -> History:
+        heads, n_heads = model.heads, len(model.heads.families)
+        epochs = np.array(max((run.steps for run in runs), key=len), dtype=np.float64)
+        if self.settings.solver == "adam":
+            n_trained = max((len(fold.train) for fold in self.folds), default=len(self.train))
+            epochs /= math.ceil(n_trained / self.schedule.batch_size)
+        train_curve = mean_curve([run.train_losses for run in runs], n_heads)
+
+        held_out_curve = held_out_nll = None
+        if self.settings.early_stopping:
+            data, rows = self.validation or self.train, np.concatenate([run.rows for run in runs])
+            curve = mean_curve([run.held_out_losses for run in runs], n_heads)
+            held_out_curve = heads.in_units(curve, data, rows)
+            shares = [data.weights[run.rows].sum() for run in runs]
+            losses = np.average([run.losses for run in runs], axis=0, weights=shares)
+            held_out_nll = float(heads.in_units(losses, data, rows))
+        return History(
+            epochs,
+            heads.in_units(train_curve, self.train, slice(None)),
+            held_out_curve,
+            model.nll(self.validation) if self.validation else held_out_nll,
+            n_iter=math.ceil(epochs.max(initial=1)),
+            diverged=any(run.diverged for run in runs),
+            cut_off=any(run.cut_off for run in runs),
+        )

@@ -1,0 +1,80 @@
+"""Which rows each member trains on, and which it holds out."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from sklearn.model_selection import PredefinedSplit, check_cv
+
+from skprob._data.dataset import Dataset
+from skprob._model.settings import Settings
+from skprob._typing import Array
+
+
+class Fold(NamedTuple):
+    train: Array
+    held_out: Array
+
+
+def folds_for(data: Dataset, settings: Settings, stratified: bool, seed: int) -> list[Fold]:
+    """The members' folds. A splitter's may be no partition."""
+    y, cv = data.target.columns[0], settings.cv
+    if not settings.deals_folds:
+        return _given_folds(cv, y, data.groups, data.kept)
+    strata = pd.factorize(y)[0] if stratified else None
+    n_folds, rng = int(cv or max(5, settings.n_members)), np.random.default_rng(seed)
+    return _shuffled_folds(len(y), n_folds, settings.n_members, strata, data.groups, rng)
+
+
+def _shuffled_folds(
+    n_rows: int,
+    n_folds: int,
+    n_used: int,
+    strata: Array | None,
+    groups: Array | None,
+    rng: np.random.Generator,
+) -> list[Fold]:
+    """Deal shuffled rows, or whole groups, to the folds in turn, one stratum after another.
+
+    Unlike scikit-learn's splitters this takes a class of one row, and fewer rows than folds.
+    """
+    units = np.arange(n_rows) if groups is None else pd.factorize(groups, use_na_sentinel=False)[0]
+    n_units = int(units.max()) + 1
+    if n_units < 2:
+        unit = "sample" if n_rows < 2 else "group"
+        raise ValueError(
+            f"Early stopping holds data out, but there is only 1 {unit}. Add more, pass X_val, "
+            "or set early_stopping=False."
+        )
+    order = rng.permutation(n_units)
+    if strata is not None:
+        stratum_of_unit = np.bincount(units, strata) / np.bincount(units)
+        order = order[np.argsort(stratum_of_unit[order], kind="stable")]
+    n_folds = min(n_folds, n_units)
+    fold_of_unit = np.empty(n_units, np.int32)
+    fold_of_unit[order] = np.arange(n_units, dtype=np.int32) % n_folds
+    fold_of_row, rows = fold_of_unit[units], np.arange(n_rows, dtype=np.int32)
+    return [
+        Fold(rows[fold_of_row != k], rows[fold_of_row == k]) for k in range(min(n_folds, n_used))
+    ]
+
+
+def _given_folds(cv: Any, y: Array, groups: Array | None, kept: Any) -> list[Fold]:
+    """A splitter's folds, last first, over the rows that the mask `kept` left in `y`."""
+    splitter, rows = check_cv(cv), np.arange(len(y), dtype=np.int32)
+    splits = splitter.split(rows[:, None], y, groups)
+    if splitter is not cv or isinstance(cv, PredefinedSplit):  # These count every row of X.
+        rows = np.where(kept, np.cumsum(kept) - 1, -1).astype(np.int32)
+    try:
+        folds = [Fold(*(part[part >= 0] for part in (rows[a], rows[b]))) for a, b in splits]
+    except IndexError as error:
+        raise ValueError(f"cv does not fit X ({error}). Give positions of X's rows.") from error
+    if not folds or not all(len(fold.train) and len(fold.held_out) for fold in folds):
+        raise ValueError("cv must give splits with weighted rows on both sides. Use fewer splits.")
+    return folds[::-1]
+
+
+def is_partition(folds: list[Fold], n_rows: int) -> bool:
+    """Whether each row is held out exactly once."""
+    held_out = np.concatenate([fold.held_out for fold in folds])
+    return bool((np.bincount(held_out, minlength=n_rows) == 1).all())

@@ -1,0 +1,118 @@
+"""An estimator's parameters as training reads them. None stands for "auto"."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from skprob._data.table import Table
+from skprob._encoding.encoder import Encoder
+from skprob._network.layout import lay_out
+from skprob._network.members import Members
+from skprob._network.records import Network
+from skprob._network.schedule import Schedule
+from skprob._typing import Array
+
+_LBFGS_ITERATIONS = 2_000
+_STREAM_BATCH_SIZE = 32
+_MOST_CELLS_A_BATCH = 500_000_000
+_MOST_STEPS = 1_000_000_000
+
+
+@dataclass(frozen=True)
+class Settings:
+    hidden: tuple[int, ...]
+    relu: bool
+    n_bins: int | None
+    solver: str
+    n_members: int
+    cv: Any
+    early_stopping: bool
+    alpha: float
+    learning_rate: float
+    batch_size: int | None
+    max_iter: int | None
+    seed: int
+
+    @classmethod
+    def of(cls, estimator: Any, seed: int, earlier: Members | None) -> "Settings":
+        sizes, lbfgs = estimator.hidden_layer_sizes, estimator.solver == "lbfgs"
+        n_bins, batch_size, max_iter = (
+            None if isinstance(value, str) else int(value)
+            for value in (estimator.n_bins, estimator.batch_size, estimator.max_iter)
+        )
+        settings = cls(
+            hidden=tuple(map(int, sizes if np.iterable(sizes) else [sizes])),
+            relu=estimator.activation == "relu",
+            n_bins=n_bins,
+            solver=estimator.solver,
+            n_members=1 if lbfgs else int(estimator.n_members),
+            cv=estimator.cv,
+            early_stopping=bool(estimator.early_stopping) and not lbfgs,
+            alpha=float(estimator.alpha),
+            learning_rate=float(estimator.learning_rate),
+            batch_size=batch_size,
+            max_iter=max_iter,
+            seed=seed,
+        )
+        if earlier:
+            settings._check_against(earlier)
+        return settings
+
+    @property
+    def deals_folds(self) -> bool:
+        """Whether the folds are skprob's own, and not those of a splitter."""
+        return self.cv is None or isinstance(self.cv, int | np.integer)
+
+    def schedule(self, n_rows: int, n_trained: int) -> Schedule:
+        """The schedule for a table of `n_rows`, of which a member trains on `n_trained`."""
+        batch_size = min(self.batch_size or _batch_size_for(n_rows), n_trained)
+        if self.solver == "lbfgs":
+            n_steps = self.max_iter or _LBFGS_ITERATIONS
+        elif self.max_iter:
+            n_steps = self.max_iter * math.ceil(n_trained / batch_size)
+        else:
+            n_steps = _steps_for(n_rows)
+        if n_steps > _MOST_STEPS:
+            raise ValueError(
+                f"max_iter={self.max_iter:,} asks for {n_steps:,} steps, and the limit is "
+                f"{_MOST_STEPS:,}. Use a smaller max_iter or a larger batch_size."
+            )
+        if batch_size * sum(self.hidden) > _MOST_CELLS_A_BATCH:
+            raise ValueError(
+                f"A batch of {batch_size:,} rows would hold {batch_size * sum(self.hidden):,} "
+                f"activations, and the limit is {_MOST_CELLS_A_BATCH:,}. Use a smaller batch_size "
+                "or smaller hidden_layer_sizes."
+            )
+        return Schedule(self.solver, n_steps, batch_size, self.learning_rate, self.alpha)
+
+    def one_pass(self, n_rows: int) -> Schedule:
+        """The schedule for one chunk of a stream."""
+        size = min(self.batch_size or _STREAM_BATCH_SIZE, n_rows)
+        return Schedule(self.solver, math.ceil(n_rows / size), size, self.learning_rate, self.alpha)
+
+    def encoder(self, table: Table) -> Encoder:
+        return Encoder.fit(
+            table, self.n_bins, soften=self.n_bins != 0, whole=self.solver == "lbfgs"
+        )
+
+    def network(self, encoder: Encoder, varies: Array) -> Network:
+        return lay_out(encoder, self.hidden, self.relu, varies, self.n_members)
+
+    def _check_against(self, earlier: Members) -> None:
+        before = tuple(earlier.net.widths[:-1].tolist()), earlier.net.relu, len(earlier)
+        if before != (self.hidden, self.relu, self.n_members):
+            raise ValueError(
+                "Training cannot go on from the earlier fit, because hidden_layer_sizes, "
+                "activation or the number of members has changed. Restore them, or call fit "
+                "with warm_start=False."
+            )
+
+
+def _batch_size_for(n_rows: int) -> int:
+    return 32 if n_rows < 2_000 else 64 if n_rows < 6_000 else 128
+
+
+def _steps_for(n_rows: int) -> int:
+    return int(2_400 * max(1, math.sqrt(n_rows / 4_000)))

@@ -1,0 +1,120 @@
+"""The stored form of a model: plain data, which names no private class and no internal layout.
+
+Every key of the format is spelt here, so the classes' own fields are free to change. Every later
+release must unpack what this one packs: a change raises `_format.FORMAT`, and adds to `_migrated`.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from skprob._data.schema import Schema
+from skprob._encoding.encoder import Encoder
+from skprob._encoding.levels import LevelEncoder
+from skprob._encoding.numeric import NumericEncoder
+from skprob._model.heads import Heads
+from skprob._model.model import Model
+from skprob._network.layout import count_weights, lay_out
+from skprob._network.members import Members
+from skprob._network.numpy_net import layers_of
+from skprob._network.records import Network
+from skprob._network.streaming import Stream
+from skprob._typing import Array
+
+_State = dict[str, Any]
+
+
+def _keys(*unchanged: str, **renamed: str) -> dict[str, str]:
+    """From each stored key to the field that holds it, which is named where it differs."""
+    return {key: key for key in unchanged} | renamed
+
+
+_RECORDS: dict[type, dict[str, str]] = {
+    Schema: _keys("kinds", "numbered", "sides", "calendar"),
+    NumericEncoder: _keys(
+        "columns", "soften", "median", "spread", "mean", "std", "gap_rate", "knots", "ramp_means",
+        "voids",
+    ),
+    LevelEncoder: _keys("levels", "shares"),
+    Heads: _keys("families", "names", "n_columns"),
+}  # fmt: skip
+_LAYERED = ("weights", "momentum", "variance")  # the optimiser's arrays, with one value a weight
+
+
+def pack_model(model: Model) -> _State:
+    encoder, net, stream = model.encoder, model.members.net, model.members.stream
+    return {
+        "schema": _pack(model.schema),
+        "encoder": {
+            "numeric": _pack(encoder.numeric),
+            "categories": [_pack(column) for column in encoder.categories],
+            "thin_columns": encoder.thin_columns,
+            "thin_scales": encoder.thin_scales,
+        },
+        "outputs": _pack(model.heads),
+        "hidden": net.widths[:-1].tolist(),
+        "activation": "relu" if net.relu else "hardswish",
+        "members": [_as_layers(net, weights) for weights in model.members.weights],
+        "fold_seed": model.fold_seed,
+        "stream": stream and {
+            "steps": stream.steps,
+            "losses": stream.losses,
+            "members": [
+                {"gains": own["gains"], "running_norm": own["running_norm"]}
+                | {name: _as_layers(net, own[name]) for name in _LAYERED}
+                for own in stream.members
+            ],
+        },
+    }  # fmt: skip
+
+
+def unpack_model(state: _State, version: int) -> Model:
+    state = _migrated(state, version)
+    parts, stream = state["encoder"], state["stream"]
+    encoder = Encoder(
+        _unpack(NumericEncoder, parts["numeric"]),
+        [_unpack(LevelEncoder, column) for column in parts["categories"]],
+        parts["thin_columns"],
+        parts["thin_scales"],
+    )
+    schema, heads = _unpack(Schema, state["schema"]), _unpack(Heads, state["outputs"])
+    net = lay_out(encoder, tuple(state["hidden"]), state["activation"] == "relu", heads.varies(), 1)
+    weights = np.stack([_as_vector(net, layers) for layers in state["members"]])
+    if stream:
+        members = [
+            own | {name: _as_vector(net, own[name]) for name in _LAYERED}
+            for own in stream["members"]
+        ]
+        stream = Stream(stream["steps"], stream["losses"], members)
+    return Model(schema, encoder, Members(net, weights, stream), heads, state["fold_seed"])
+
+
+def _migrated(state: _State, version: int) -> _State:
+    """The state in the present format, with whatever it predates set so as to change nothing."""
+    if version == 1:
+        exposure = state["schema"]["exposure"]
+        sides = {} if exposure is None else {"exposure": exposure}
+        state = state | {"schema": state["schema"] | {"sides": sides}}
+    return state
+
+
+def _pack(record: Any) -> _State:
+    return {key: getattr(record, field) for key, field in _RECORDS[type(record)].items()}
+
+
+def _unpack(cls: type, state: _State) -> Any:
+    return cls(**{field: state[key] for key, field in _RECORDS[cls].items()})
+
+
+def _as_layers(net: Network, vector: Array) -> _State:
+    """Each layer's matrix (in, out) and biases."""
+    matrices, biases = layers_of(net, vector)
+    return {"matrices": [np.ascontiguousarray(matrix) for matrix in matrices], "biases": biases}
+
+
+def _as_vector(net: Network, layers: _State) -> Array:
+    vector = np.empty(count_weights(net), f"f{layers['biases'][0].itemsize}")
+    matrices, biases = layers_of(net, vector)
+    for place, values in zip(matrices + biases, layers["matrices"] + layers["biases"], strict=True):
+        place[:] = values
+    return vector

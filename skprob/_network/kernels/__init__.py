@@ -1,0 +1,1 @@
+"""All that Numba compiles, but for the families' losses. Python enters it through `loop`."""

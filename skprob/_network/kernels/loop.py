@@ -1,0 +1,144 @@
+"""The one training loop, and the other entry points into compiled code."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numba
+import numpy as np
+from numba import types
+
+from skprob._encoding.encoder import Inputs
+from skprob._jit import KERNEL_SIGNATURE, Compiled, compiled, in_place, jitable, numba_type
+from skprob._network.kernels.layers import backward, forward, layer_of, new_batch
+from skprob._network.kernels.optimiser import update
+from skprob._network.records import Loss, Network, Optimiser, Shuffle
+from skprob._typing import Array
+
+_KERNEL = types.FunctionType(KERNEL_SIGNATURE)
+_KERNELS = types.ListType(_KERNEL)
+_INPUTS, _LOSS, _NETWORK = numba_type(Inputs), numba_type(Loss), numba_type(Network)
+_ROWS, _VECTOR, _MATRIX = types.int32[::1], types.float64[::1], types.float64[:, ::1]
+_CLIP = 4.0
+
+
+def kernel_list(kernels: Sequence[Compiled]) -> Any:
+    """The kernels as typed function pointers, so that one cached loop serves every family."""
+    pointers = _no_kernels()
+    for kernel in kernels:
+        _append(pointers, kernel.dispatcher())
+    return pointers
+
+
+@compiled(_KERNELS())
+def _no_kernels() -> Any:
+    return numba.typed.List.empty_list(_KERNEL)
+
+
+@compiled(types.void(_KERNELS, _KERNEL))
+def _append(kernels: Any, kernel: Any) -> None:
+    kernels.append(kernel)
+
+
+@jitable
+def _run_kernels(
+    kernels: Any, loss: Loss, raw: Array, y: Array, nll: Array, grad: Array, scratch: Array
+) -> None:
+    for s in range(len(loss.stages)):
+        at = loss.stages[s]
+        kernels[s](
+            raw[:, at[1] : at[2]],
+            y[:, at[3] : at[4]],
+            loss.options[at[5] : at[6]],
+            nll[at[0]],
+            grad[:, at[1] : at[2]],
+            scratch,
+        )
+
+
+@compiled(types.void(_KERNELS, _LOSS, _MATRIX, _MATRIX, _MATRIX, _MATRIX, _VECTOR))
+def score_raw(
+    kernels: Any, loss: Loss, raw: Array, y: Array, nll: Array, grad: Array, scratch: Array
+) -> None:
+    """Each head's unweighted loss (heads, n) and its gradient (n, k) at given raw outputs."""
+    _run_kernels(kernels, loss, raw, y, nll, grad, scratch)
+
+
+@compiled(types.void(_NETWORK, types.float32[::1], _INPUTS, _ROWS, _MATRIX))
+def predict_raw(net: Network, weights: Array, inputs: Inputs, rows: Array, raw: Array) -> None:
+    """The raw outputs of the given rows, as training computes them."""
+    size = np.int64(128)
+    batch = new_batch(net, size)
+    for start in range(0, len(rows), size):
+        part = rows[start : start + size]
+        forward(net, weights, inputs, part, batch)
+        outputs = layer_of(net, batch.z, len(net.widths) - 1, len(part))
+        for i in range(len(outputs)):
+            for k in range(outputs.shape[1]):
+                raw[start + i, k] = outputs[i, k]
+
+
+@compiled(
+    types.void(
+        _KERNELS, _LOSS, _NETWORK, _INPUTS, numba_type(Shuffle), numba_type(Optimiser),
+        types.int64, types.int64, _VECTOR, _VECTOR,
+    )
+)  # fmt: skip
+def train(
+    kernels: Any, loss: Loss, net: Network, inputs: Inputs, shuffle: Shuffle, state: Optimiser,
+    size: int, steps_done: int, rates: Array, totals: Array,
+) -> None:  # fmt: skip
+    """Step on a batch of `size` rows at each of `rates`, adding each head's loss to `totals`."""
+    n_raw, n_columns = net.widths[-1], loss.y.shape[1]
+    batch, rows = new_batch(net, size), np.empty(size, np.int32)
+    raw, grad, y = np.empty((size, n_raw)), np.empty((size, n_raw)), np.empty((size, n_columns))
+    nll, scratch = np.empty((len(totals), size)), np.empty(4 * (n_raw + n_columns))
+    outputs = layer_of(net, batch.z, len(net.widths) - 1, size)
+
+    for step in range(len(rates)):
+        _draw(shuffle, rows)
+        forward(net, state.weights, inputs, rows, batch)
+        for i in range(size):
+            for k in range(n_raw):
+                raw[i, k] = outputs[i, k]
+            for k in range(n_columns):
+                y[i, k] = loss.y[rows[i], k]
+        _run_kernels(kernels, loss, raw, y, nll, grad, scratch)
+        share = _clipped_share(grad, state.running_norm)
+        for i in range(size):
+            weight = loss.sample_weight[rows[i]] / size
+            for head in range(len(totals)):
+                totals[head] += weight * nll[head, i]
+            for k in range(n_raw):
+                value = share * weight * grad[i, k]
+                outputs[i, k] = 0.0 if abs(value) < 1e-15 else value  # Denormals are slow.
+        backward(net, state.weights, inputs, rows, batch, state.gradient)
+        update(state, net, inputs, rows, steps_done + step + 1, rates[step])
+
+
+@in_place
+def _draw(shuffle: Shuffle, rows: Array) -> None:
+    """Deal the next rows of a Fisher–Yates shuffle, driven by a xorshift generator."""
+    pool, at, bits = shuffle.rows, shuffle.state[0], np.uint64(shuffle.state[1])
+    for i in range(len(rows)):
+        bits ^= bits << np.uint64(13)
+        bits ^= bits >> np.uint64(7)
+        bits ^= bits << np.uint64(17)
+        pick = at + (np.int64(bits >> np.uint64(32)) * (len(pool) - at) >> 32)
+        rows[i] = pool[pick]
+        pool[pick], pool[at] = pool[at], rows[i]
+        at = at + 1 if at + 1 < len(pool) else 0
+    shuffle.state[0], shuffle.state[1] = at, np.int64(bits)
+
+
+@in_place
+def _clipped_share(grad: Array, running_norm: Array) -> float:
+    """The factor that cuts the outputs' gradient to a multiple of its usual norm."""
+    squares = 0.0
+    for i in range(len(grad)):
+        for k in range(grad.shape[1]):
+            squares += grad[i, k] ** 2
+    norm, root = math.sqrt(squares), math.sqrt(len(grad))
+    allowed = min(norm, _CLIP * max(running_norm[0] * root, 1.0))
+    running_norm[0] += 0.02 * (allowed / root + 1e-6 - running_norm[0])
+    return allowed / norm if norm > 0 else 1.0

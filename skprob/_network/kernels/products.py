@@ -1,0 +1,58 @@
+"""Matrix products in float32, for the sizes of one batch.
+
+BLAS would first repack both matrices, which pays only for larger ones. Here one strip of the right
+matrix is copied to a panel that stays in the nearest cache, and six rows of sums stay in registers.
+"""
+
+import numpy as np
+
+from skprob._jit import in_place
+from skprob._network.kernels.strips import WIDTH, strip, zeros
+from skprob._typing import Array
+
+PANEL_ROWS = 256
+
+
+@in_place
+def multiply(a: Array, b: Array, panel: Array, out: Array) -> None:
+    """Set `out` to a @ b."""
+    for top in range(0, max(len(b), 1), PANEL_ROWS):
+        depth = min(len(b) - top, PANEL_ROWS)
+        for left in range(0, b.shape[1], WIDTH):
+            width = min(b.shape[1] - left, WIDTH)
+            for k in range(depth):
+                panel[k, strip(0, width)] = b[top + k, strip(left, left + width)]
+            _add_product(a, top, panel[:depth], left, width, out)
+
+
+@in_place
+def multiply_by_transpose(a: Array, b: Array, panel: Array, out: Array) -> None:
+    """Set `out` to a @ b.T."""
+    for top in range(0, max(b.shape[1], 1), PANEL_ROWS):
+        depth = min(b.shape[1] - top, PANEL_ROWS)
+        for left in range(0, len(b), WIDTH):
+            width = min(len(b) - left, WIDTH)
+            for h in range(width):
+                row = b[left + h, top:]
+                for k in range(depth):
+                    panel[k, h] = row[k]
+            _add_product(a, top, panel[:depth], left, width, out)
+
+
+@in_place
+def _add_product(a: Array, top: int, panel: Array, left: int, width: int, out: Array) -> None:
+    """Add the terms of the panel that was cut at (top, left). The topmost one overwrites."""
+    own, s, last = strip(0, width), strip(left, left + width), len(a) - 1
+    for i0 in range(0, len(a), 6):
+        i1, i2, i3 = min(i0 + 1, last), min(i0 + 2, last), min(i0 + 3, last)
+        i4, i5 = min(i0 + 4, last), min(i0 + 5, last)
+        t0 = t1 = t2 = t3 = t4 = t5 = zeros()
+        if top:
+            t0, t1, t2 = out[i0, s], out[i1, s], out[i2, s]
+            t3, t4, t5 = out[i3, s], out[i4, s], out[i5, s]
+        for k in range(len(panel)):
+            row, j = panel[k, own], np.uint64(top + k)
+            t0, t1, t2 = t0 + a[i0, j] * row, t1 + a[i1, j] * row, t2 + a[i2, j] * row
+            t3, t4, t5 = t3 + a[i3, j] * row, t4 + a[i4, j] * row, t5 + a[i5, j] * row
+        out[i0, s], out[i1, s], out[i2, s] = t0, t1, t2
+        out[i3, s], out[i4, s], out[i5, s] = t3, t4, t5

@@ -1,0 +1,76 @@
+"""The members of a model: networks of one shape, which train side by side and predict together."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+
+import numpy as np
+
+from skprob._encoding.encoder import Inputs
+from skprob._network.lbfgs import solve
+from skprob._network.numpy_net import Design, Ensemble
+from skprob._network.records import Network
+from skprob._network.schedule import Schedule
+from skprob._network.streaming import Stream, one_pass
+from skprob._network.trainer import Sample
+from skprob._network.training import Member, Run
+from skprob._network.workers import Workers, one_blas_thread
+from skprob._typing import Array
+
+_UNITS_A_BLOCK = 2**16  # activations at a time, so that they stay in the processor's cache
+
+
+@dataclass(frozen=True)
+class Members:
+    net: Network
+    weights: Array  # (members, weights)
+    stream: Stream | None = None
+
+    @staticmethod
+    def train(members: list[Member], workers: Workers) -> list[Run]:
+        return workers.run(
+            [partial(solve, m) if m.schedule.solver == "lbfgs" else m.run for m in members]
+        )
+
+    @classmethod
+    def of(cls, net: Network, runs: list[Run]) -> "Members":
+        return cls(net, np.stack([run.weights for run in runs]))
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    def only(self, member: int) -> "Members":
+        return Members(self.net, self.weights[[member]])
+
+    def streamed(
+        self, sample: Sample, schedule: Schedule, seed: int, workers: Workers
+    ) -> "tuple[Members, Array] | None":
+        """The members after one pass through the sample, and their losses; None if they diverge."""
+        done, losses, carried = self.stream or (0, 0.0, [{}] * len(self))
+        jobs = [
+            partial(one_pass, self.net, sample, schedule, done, (seed, m, done), *own)
+            for m, own in enumerate(zip(self.weights, carried, strict=True))
+        ]
+        weights, states, each_loss, margins = zip(*workers.run(jobs), strict=True)
+        if not np.mean(margins) > 0:
+            return None
+        latest, n_steps = np.mean(each_loss, axis=0), schedule.n_steps
+        share = n_steps / min(done + n_steps, max(n_steps, 100))
+        stream = Stream(done + n_steps, losses + share * (latest - losses), list(states))
+        return replace(self, weights=np.stack(weights), stream=stream), latest
+
+    @cached_property
+    def _ensemble(self) -> Ensemble:
+        return Ensemble(self.net, self.weights)
+
+    @property
+    def block_size(self) -> int:
+        return max(32, _UNITS_A_BLOCK // (len(self) * int(self.net.widths.max())))
+
+    def raw(self, inputs: Inputs) -> Array:
+        """The raw outputs (members, rows, k), in float64 and without compiled code."""
+        raw, size = np.empty((len(self), len(inputs.dense), self.net.widths[-1])), self.block_size
+        with one_blas_thread():
+            for start in range(0, len(inputs.dense), size):
+                rows = slice(start, start + size)
+                raw[:, rows] = self._ensemble.raw(Design(self.net, inputs, rows))
+        return raw

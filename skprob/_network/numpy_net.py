@@ -1,0 +1,162 @@
+"""The same network in float64 NumPy, which compiles nothing: for prediction and for L-BFGS."""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from skprob._encoding.encoder import Inputs
+from skprob._network.records import Network
+from skprob._typing import Array
+
+
+def layers_of(net: Network, weights: Array) -> tuple[list[Array], list[Array]]:
+    """Views into the flat weights: each layer's matrix (in, out), and its biases."""
+    widths, at = net.widths, net.matrix_at
+    matrices = [weights[at[0] :].reshape(-1, widths[0])]
+    for start, n_in, n_out in zip(at[1:], widths, widths[1:], strict=False):
+        matrices.append(weights[start : start + n_in * n_out].reshape(n_out, n_in).T)
+    return matrices, np.split(weights[: net.bias_at[-1]], net.bias_at[1:-1])
+
+
+def activate(z: Array, relu: bool) -> Array:
+    if relu:
+        return np.maximum(z, 0)
+    gate = z * 0.25
+    gate += 0.5
+    np.clip(gate, 0, 1, out=gate)
+    gate *= z
+    return gate
+
+
+def _slope(z: Array, relu: bool) -> Array:
+    return z > 0 if relu else np.where(z > 2, 1, (z / 2 + 0.5) * (z > -2))
+
+
+def _tables(net: Network) -> Iterator[tuple[slice, slice, bool]]:
+    """For each table: its rows in the first matrix, its entries among all, and its kind."""
+    for j, is_ramp in enumerate(net.is_ramp):
+        start, stop = net.table_rows[j : j + 2]
+        first = start - net.table_rows[0] + j
+        yield slice(start, stop), slice(first, first + stop - start + 1), is_ramp
+
+
+def _n_entries(net: Network) -> int:
+    return int(net.table_rows[-1] - net.table_rows[0]) + len(net.is_ramp)
+
+
+def table_entries(net: Network, matrix: Array) -> Array:
+    """The entries of all the tables that `kernels/lookups.py` describes, stacked."""
+    entries = np.zeros((_n_entries(net), matrix.shape[1]))
+    for rows, places, is_ramp in _tables(net):
+        weights, table = matrix[rows].astype(np.float64), entries[places]
+        if is_ramp:
+            np.cumsum(weights, axis=0, out=table[1:])
+            table -= net.centres[rows] @ weights
+        else:
+            table[:-1] = weights - net.centres[rows] @ weights
+    return entries
+
+
+class Design:
+    """Some encoded rows, as the linear map that the first layer applies to its matrix."""
+
+    def __init__(self, net: Network, inputs: Inputs, rows: slice | Array = slice(None)) -> None:
+        self.net, self.inputs, self.rows = net, inputs, rows
+        self.dense = inputs.dense[rows].astype(np.float64, copy=False)
+
+    @cached_property
+    def interpolation(self) -> Any:
+        """The share (rows, entries) that each row takes of each table entry."""
+        positions, starts = self.inputs.positions[self.rows], self.net.table_rows
+        n, n_tables = positions.shape
+        lower = np.minimum(positions.astype(np.int32), starts[1:] - starts[:-1] - 1)
+        shares, columns = np.empty((n, n_tables, 2)), np.empty((n, n_tables, 2), np.int64)
+        shares[..., 1] = positions - lower
+        shares[..., 0] = 1 - shares[..., 1]
+        columns[..., 0] = lower + starts[:-1] - starts[0] + np.arange(n_tables)
+        columns[..., 1] = columns[..., 0] + 1
+        parts = shares.ravel(), columns.ravel(), np.arange(n + 1) * 2 * n_tables
+        return sparse.csr_array(parts, (n, _n_entries(self.net)))
+
+    @cached_property
+    def thin(self) -> tuple[Any, Array]:
+        """The sparse block, cut to the columns that it uses, and their rows in the matrix."""
+        *_, starts, columns, values = self.inputs
+        whole = sparse.csr_array((values, columns, starts), (len(starts) - 1, self.net.n_sparse))
+        block = whole[self.rows]
+        used = np.unique(block.indices)
+        return block[:, used].astype(np.float64), self.net.table_rows[-1] + used
+
+    def times(self, matrix: Array, entries: Array | None = None) -> Array:
+        """The first layer's product. `entries` saves working out `table_entries` again."""
+        z = self.dense @ matrix[: self.dense.shape[1]]
+        if len(self.net.is_ramp):
+            z += self.interpolation @ (
+                table_entries(self.net, matrix) if entries is None else entries
+            )
+        if self.net.n_sparse:
+            block, used = self.thin
+            z += block @ matrix[used]
+        return z
+
+    def pull_back(self, delta: Array, gradient: Array) -> None:
+        """The transpose of `times`, written to the first matrix's `gradient`."""
+        gradient[: self.dense.shape[1]] = self.dense.T @ delta
+        by_entry = self.interpolation.T @ delta
+        for rows, places, is_ramp in _tables(self.net):
+            part = by_entry[places]
+            own = np.cumsum(part[:0:-1], axis=0)[::-1] if is_ramp else part[:-1]
+            total = (part if is_ramp else own).sum(axis=0)
+            gradient[rows] = own - np.outer(self.net.centres[rows], total)
+        if self.net.n_sparse:
+            block, used = self.thin
+            gradient[used] = block.T @ delta
+
+
+class Ensemble:
+    """Members' weights side by side, so that one product serves the first layer of them all."""
+
+    def __init__(self, net: Network, members: Array) -> None:
+        self.net = net
+        matrices, biases = zip(*(layers_of(net, weights) for weights in members), strict=True)
+        self.first = np.hstack([each[0] for each in matrices])
+        self.entries = table_entries(net, self.first)
+        self.later = [np.array(each, np.float64) for each in list(zip(*matrices, strict=True))[1:]]
+        self.biases = [np.array(each, np.float64)[:, None] for each in zip(*biases, strict=True)]
+
+    def raw(self, design: Design) -> Array:
+        """The raw outputs (members, rows, k)."""
+        z = design.times(self.first, self.entries)
+        z = z.reshape(len(z), -1, self.net.widths[0]).swapaxes(0, 1)
+        z += self.biases[0]
+        for matrix, bias in zip(self.later, self.biases[1:], strict=True):
+            z = activate(z, self.net.relu) @ matrix + bias
+        return z
+
+
+def differentiate(
+    net: Network, weights: Array, design: Design
+) -> tuple[Array, Callable[[Array], Array]]:
+    """The raw outputs, and a function from a gradient at them to the gradient at `weights`."""
+    matrices, biases = layers_of(net, weights)
+    zs, activations = [design.times(matrices[0]) + biases[0]], []
+    for matrix, bias in zip(matrices[1:], biases[1:], strict=True):
+        activations.append(activate(zs[-1], net.relu))
+        zs.append(activations[-1] @ matrix + bias)
+
+    def pull_back(delta: Array) -> Array:
+        gradient = np.zeros_like(weights)
+        by_matrix, by_bias = layers_of(net, gradient)
+        by_bias[-1][:] = delta.sum(axis=0)
+        delta = delta * net.varies
+        for layer in range(len(matrices) - 1, 0, -1):
+            by_matrix[layer][:] = activations[layer - 1].T @ delta
+            delta = (delta @ matrices[layer].T) * _slope(zs[layer - 1], net.relu)
+            by_bias[layer - 1][:] = delta.sum(axis=0)
+        design.pull_back(delta, by_matrix[0])
+        return gradient
+
+    return zs[-1], pull_back

@@ -1,0 +1,37 @@
+"""How long a member trains, how fast, and when it is checked."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from skprob._typing import Array
+
+_LEAST_PATIENCE = 200  # steps
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """A run of AdamW: 5% warm-up to the peak rate, then half a cosine down to zero.
+
+    For L-BFGS, `n_steps` counts iterations, and only `alpha` matters besides.
+    """
+
+    solver: str
+    n_steps: int
+    batch_size: int
+    learning_rate: float
+    alpha: float
+
+    def rates(self, steps: Array) -> Array:
+        warm_up = np.minimum((steps + 1) / max(0.05 * self.n_steps, 1), 1)
+        return self.learning_rate * warm_up * (1 + np.cos(np.pi * steps / self.n_steps)) / 2
+
+    def checks(self) -> list[int]:
+        """The steps after which the loss is checked: closely at first, where it moves fastest."""
+        shares = np.append(np.geomspace(0.005, 0.1, 12, endpoint=False), np.linspace(0.1, 1, 26))
+        return np.unique(np.ceil(shares * self.n_steps).astype(int)).tolist()
+
+    def is_stale(self, step: int, best_step: int) -> bool:
+        """Whether so long has passed without gain that none is likely."""
+        patience = min(0.3 * self.n_steps, 0.1 * self.n_steps + 2 * best_step)
+        return step - best_step > max(patience, _LEAST_PATIENCE)
