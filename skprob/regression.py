@@ -153,9 +153,9 @@ class DistributionRegressor(NetworkRegressor):
         What `predict` returns. A level such as 0.9 gives that quantile, also through wrappers
         that know only `predict`. Label outputs always give their mode.
     exposure : str or int, optional
-        A column of X, by name or position, that multiplies a count family's mean and is not used
-        as a feature. A name also matches a unique ``__name`` suffix, as ``ColumnTransformer``
-        leaves it. It must arrive unscaled, and must not also be the sample weight.
+        A column of X, by name or position, that multiplies the mean of a count or a positive
+        amount, and is not used as a feature. A name also matches a unique ``__name`` suffix, as
+        ``ColumnTransformer`` leaves it. It must arrive unscaled, and must not also be the weight.
     ...and the shared ones
 
     Attributes

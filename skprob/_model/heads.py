@@ -40,16 +40,16 @@ class Heads:
         """Fit the families to y or, for labels that y may lack, to each one's `classes`."""
         if AUTO in families:
             raise ValueError("family='auto' needs held-out rows. For partial_fit, name a family.")
-        if "exposure" in data.table.sides and not any(f.takes_exposure for f in families):
-            raise ValueError(
-                f"exposure multiplies the mean of a count, but the family is {families[0].name}. "
-                "Use a count family such as 'poisson', or leave exposure out."
-            )
+        sides = data.table.sides
+        if "exposure" in sides:
+            _check_exposure(families, data.target)
         parts = validated(families, data.target)
         if classes is not None:
             parts = _listed(classes, families)
         for family, y in zip(families, parts, strict=True):
-            family.fit(y, data.weights if classes is None else np.ones(len(y)))
+            family.fit(
+                family._per_unit(y, sides), data.weights if classes is None else np.ones(len(y))
+            )
         return cls(families, *data.target.layout)
 
     def check_unchanged(self, families: list[Any], classes: Any = None) -> None:
@@ -122,9 +122,10 @@ class Heads:
     def in_units(self, losses: Array, data: Dataset, rows: Array | slice) -> Array:
         """From the kernels' mean losses (..., families) on some rows to the NLL in y's units."""
         total, parts = np.zeros(losses.shape[:-1]), validated(self.families, data.target.take(rows))
+        sides = {role: values[rows] for role, values in data.table.sides.items()}
         for j, (family, y) in enumerate(zip(self.families, parts, strict=True)):
             total += family._rescored(losses[..., j])
-            total += np.average(family.log_jacobian(y), weights=data.weights[rows])
+            total += np.average(family._log_jacobian(y, sides), weights=data.weights[rows])
         return total
 
     def marginals(self, raw: Raw) -> list[Distribution]:
@@ -165,6 +166,22 @@ def validated(families: list[Family], target: Target) -> list[Array]:
     if families[0].multivariate:
         return [families[0].validate(np.column_stack(target.columns), "y")]
     return [f.validate(target.columns[j], target.label(j)) for j, f in enumerate(families)]
+
+
+def _check_exposure(families: list[Family], target: Target) -> None:
+    unaffected = [j for j, family in enumerate(families) if not family._has_log_mean()]
+    if len(unaffected) == len(families):
+        raise ValueError(
+            f"exposure multiplies the mean of a count or an amount, but the family is "
+            f"{families[0].name}. Use a count family such as 'poisson' or a positive one such as "
+            "'gamma', or leave exposure out."
+        )
+    for j in unaffected:
+        warn(
+            f"exposure does not apply to {target.label(j)}: it multiplies the mean of a count or "
+            f"an amount, and the family there is {families[j].name}. If that output depends on "
+            "it, choose such a family, or give X a copy of the column as a feature."
+        )
 
 
 def _listed(classes: Any, families: list[Family]) -> list[Array]:

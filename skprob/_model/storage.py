@@ -94,6 +94,9 @@ def _migrated(state: _State, version: int) -> _State:
     if version == 1:
         exposure = state["schema"]["exposure"]
         sides = {} if exposure is None else {"exposure": exposure}
+        for family in state["outputs"]["families"]:
+            if sides and not family.takes_exposure:  # Exposure then served counts alone.
+                family.ignores_exposure_ = True
         state = state | {"schema": state["schema"] | {"sides": sides}}
     return state
 

@@ -16,6 +16,7 @@ class LabelFamily(Family):
 
     parameters = ("probs",)
     scaling = None
+    _location = "probs"
     classes_: Array
 
     def validate(self, y: Array, label: str = "y") -> Array:
@@ -60,6 +61,9 @@ class LabelFamily(Family):
                 "the label from the start."
             )
         return codes.astype(np.float64)[:, None]
+
+    def _widening(self) -> Array:
+        return np.outer([1.0, 0.0], np.ones(len(self.raw_names())))  # Logits shrink toward a tie.
 
     def _log_shares(self, encoded: Array, sample_weight: Array) -> Array:
         """The log of each class's share of the weight, kept finite for an absent class."""

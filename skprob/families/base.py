@@ -11,13 +11,12 @@ from skprob._format import defaults_of, stamped, unstamped
 from skprob._jit import KERNEL_SIGNATURE, Compiled, jitable
 from skprob._typing import Array, Sides
 from skprob.distributions import Distribution
+from skprob.families._measured import measured_location, measured_widening
 from skprob.families.support import REAL, Support
 
 Stage = tuple[Compiled, Array]
 
 _LOG_SCALE = (-11.0, 16.0)  # the bounds of a log scale, in units of y's own spread
-# The shift in a parameter's raw output that makes a distribution about e times as wide.
-_WIDER = {"scale": 1.0, "sigma": 1.0, "dispersion": 2.0, "concentration": -2.0}
 
 
 def kernel(function: Callable[..., None]) -> Compiled:
@@ -84,6 +83,12 @@ class Family(BaseEstimator):
         Whether y is a matrix (n, k) that the family models as a whole, not a vector (n,).
     takes_exposure : bool
         Whether raw output 0 is a log mean, to which the kernel adds column 1 of the encoded y.
+    widening : dict, optional
+        The parameter that sets the spread, and the shift in its raw output that makes the
+        distribution about e times as wide: ``{"sd": 1}`` for a log standard deviation, and
+        ``{"precision": -2}`` for a log precision. It is how a fit corrects a network that has
+        grown too sure. ``{}`` says that there is none. By default it is measured from
+        `distribution`.
     """
 
     name: ClassVar[str]
@@ -93,6 +98,12 @@ class Family(BaseEstimator):
     scaling: ClassVar[Literal["location-scale", "scale"] | None] = "location-scale"
     multivariate: ClassVar[bool] = False
     takes_exposure: ClassVar[bool] = False
+    widening: ClassVar[dict[str, float] | None] = None
+    _location: ClassVar[str | None] = None  # the parameter that moves y; by default it is measured
+    # The share by which the predicted total may miss y's before the location is moved to mend it.
+    # None leaves the total alone, as a family that is chosen for its robustness must.
+    _total_slack: ClassVar[float | None] = None
+    _is_amount: ClassVar[bool] = False  # whether raw output 0 only changes y's unit
     _training_kernels: tuple[Compiled, ...] = ()  # run after the loss, in stochastic training only
     _tried_by_auto: ClassVar[bool] = False
 
@@ -148,18 +159,42 @@ class Family(BaseEstimator):
         """Whether ``family="auto"`` should try it on these numbers."""
         return self._tried_by_auto and bool(self.support.contains(y).all())
 
+    def _has_log_mean(self) -> bool:
+        """Whether raw output 0 is linear in the log of the mean, so that exposure can apply."""
+        return self.takes_exposure or self._is_amount
+
+    def _log_mean_unit(self) -> float:
+        """The rise in that log mean for each unit of the raw output."""
+        return 1.0
+
+    def _exposure(self, sides: Sides) -> Array | None:
+        """The rows' exposure, if it multiplies this family's mean."""
+        applies = self._has_log_mean() and not getattr(self, "ignores_exposure_", False)
+        return sides.get("exposure") if applies else None
+
+    def _per_unit(self, y: Array, sides: Sides) -> Array:
+        """y as `fit` and `encode` see it. An amount, unlike a count, is divided by exposure."""
+        exposure = self._exposure(sides)
+        return y if exposure is None or self.takes_exposure else y / exposure
+
     def _encoded(self, y: Array, sides: Sides) -> Array:
-        """`encode`, with the side values that the kernel reads."""
-        encoded = self.encode(y)
-        if self.takes_exposure and "exposure" in sides:
-            encoded[:, 1] = np.log(sides["exposure"])
+        """`encode`, for rows with these side values."""
+        encoded = self.encode(self._per_unit(y, sides))
+        if self.takes_exposure and (exposure := self._exposure(sides)) is not None:
+            encoded[:, 1] = np.log(exposure)
         return encoded
+
+    def _log_jacobian(self, y: Array, sides: Sides) -> Array:
+        """`log_jacobian`, for rows with these side values."""
+        if (per_unit := self._per_unit(y, sides)) is y:
+            return self.log_jacobian(y)
+        return self.log_jacobian(per_unit) + np.log(sides["exposure"]) * (y != 0)
 
     def _pooled(self, raw: Array, sides: Sides) -> Distribution:
         """`pool`, for rows with these side values."""
-        if self.takes_exposure and "exposure" in sides:
+        if (exposure := self._exposure(sides)) is not None:
             raw = raw.copy()
-            raw[..., 0] += np.log(sides["exposure"])
+            raw[..., 0] += np.log(exposure) / self._log_mean_unit()
         return self.pool(raw)
 
     def _mean_with_disagreement(self, raw: Array) -> Array:
@@ -180,9 +215,16 @@ class Family(BaseEstimator):
 
     def _widening(self) -> Array:
         """How to make the distribution less sure: each raw output's shrinkage and shift."""
-        names = self.raw_names()
-        shrinkage = [name in ("probs", "logits") for name in names]
-        return np.array([shrinkage, [_WIDER.get(name, 0.0) for name in names]], dtype=np.float64)
+        if self.widening is None or not self.widening.keys() <= set(self.parameters):
+            return measured_widening(self)  # A subclass may have renamed what its base declared.
+        shifts = [self.widening.get(name, 0.0) for name in self.raw_names()]
+        return np.array([np.zeros(len(shifts)), shifts])
+
+    def _locating(self) -> Array:
+        """Which raw outputs are the location's."""
+        if self._location not in self.parameters:
+            return measured_location(self)
+        return np.array(self.raw_names()) == self._location
 
     def _settle(self, loss: float) -> None:
         """Fix what the network does not learn, given the kernel's mean loss on held-out rows."""

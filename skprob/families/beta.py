@@ -1,7 +1,7 @@
 """The beta family: proportions, by their mean and concentration."""
 
 import math
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 from scipy.special import expit, logit
@@ -69,6 +69,9 @@ class BetaFamily(Family):
     name = "beta"
     parameters = ("mean", "concentration")
     kernel = _beta
+    widening: ClassVar = {"concentration": -2}
+    _location = "mean"
+    _total_slack = 0.02
     _tried_by_auto = True
     support = PROPORTION
 

@@ -1,6 +1,7 @@
 """The exponential family: waiting times at a steady rate."""
 
 import math
+from typing import ClassVar
 
 import numpy as np
 
@@ -43,6 +44,10 @@ class ExponentialFamily(Family):
     name = "exponential"
     parameters = ("rate",)
     kernel = _exponential
+    widening: ClassVar = {}
+    _location = "rate"
+    _total_slack = 0.0
+    _is_amount = True
     _tried_by_auto = True
     support = POSITIVE
     scaling = "scale"

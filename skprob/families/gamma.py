@@ -1,7 +1,7 @@
 """The gamma family: positive amounts, by their mean and concentration."""
 
 import math
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -60,6 +60,10 @@ class GammaFamily(Family):
     name = "gamma"
     parameters = ("mean", "concentration")
     kernel = _gamma
+    widening: ClassVar = {"concentration": -2}
+    _location = "mean"
+    _total_slack = 0.0
+    _is_amount = True
     _tried_by_auto = True
     support = POSITIVE
 
@@ -89,3 +93,6 @@ class GammaFamily(Family):
         log_mean = self.y_loc_ + bounded(self.y_scale_ * raw[:, 0], *_LOG_MEAN)[0]
         log_a = bounded(raw[:, 1], *_LOG_CONCENTRATION)[0]
         return Gamma(np.exp(log_a), np.exp(log_a - log_mean))
+
+    def _log_mean_unit(self) -> float:
+        return self.y_scale_

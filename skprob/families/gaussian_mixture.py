@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from numbers import Integral
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 from scipy.special import softmax
@@ -76,6 +76,9 @@ class GaussianMixtureFamily(Family):
     name = "gaussian_mixture"
     parameters = ("weights", "loc", "scale")
     kernel = _gaussian_mixture
+    widening: ClassVar = {"scale": 1}
+    _location = "loc"
+    _total_slack = 0.02
     _tried_by_auto = True
 
     def __init__(self, n_components: int = 3, constant: str | Sequence[str] | None = None) -> None:

@@ -1,6 +1,7 @@
 """The Laplace family: least absolute deviations, with a scale for each row."""
 
 import math
+from typing import ClassVar
 
 import numpy as np
 
@@ -43,6 +44,8 @@ class LaplaceFamily(Family):
     name = "laplace"
     parameters = ("loc", "scale")
     kernel = _laplace
+    widening: ClassVar = {"scale": 1}
+    _location = "loc"
     _tried_by_auto = True
 
     def start(self, encoded: Array, sample_weight: Array) -> Array:

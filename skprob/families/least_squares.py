@@ -1,6 +1,7 @@
 """Least squares: the normal family with one scale that the network does not predict."""
 
 import math
+from typing import ClassVar
 
 import numpy as np
 
@@ -33,6 +34,9 @@ class LeastSquaresFamily(Family):
     name = "least_squares"
     parameters = ("loc",)
     kernel = _squares
+    widening: ClassVar = {}
+    _location = "loc"
+    _total_slack = 0.0
     constant = None
 
     def __init__(self, scale: float | None = None) -> None:

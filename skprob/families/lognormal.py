@@ -1,6 +1,6 @@
 """The log-normal family: the normal family, on log y."""
 
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -45,6 +45,10 @@ class LogNormalFamily(Family):
     name = "lognormal"
     parameters = ("mu", "sigma")
     kernel = NormalFamily.kernel
+    widening: ClassVar = {"sigma": 1}
+    _location = "mu"
+    _total_slack = 0.02
+    _is_amount = True
     _tried_by_auto = True
     support = POSITIVE
 
@@ -71,6 +75,9 @@ class LogNormalFamily(Family):
         normal = self._of_log_y().pool(raw)
         mu = np.clip(normal.loc, self.y_loc_ - _FARTHEST_MU, self.y_loc_ + _FARTHEST_MU)
         return LogNormal(mu, np.minimum(normal.scale, self.largest_sigma_))
+
+    def _log_mean_unit(self) -> float:
+        return self.y_scale_
 
     def _stages(self) -> list[Stage]:
         return self._of_log_y()._stages()

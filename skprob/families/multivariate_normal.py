@@ -1,7 +1,7 @@
 """The multivariate normal family: a mean vector and a full covariance for each row."""
 
 import math
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 from scipy.linalg import solve_triangular
@@ -71,6 +71,8 @@ class MultivariateNormalFamily(Family):
     name = "multivariate_normal"
     parameters = ("loc", "scale_tril")
     kernel = _multivariate_normal
+    widening: ClassVar = {}
+    _location = "loc"
     multivariate = True
 
     def validate(self, y: Array, label: str = "y") -> Array:

@@ -1,6 +1,7 @@
 """The negative binomial family: counts that vary more than a Poisson allows."""
 
 import math
+from typing import ClassVar
 
 import numpy as np
 
@@ -61,6 +62,9 @@ class NegativeBinomialFamily(CountFamily):
     name = "negative_binomial"
     parameters = ("mu", "dispersion")
     kernel = _negative_binomial
+    widening: ClassVar = {"dispersion": 2}
+    _location = "mu"
+    _total_slack = 0.0
     _tried_by_auto = True
 
     def start(self, encoded: Array, sample_weight: Array) -> Array:

@@ -1,6 +1,7 @@
 """The normal family: a mean and a scale for each row."""
 
 import math
+from typing import ClassVar
 
 import numpy as np
 
@@ -37,6 +38,9 @@ class NormalFamily(Family):
     name = "normal"
     parameters = ("loc", "scale")
     kernel = _normal
+    widening: ClassVar = {"scale": 1}
+    _location = "loc"
+    _total_slack = 0.02
     _tried_by_auto = True
     _training_kernels = (weight_by_scale,)
 

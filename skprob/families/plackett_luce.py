@@ -69,6 +69,7 @@ class PlackettLuceFamily(Family):
     kernel = _plackett_luce
     scaling = None
     multivariate = True
+    _location = "logits"
 
     def validate(self, y: Array, label: str = "y") -> Array:
         if y.ndim != 2 or not 2 <= y.shape[1] <= _MAX_ITEMS:
@@ -114,3 +115,6 @@ class PlackettLuceFamily(Family):
 
     def distribution(self, raw: Array) -> PlackettLuce:
         return PlackettLuce(bounded(raw, *_LOGIT)[0])
+
+    def _widening(self) -> Array:
+        return np.outer([1.0, 0.0], np.ones(len(self.raw_names())))  # Logits shrink toward a tie.

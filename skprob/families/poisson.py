@@ -1,6 +1,7 @@
 """The Poisson family: counts of independent events."""
 
 import math
+from typing import ClassVar
 
 import numpy as np
 
@@ -44,6 +45,9 @@ class PoissonFamily(CountFamily):
     name = "poisson"
     parameters = ("rate",)
     kernel = _poisson
+    widening: ClassVar = {}
+    _location = "rate"
+    _total_slack = 0.0
     _tried_by_auto = True
 
     def start(self, encoded: Array, sample_weight: Array) -> Array:

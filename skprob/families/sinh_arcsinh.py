@@ -87,6 +87,8 @@ class SinhArcsinhFamily(Family):
     name = "sinh_arcsinh"
     parameters = ("loc", "scale", "skewness", "tailweight")
     kernel = _sinh_arcsinh
+    _location = "loc"
+    _total_slack = 0.02
     _tried_by_auto = True
     _training_kernels = (_pull_to_normal, weight_by_scale)
 

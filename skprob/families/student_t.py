@@ -1,6 +1,7 @@
 """The Student-t family: tails as heavy as the data ask for."""
 
 import math
+from typing import ClassVar
 
 import numpy as np
 from scipy.special import stdtrit
@@ -74,6 +75,8 @@ class StudentTFamily(Family):
     name = "student_t"
     parameters = ("df", "loc", "scale")
     kernel = _student_t
+    widening: ClassVar = {"scale": 1}
+    _location = "loc"
     _tried_by_auto = True
     _training_kernels = (_pull_to_heavy_tails,)
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from numbers import Real
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -78,6 +78,8 @@ class VonMisesFamily(Family):
     name = "von_mises"
     parameters = ("loc", "concentration")
     kernel = _von_mises
+    widening: ClassVar = {"concentration": -2}
+    _location = "loc"
     scaling = None
 
     def __init__(

@@ -96,6 +96,10 @@ class ZeroInflatedFamily(Family):
     def takes_exposure(self) -> bool:  # type: ignore[override]
         return self._new_base().takes_exposure
 
+    @property
+    def _total_slack(self) -> float | None:  # type: ignore[override]
+        return self._new_base()._total_slack
+
     def set_params(self, **params: Any) -> Self:
         """Set options. A base that is a name becomes an object when one of its own is set."""
         if any(key.startswith("base__") for key in params):
@@ -161,6 +165,18 @@ class ZeroInflatedFamily(Family):
     def _suits(self, y: Array) -> bool:
         has_zeros = y.any() and not y.all()
         return bool(has_zeros) and self._new_base()._suits(y[y != 0])
+
+    def _has_log_mean(self) -> bool:
+        return self._new_base()._has_log_mean()
+
+    def _log_mean_unit(self) -> float:
+        return self.base_._log_mean_unit()
+
+    def _widening(self) -> Array:
+        return np.pad(self.base_._widening(), [(0, 0), (0, 1)])
+
+    def _locating(self) -> Array:
+        return np.append(self.base_._locating(), False)
 
     def _stages(self) -> list[Stage]:
         return [*self.base_._stages(), *super()._stages()]
