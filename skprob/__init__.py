@@ -5,6 +5,7 @@ from typing import Any
 from skprob import distributions, families, information, metrics
 from skprob._wrappers import cross_val_predict_dist, predict_dist
 from skprob.classification import BernoulliClassifier, CategoricalClassifier
+from skprob.distributions._censored import censored
 from skprob.ranking import PlackettLuceRanker
 from skprob.regression import DistributionRegressor, GaussianNLLRegressor, HeteroscedasticRegressor
 
@@ -17,6 +18,7 @@ __all__ = [
     "GaussianNLLRegressor",
     "HeteroscedasticRegressor",
     "PlackettLuceRanker",
+    "censored",
     "cross_val_predict_dist",
     "distributions",
     "families",

@@ -30,6 +30,7 @@ from skprob.distributions.poisson import Poisson
 from skprob.distributions.sinh_arcsinh import SinhArcsinh
 from skprob.distributions.student_t import StudentT
 from skprob.distributions.transformed import Transformed
+from skprob.distributions.truncated import Truncated
 from skprob.distributions.univariate import Interval, UnivariateDistribution
 from skprob.distributions.von_mises import VonMises
 from skprob.distributions.zero_inflated import ZeroInflated
@@ -56,6 +57,7 @@ __all__ = [
     "SinhArcsinh",
     "StudentT",
     "Transformed",
+    "Truncated",
     "UnivariateDistribution",
     "VonMises",
     "ZeroInflated",

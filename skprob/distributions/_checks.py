@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from skprob._typing import Array
+from skprob.distributions._frames import unframed
 
 Seed = int | np.random.Generator | np.random.RandomState | None
 
@@ -87,7 +88,7 @@ def column_names(names: Iterable[Hashable] | None, count: int) -> tuple[Hashable
 
 def levels(q: ArrayLike) -> Array:
     """Probability levels as floats."""
-    array = np.asarray(q, dtype=np.float64)
+    array = np.asarray(unframed(q), dtype=np.float64)
     valid = (array >= 0) & (array <= 1)
     if not valid.all():
         raise ValueError(

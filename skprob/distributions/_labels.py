@@ -12,6 +12,7 @@ from scipy.special import entr
 
 from skprob._typing import Array
 from skprob.distributions._checks import quietly
+from skprob.distributions._frames import unframed
 from skprob.distributions._numerics import weighted
 from skprob.distributions.base import Distribution
 
@@ -82,7 +83,7 @@ class LabelDistribution(Distribution):
 
     def pmf(self, y: ArrayLike) -> Array:
         """The probability of the label `y` in each row; zero if it is not among the classes."""
-        places = self._positions(as_labels(y))
+        places = self._positions(as_labels(unframed(y)))
         self._shape_with(places.shape)
         return np.where(places >= 0, self._table()[np.arange(len(self)), places], 0.0)
 

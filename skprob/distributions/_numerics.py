@@ -201,6 +201,21 @@ def first_count(holds: Callable[[Array, Array], Array], guess: Array) -> Array:
     return passes
 
 
+def first_float(holds: Callable[[Array], Array], low: Array, high: Array) -> Array:
+    """The least float between `low` and `high` from which on a condition holds, in each row."""
+
+    def ordered(bits: Array) -> Array:
+        """A float's bits as an integer that sorts as the float does, and back."""
+        return np.where(bits < 0, np.iinfo(np.int64).min - bits, bits)
+
+    low, high = (ordered(np.array(end, np.float64).view(np.int64)) for end in (low, high))
+    for _ in range(64):
+        middle = (low >> 1) + (high >> 1) + (low & high & 1)
+        held = holds(ordered(middle).view(np.float64))
+        low, high = np.where(held, low, middle), np.where(held, middle, high)
+    return ordered(high).view(np.float64)
+
+
 def maximise(func: Callable[[Array], Array], low: Array, high: Array) -> Array:
     """The peak of `func` between `low` and `high` in each row, by golden-section search."""
     ratio = (3 - np.sqrt(5)) / 2

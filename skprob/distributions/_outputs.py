@@ -9,19 +9,21 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from skprob._typing import Array
+from skprob.distributions._frames import columns_of
 from skprob.distributions.base import Distribution
 from skprob.distributions.univariate import Interval
 
 
 def split_columns(y: Any, names: Sequence[Hashable]) -> list[Array]:
     """One array for each name: by name from a DataFrame or dict, else along the last axis."""
-    if isinstance(y, dict) or hasattr(y, "columns"):
-        found = list(y if isinstance(y, dict) else y.columns)
-        if all(name in found for name in names):
-            return [np.asarray(y[name]) for name in names]
-        if list(names) != list(range(len(found))):
-            raise ValueError(f"y must have the columns {list(names)}; it has {found}.")
-        return [np.asarray(y[column]) for column in found]
+    if isinstance(y, pd.Series) and set(y.index) == set(names):
+        y = y.to_dict()  # One row of a frame.
+    if (columns := columns_of(y)) is not None:
+        if all(name in columns for name in names):
+            return [columns[name] for name in names]
+        if list(names) != list(range(len(columns))):
+            raise ValueError(f"y must have the columns {list(names)}; it has {list(columns)}.")
+        return list(columns.values())
     table = y if isinstance(y, np.ndarray) else np.asarray(y, dtype=object)
     if table.ndim == 0:
         return [table] * len(names)
@@ -135,7 +137,7 @@ class MultiOutputDistribution(Distribution):
 
     def ppf(self, q: ArrayLike) -> Array:
         """Each output's quantile at levels that broadcast against the shape (n, k)."""
-        q = np.asarray(q, dtype=np.float64)
+        q = np.asarray(q, np.float64) if columns_of(q) is None else numeric_table(q, self._names)
         shape = np.broadcast_shapes(q.shape, (len(self._names),))
         return self._each_at("ppf", np.broadcast_to(q, shape))
 

@@ -5,6 +5,7 @@ from numpy.polynomial.laguerre import laggauss
 from scipy import special
 
 from skprob._typing import Array
+from skprob.distributions._checks import quietly
 
 LOG_SQRT_2PI = 0.5 * np.log(2 * np.pi)
 
@@ -21,6 +22,14 @@ def normal_mean_distance(loc: Array, scale: Array) -> Array:
 def log1mexp(x: Array) -> Array:
     """log(1 − eˣ) for x ≤ 0."""
     return np.where(x > -np.log(2), np.log(-np.expm1(x)), np.log1p(-np.exp(x)))
+
+
+@quietly
+def log_between(start: Array, stop: Array) -> Array:
+    """The log mass between two points, from whichever of their (log cdf, log sf) are smaller."""
+    left = stop[0] < start[1]
+    large, small = np.where(left, stop[0], start[1]), np.where(left, start[0], stop[1])
+    return np.where(small < large, large + log1mexp(small - large), -np.inf)
 
 
 def stirling_error(a: Array) -> Array:

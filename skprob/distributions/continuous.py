@@ -91,12 +91,14 @@ class ContinuousDistribution(UnivariateDistribution):
         return self._by_values(ContinuousDistribution._pinball_integral, y, 2048)
 
     def _pinball_integral(self, y: Array) -> Array:
-        """Twice the pinball loss, averaged over all levels; a panel ends at its kink."""
+        """Twice the pinball loss, averaged over all levels; a panel ends at each kink."""
 
         def integrand(z: Array) -> Array:
             miss = self._from_score(z) - y
             return 2 * np.abs(miss) * ndtr(np.where(miss > 0, -z, z)) * _phi(z)
 
-        kink = np.clip(ndtri(self.cdf(y)), _CRPS_EDGES[0], _CRPS_EDGES[-1])
-        edges = np.vstack([self._values(_CRPS_EDGES[:, None]), kink])
+        first, last = self.point_mass(np.array(self.support()))
+        levels = [self.cdf(y), first, 1 - last] if (first + last).any() else [self.cdf(y)]
+        kinks = np.clip(ndtri(levels), _CRPS_EDGES[0], _CRPS_EDGES[-1])
+        edges = np.vstack([self._values(_CRPS_EDGES[:, None]), kinks])
         return integrate(integrand, np.sort(edges, axis=0), QUICK)

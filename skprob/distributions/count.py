@@ -45,10 +45,8 @@ class CountDistribution(UnivariateDistribution):
     ) -> Array:
         return super()._tail(formula, np.floor(self._values(y)), below, above)
 
-    def log_prob(self, y: ArrayLike) -> Array:
-        """The log probability of `y` in each row; ``-inf`` unless it is a count."""
-        y = self._values(y)
-        return np.where(y > np.floor(y), -np.inf, super().log_prob(y))
+    def _rules_out(self, y: Array) -> Array:
+        return super()._rules_out(y) | (y > np.floor(y))
 
     def logpmf(self, y: ArrayLike) -> Array:
         """The same as `log_prob`."""

@@ -13,7 +13,7 @@ from skprob._typing import Array
 from skprob.distributions._checks import quietly
 from skprob.distributions._monotone import MonotoneMap
 from skprob.distributions._numerics import QUICK, Effort, weighted
-from skprob.distributions._special import log1mexp
+from skprob.distributions._special import log_between
 from skprob.distributions.base import Distribution
 from skprob.distributions.continuous import ContinuousDistribution
 from skprob.distributions.univariate import UnivariateDistribution
@@ -164,16 +164,12 @@ class Transformed(ContinuousDistribution):
             result[..., which == at] = getattr(self._maps[at], method)(values[which == at])
         return result
 
-    def _tails(self, z: Array) -> Array:
-        """The base's log P(Z ≤ z) and log P(Z > z)."""
-        return np.array([self.base.logcdf(z), self.base.logsf(z)])
-
     @cached_property
     @quietly
     def _cut(self) -> "_Cut":
-        lower = self._tails(np.nextafter(self._of_maps("lower"), -np.inf))
-        upper = self._tails(self._of_maps("upper"))
-        return _Cut(lower, upper, _log_between(lower, upper))
+        lower = self.base._tails(np.nextafter(self._of_maps("lower"), -np.inf))
+        upper = self.base._tails(self._of_maps("upper"))
+        return _Cut(lower, upper, log_between(lower, upper))
 
     def _support(self) -> tuple[Array, Array]:
         ends = self.base.support()
@@ -194,7 +190,7 @@ class Transformed(ContinuousDistribution):
     def _log_point_mass(self, first: Array, last: Array) -> Array:
         result = np.log(self.base.point_mass(first))
         if (flat := first < last).any():
-            stretch = _log_between(self._tails(np.nextafter(first, -np.inf)), self._tails(last))
+            stretch = self.base._log_between(np.nextafter(first, -np.inf), last)
             result = np.where(flat, stretch, result)
         return result - self._cut.log_mass
 
@@ -214,8 +210,8 @@ class Transformed(ContinuousDistribution):
     def _log_side(self, y: Array, *, upper: bool) -> Array:
         first, last = self._preimage(y)
         rising = self._of_maps("sign") > 0
-        at = self._tails(np.where(rising, last, np.nextafter(first, -np.inf)))
-        log_odds = _log_between(self._cut.lower, at) - _log_between(at, self._cut.upper)
+        at = self.base._tails(np.where(rising, last, np.nextafter(first, -np.inf)))
+        log_odds = log_between(self._cut.lower, at) - log_between(at, self._cut.upper)
         return log_expit(np.where(rising == upper, -log_odds, log_odds))
 
     def _logcdf(self, y: Array) -> Array:
@@ -284,11 +280,3 @@ class _Cut(NamedTuple):
     lower: Array
     upper: Array
     log_mass: Array
-
-
-@quietly
-def _log_between(start: Array, stop: Array) -> Array:
-    """The log mass between two points, from whichever of their log tails are the smaller."""
-    left = stop[0] < start[1]
-    large, small = np.where(left, stop[0], start[1]), np.where(left, start[0], stop[1])
-    return np.where(small < large, large + log1mexp(small - large), -np.inf)

@@ -9,8 +9,11 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtr
 
 from skprob._typing import Array
+from skprob.distributions._censored import as_censored, is_censored, reach
 from skprob.distributions._checks import levels, quietly
+from skprob.distributions._frames import unframed
 from skprob.distributions._numerics import blocks
+from skprob.distributions._special import log_between
 from skprob.distributions.base import Distribution
 
 
@@ -25,7 +28,8 @@ class UnivariateDistribution(Distribution):
     """A distribution over single numbers: continuous, counted, or a blend of the two.
 
     Methods that take values broadcast them against the rows as SciPy does: n values give one
-    result a row, and ``y[:, None]`` gives a grid with every value in every row. NaN gives NaN.
+    result a row, and ``y[:, None]`` gives a grid with every value in every row. A frame of one
+    column is n values, and never a grid. NaN gives NaN.
 
     Attributes
     ----------
@@ -92,7 +96,12 @@ class UnivariateDistribution(Distribution):
         return self.ppf(rng.uniform(2.0**-54, 1, shape))
 
     def _values(self, y: ArrayLike) -> Array:
-        values = np.asarray(y, dtype=np.float64)
+        if is_censored(y):
+            raise ValueError(
+                f"This method of a {type(self).__name__} needs exact values, and y is censored. "
+                "Use log_prob or skprob.metrics.nll, or pass one bound, such as y['lower']."
+            )
+        values = np.asarray(unframed(y), dtype=np.float64)
         return np.broadcast_to(values, self._shape_with(values.shape))
 
     def _flattened(self, values: Array) -> tuple[Self, Array]:
@@ -119,13 +128,34 @@ class UnivariateDistribution(Distribution):
         result = np.select(cases, [np.nan, below, above], formula(y))
         return np.clip(result, min(below, above), max(below, above))
 
+    def _tails(self, y: ArrayLike) -> Array:
+        """log P(Y ≤ y) and log P(Y > y)."""
+        return np.array([self.logcdf(y), self.logsf(y)])
+
+    def _log_between(self, start: ArrayLike, stop: ArrayLike) -> Array:
+        """log P(start < Y ≤ stop), finite far into either tail."""
+        return log_between(self._tails(start), self._tails(stop))
+
+    def _rules_out(self, y: Array) -> Array:
+        low, high = self._support()
+        return (y < low) | (y > high) | np.isinf(y)
+
     @quietly
     def log_prob(self, y: ArrayLike) -> Array:
-        """The log density or log mass of `y` in each row; ``-inf`` outside the support."""
+        """The log density or log mass of `y` in each row; ``-inf`` outside the support.
+
+        For a row that `skprob.censored` bounds it is log P(lower ≤ Y ≤ upper), and with an entry,
+        log P(Y > entry) is taken off.
+        """
+        if is_censored(y):
+            return self._censored_log_prob(as_censored(y))
         y = self._values(y)
-        low, high = self._support()
-        outside = (y < low) | (y > high) | np.isinf(y)
-        return np.select([np.isnan(y), outside], [np.nan, -np.inf], self._log_prob(y))
+        return np.select([np.isnan(y), self._rules_out(y)], [np.nan, -np.inf], self._log_prob(y))
+
+    def _censored_log_prob(self, y: Array) -> Array:
+        exact = y["lower"] == y["upper"]
+        seen = np.where(exact, self.log_prob(y["lower"]), self._log_between(*reach(y)))
+        return np.where(seen == -np.inf, seen, seen - self.logsf(y["entry"]))
 
     @abstractmethod
     def point_mass(self, y: ArrayLike) -> Array:
@@ -225,6 +255,23 @@ class UnivariateDistribution(Distribution):
         y = self._values(y)
         finite = np.isfinite(y)
         return np.where(finite, np.maximum(self._crps(np.where(finite, y, 0.0)), 0), np.abs(y))
+
+    def truncate(
+        self, lower: ArrayLike | None = None, upper: ArrayLike | None = None
+    ) -> "UnivariateDistribution":
+        """The `Truncated` distribution of Y given lower ≤ Y ≤ upper. A bound may differ by row.
+
+        Examples
+        --------
+        The median lifetime of those who have lasted 0 and 10 days so far:
+
+        >>> from skprob.distributions import Exponential
+        >>> Exponential(rate=0.1).truncate(lower=[0, 10]).median().round(2)
+        array([ 6.93, 16.93])
+        """
+        from skprob.distributions.truncated import Truncated  # It is a subclass of this one.
+
+        return Truncated(self, lower, upper)
 
     def _summary_columns(self, quantiles: ArrayLike) -> dict[Any, Array]:
         columns = {"mean": self.mean(), "std": self.std()}

@@ -71,6 +71,9 @@ CASES = {
     "transformed_zero_inflated": sd.Transformed(
         sd.ZeroInflated(0.3, sd.Gamma(3, 15 / SCALE)), LOG1P
     ),
+    "truncated_normal": sd.Normal(LOC, SCALE).truncate([-1.2, -np.inf, 26], [0, 0.5, np.inf]),
+    "truncated_poisson": sd.Poisson([0.2, 6.5, 900.3]).truncate([1, 2.5, 950], [np.inf, 12, 1e3]),
+    "truncated_zero_inflated": sd.ZeroInflated(0.3, sd.Gamma(3, SCALE)).truncate([0, 0, 1], 7),
     "gumbel": Gumbel(LOC, SCALE),
     "binomial": Binomial([4, 30, 500], [0.1, 0.45, 0.9]),
     "bernoulli": sd.Bernoulli([0.1, 0.6, 0.97], classes=["no", "yes"]),
