@@ -22,6 +22,7 @@ from skprob.distributions import (
     StudentT,
     Transformed,
     VonMises,
+    Weibull,
     ZeroInflated,
 )
 
@@ -63,6 +64,7 @@ MAKERS = {
     "exponential": lambda d: Exponential(d.positive()),
     "gamma": lambda d: Gamma(2 * d.positive(), d.positive()),
     "lognormal": lambda d: LogNormal(d.real(), d.positive() / 2),
+    "weibull": lambda d: Weibull(1 + d.positive(), d.positive()),
     "beta": lambda d: Beta(2 * d.positive(), 1 + d.positive()),
     "von_mises": lambda d: VonMises(100 * d.real(), 3 * d.positive(), period=360),
     "transformed": lambda d: Transformed(Normal(d.real(), d.positive() / 2), LOG),

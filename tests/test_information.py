@@ -104,6 +104,8 @@ def test_one_row_broadcasts_and_none_is_allowed(case):
         *itertools.product(REAL, REAL),
         *itertools.product(POSITIVE, POSITIVE),
         *((case, case) for case in ("beta", "von_mises", "inflated_gamma", "inflated_beta")),
+        ("weibull", "weibull"),
+        ("weibull", "gamma"),
         ("mixture", "big_mixture"),
         ("normal", "big_mixture"),
         ("beta", "gamma"),

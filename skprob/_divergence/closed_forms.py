@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from scipy.special import i0e, i1e, kl_div
+from scipy.special import gammaln, i0e, i1e, kl_div
 
 from skprob._typing import Array
 from skprob.distributions import (
@@ -18,6 +18,7 @@ from skprob.distributions import (
     Poisson,
     StudentT,
     VonMises,
+    Weibull,
 )
 from skprob.distributions._numerics import integrate_over_log
 from skprob.distributions._special import digamma_error, stirling_error
@@ -57,6 +58,12 @@ def _gamma_terms(a: Array, b: Array, log_mean_ratio: Array) -> Array:
 def _gamma(p: Gamma | Exponential, q: Gamma | Exponential) -> Array:
     a, b = (d.concentration if isinstance(d, Gamma) else np.ones(len(d)) for d in (p, q))
     return _gamma_terms(a, b, np.log(p.mean() / q.mean()))
+
+
+def _weibull(p: Weibull, q: Weibull) -> Array:
+    ratio, shift = q.shape / p.shape, q.shape * np.log(p.scale / q.scale)
+    hazard = np.expm1(shift + gammaln(1 + ratio))
+    return hazard - shift - np.log(ratio) + np.euler_gamma * (ratio - 1)
 
 
 def _beta(p: Beta, q: Beta) -> Array:
@@ -113,4 +120,5 @@ CLOSED_FORMS: dict[tuple[type, type], Callable[[Any, Any], Array]] = {
     (Poisson, Poisson): _poisson,
     (StudentT, Normal): _student_t_from_normal,
     (VonMises, VonMises): _von_mises,
+    (Weibull, Weibull): _weibull,
 }

@@ -33,6 +33,7 @@ from skprob.distributions.transformed import Transformed
 from skprob.distributions.truncated import Truncated
 from skprob.distributions.univariate import Interval, UnivariateDistribution
 from skprob.distributions.von_mises import VonMises
+from skprob.distributions.weibull import Weibull
 from skprob.distributions.zero_inflated import ZeroInflated
 
 __all__ = [
@@ -60,6 +61,7 @@ __all__ = [
     "Truncated",
     "UnivariateDistribution",
     "VonMises",
+    "Weibull",
     "ZeroInflated",
     "concatenate",
 ]

@@ -20,6 +20,7 @@ from skprob.families.sinh_arcsinh import SinhArcsinhFamily
 from skprob.families.student_t import StudentTFamily
 from skprob.families.support import Support
 from skprob.families.von_mises import VonMisesFamily
+from skprob.families.weibull import WeibullFamily
 from skprob.families.zero_inflated import ZeroInflatedFamily
 
 __all__ = [
@@ -42,6 +43,7 @@ __all__ = [
     "StudentTFamily",
     "Support",
     "VonMisesFamily",
+    "WeibullFamily",
     "ZeroInflatedFamily",
     "bounded",
     "check_family",

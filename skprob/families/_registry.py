@@ -20,6 +20,7 @@ from skprob.families.poisson import PoissonFamily
 from skprob.families.sinh_arcsinh import SinhArcsinhFamily
 from skprob.families.student_t import StudentTFamily
 from skprob.families.von_mises import VonMisesFamily
+from skprob.families.weibull import WeibullFamily
 from skprob.families.zero_inflated import ZeroInflatedFamily
 
 FAMILIES: dict[str, type[Family]] = {
@@ -38,6 +39,7 @@ FAMILIES: dict[str, type[Family]] = {
         VonMisesFamily,
         PoissonFamily,
         NegativeBinomialFamily,
+        WeibullFamily,
         BernoulliFamily,
         CategoricalFamily,
     )

@@ -76,6 +76,6 @@ def _family_for(y: Array, refused: str) -> str:
     if y.min() < 0:
         return "normal"
     base = refused.removeprefix("zero_inflated_")
-    if base not in ("exponential", "gamma", "lognormal"):
+    if base not in ("exponential", "gamma", "lognormal", "weibull"):
         base = "beta" if y.max() < 1 else "gamma"
     return f"zero_inflated_{base}" if y.min() == 0 else base

@@ -54,6 +54,7 @@ CASES = {
     "exponential": sd.Exponential(SCALE),
     "gamma": sd.Gamma([0.7, 2.5, 80], SCALE),
     "lognormal": sd.LogNormal([-1, 0.3, 5], [0.1, 1, 0.5]),
+    "weibull": sd.Weibull([0.8, 2.5, 150], SCALE),
     "beta": sd.Beta([0.8, 2, 60], [3, 2, 9]),
     "von_mises": sd.VonMises([10, 180, 355], [0.3, 4, 90], period=360),
     "poisson": sd.Poisson([0.2, 6.5, 900.3]),

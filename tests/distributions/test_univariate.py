@@ -19,6 +19,7 @@ SCIPY = {
     "exponential": lambda d: stats.expon(scale=1 / d.rate),
     "gamma": lambda d: stats.gamma(d.concentration, scale=1 / d.rate),
     "lognormal": lambda d: stats.lognorm(d.sigma, scale=np.exp(d.mu)),
+    "weibull": lambda d: stats.weibull_min(d.shape, scale=d.scale),
     "beta": lambda d: stats.beta(d.a, d.b),
     "poisson": lambda d: stats.poisson(d.rate),
     "negative_binomial": lambda d: stats.nbinom(1 / d.dispersion, 1 / (1 + d.dispersion * d.mu)),

@@ -48,6 +48,7 @@ TRUTHS = {
     "exponential": lambda u, v: d.Exponential(0.01 * np.exp(np.sin(2 * u) + v)),
     "gamma": lambda u, v: d.Gamma(3 * np.exp(v), 0.01 * np.exp(np.sin(2 * u))),
     "lognormal": lambda u, v: d.LogNormal(5 + np.sin(2 * u), 0.5 * np.exp(v)),
+    "weibull": lambda u, v: d.Weibull(2 * np.exp(v / 2), 300 * np.exp(np.sin(2 * u))),
     "beta": lambda u, v: d.Beta(3 * np.exp(np.sin(2 * u)), 6 * np.exp(v)),
     "multivariate_normal": _correlated,
     "von_mises": lambda u, v: d.VonMises(150 * u % 360, 6 * np.exp(1.5 * v), 360),

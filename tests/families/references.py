@@ -37,6 +37,11 @@ def _gamma(y, concentration, rate):
     return concentration * mp.log(rate * y) - rate * y - mp.log(y) - mp.loggamma(concentration)
 
 
+def _weibull(y, shape, scale):
+    z = shape * mp.log(y / scale)
+    return mp.log(shape / y) + z - mp.exp(min(z, 700))
+
+
 def _multivariate_normal(y, loc, scale_tril):
     z, total = [], 0
     for j, row in enumerate(scale_tril):
@@ -81,6 +86,7 @@ _DENSITIES = {
     d.Exponential: lambda y, rate: mp.log(rate) - rate * y,
     d.Gamma: _gamma,
     d.LogNormal: lambda y, mu, sigma: _normal(mp.log(y), mu, sigma) - mp.log(y),
+    d.Weibull: _weibull,
     d.Beta: lambda y, a, b: (a - 1) * mp.log(y) + (b - 1) * mp.log1p(-y) - _log_beta(a, b),
     d.MultivariateNormal: _multivariate_normal,
     d.VonMises: _degrees,
@@ -174,6 +180,7 @@ MAXIMUM_LIKELIHOOD = {
     "exponential": _fit(stats.expon, floc=0),
     "gamma": _fit(stats.gamma, floc=0),
     "lognormal": _fit(stats.lognorm, floc=0),
+    "weibull": _fit(stats.weibull_min, floc=0),
     "beta": _fit(stats.beta, floc=0, fscale=1),
     "multivariate_normal": _fit(stats.multivariate_normal),
     "von_mises": lambda y: _fit(stats.vonmises, fscale=1)(np.radians(y)) + np.log(np.pi / 180),
@@ -185,6 +192,7 @@ MAXIMUM_LIKELIHOOD = {
     "zero_inflated_exponential": _fit_hurdle("exponential"),
     "zero_inflated_gamma": _fit_hurdle("gamma"),
     "zero_inflated_lognormal": _fit_hurdle("lognormal"),
+    "zero_inflated_weibull": _fit_hurdle("weibull"),
     "zero_inflated_beta": _fit_hurdle("beta"),
     "zero_inflated_poisson": _fit_inflated(stats.poisson, 4),
     "zero_inflated_negative_binomial": _fit_inflated(stats.nbinom, 1.5, 0.1),

@@ -59,7 +59,7 @@ def test_loss_is_the_textbook_density(name, reach):
     if name.endswith("lognormal"):  # Its predictions stop short of the normal kernel's range.
         raw[:, :2] = np.clip(raw[:, :2], [-50, -100], [50, 2])
     found, expected = nll_at(family, raw, y), -exact_log_prob(family.distribution(raw), y)
-    if name == "sinh_arcsinh":  # Its loss goes on in a line where it would soon overflow.
+    if name.endswith(("sinh_arcsinh", "weibull")):  # The loss goes on in a line, not to overflow.
         found, expected = np.minimum([found, expected], 1e20)
     assert_allclose(found, expected, rtol=1e-8, atol=1e-9)
 

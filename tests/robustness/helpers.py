@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 import skprob
-from tests.families.cases import estimator_for, simulate
+from skprob.families._registry import ZERO_INFLATED
+from tests.families.cases import estimator_for, family_for, simulate
 
 ROOT = Path(__file__).parents[2]
 SMALL = {"n_members": 1, "hidden_layer_sizes": 16}
@@ -20,7 +21,7 @@ TINY = {"n_members": 2, "hidden_layer_sizes": 4, "n_bins": 3, "max_iter": 2}
 TINY["early_stopping"] = False
 IGNORE_CUT_OFF = "ignore:Training stopped at max_iter"
 # Their bases make no zeros, and so learn nothing from them.
-ZEROS_APART = [f"zero_inflated_{base}" for base in ("exponential", "gamma", "lognormal", "beta")]
+ZEROS_APART = [name for name in ZERO_INFLATED if not family_for(name).support.integer]
 
 _OWN_ESTIMATORS = {
     "normal": skprob.HeteroscedasticRegressor,

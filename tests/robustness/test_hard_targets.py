@@ -89,6 +89,8 @@ def test_with_99_percent_ties_the_median_is_the_tied_value(name):
     assert_finite(model, X[:50])
     dist = model.predict_dist(X[6:])
     expected = typical(name) * (np.log(2) if "exponential" in name else 1)
+    if "weibull" in name:  # As for the exponential, it is the scale that meets the ties.
+        expected *= np.log(2) ** (1 / getattr(dist, "base", dist).shape)
     np.testing.assert_allclose(dist.median(), expected, rtol=0.1)
     assert np.isfinite(nll(model, X, y))
 
