@@ -16,7 +16,7 @@ from skprob._observations import Output
 from skprob._typing import Array
 from skprob._wrappers import predict_dist
 from skprob.distributions import Distribution
-from skprob.plot import _inputs, _style
+from skprob.plot import _inputs, _odds, _style
 
 Kind = Literal["auto", "histogram", "curve"]
 
@@ -34,6 +34,8 @@ class DistributionCalibrationDisplay:
     right model lies on the diagonal.
 
     For labels, the curve is the reliability curve, and the histogram shows where its rows lie.
+    If three rows in four lie within 0.1 of one end, as for a rare event, the bins and the axes are
+    spaced by log-odds.
 
     Grey marks the range in which a calibrated model stays, at any one place, 95 times in 100. Use
     rows that the model was not fitted on. Make one with `from_estimator` or `from_predictions`.
@@ -41,9 +43,11 @@ class DistributionCalibrationDisplay:
     Parameters
     ----------
     histogram : ndarray of shape (n_bins,)
-        The share of the rows in each of equal bins from 0 to 1.
+        The share of the rows in each bin.
     curve : DataFrame
         The columns ``predicted`` and ``observed``, and ``rows``, the effective number behind them.
+    edges : ndarray of shape (n_bins + 1,), optional
+        The edges of bins that are spaced by log-odds. By default the bins are equal, from 0 to 1.
     target : str, default="y"
         The output's name.
     event : str, optional
@@ -75,12 +79,14 @@ class DistributionCalibrationDisplay:
         *,
         histogram: Array,
         curve: pd.DataFrame,
+        edges: Array | None = None,
         target: str = "y",
         event: str | None = None,
         name: str | None = None,
     ) -> None:
         self.histogram = histogram
         self.curve = curve
+        self.edges = edges
         self.target = target
         self.event = event
         self.name = name
@@ -156,18 +162,20 @@ class DistributionCalibrationDisplay:
         """
         _inputs.check_count("n_bins", n_bins, ("auto",))
         seen = _inputs.observed(y_true, dist, output, sample_weight)
-        (rows,), event = seen.outputs(), None
+        (rows,), event, edges = seen.outputs(), None, None
         labels = hasattr(rows.dist, "classes")
         count = (10 if labels or len(rows.y) < 1000 else 20) if n_bins == "auto" else n_bins
         if labels:
             named, event = _class_to_check(rows.dist, pos_label)
-            histogram, curve = _reliability(rows, seen.weights, named, count)
+            histogram, curve, edges = _reliability(rows, seen.weights, named, count)
         elif pos_label is None:
             histogram, curve = _pit(rows, seen.weights, count)
         else:
             raise ValueError("pos_label picks a class, but y holds numbers. Leave it out.")
         target = _inputs.target_name(dist, output, y_true)
-        display = cls(histogram=histogram, curve=curve, target=target, event=event, name=name)
+        display = cls(
+            histogram=histogram, curve=curve, edges=edges, target=target, event=event, name=name
+        )
         return display.plot(ax, kind=kind, **kwargs)
 
     def plot(
@@ -206,7 +214,8 @@ class DistributionCalibrationDisplay:
 
     def _draw_histogram(self, ax: Axes, style: dict[str, Any], *, first: bool) -> None:
         count = len(self.histogram)
-        edges, heights = np.linspace(0, 1, count + 1), np.asarray(self.histogram)
+        edges = np.linspace(0, 1, count + 1) if self.edges is None else self.edges
+        heights = np.asarray(self.histogram)
         if self.event is None:
             heights = heights * count
             ax.set(xlabel=f"PIT of {_style.plain(self.target)}", ylabel="Density")
@@ -220,12 +229,13 @@ class DistributionCalibrationDisplay:
             ax.stairs(heights, edges, fill=True, color=style["color"], alpha=0.2, linewidth=0)
         outline = {key: style[key] for key in ("color", "linestyle", "linewidth", "label")}
         self.histogram_ = ax.stairs(heights, edges, zorder=3, **outline)
-        ax.set_xlim(-0.02, 1.02)
+        _odds.frame(ax, "x", edges, self._scale(), first=first)
 
     def _draw_curve(self, ax: Axes, style: dict[str, Any], *, first: bool) -> None:
         predicted, observed, rows = (self.curve[key] for key in ("predicted", "observed", "rows"))
+        chance = _by_chance(rows, predicted)
         if first:
-            _reference(ax, predicted, predicted, *_by_chance(rows, predicted))
+            _reference(ax, predicted, predicted, *chance)
         (self.line_,) = ax.plot(predicted, observed, **_style.styled({"zorder": 3}, style))
         if self.event is None:
             ax.set_xlabel(f"Central interval for {_style.plain(self.target)}")
@@ -234,7 +244,11 @@ class DistributionCalibrationDisplay:
             ax.yaxis.set_major_formatter(PercentFormatter(1))
         else:
             ax.set(xlabel=self._probability_label(), ylabel="Observed frequency")
-        ax.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
+        drawn = np.concatenate([predicted, observed, np.median(chance, axis=1)])
+        _odds.frame(ax, "xy", drawn, self._scale(), first=first)
+
+    def _scale(self) -> _odds.OddsScale | None:
+        return None if self.edges is None else _odds.OddsScale.of(self.curve["rows"].sum())
 
     def _probability_label(self) -> str:
         return _style.plain(f"Predicted P({self.target} = {self.event})")
@@ -284,7 +298,7 @@ def _class_to_check(dist: Any, pos_label: Any) -> tuple[Array, str]:
 
 def _reliability(
     rows: Output, weights: Array, named: Array, n_bins: int
-) -> tuple[Array, pd.DataFrame]:
+) -> tuple[Array, pd.DataFrame, Array | None]:
     if not pd.Index(rows.y, dtype=object).isin(rows.dist.classes.tolist()).any():
         raise ValueError(
             f"y_true holds none of the classes {rows.dist.classes.tolist()[:20]}, but labels such "
@@ -292,11 +306,15 @@ def _reliability(
         )
     probability = rows.dist.pmf(named)
     happened = named.astype(object) == rows.y.astype(object)
-    bins = np.minimum(probability * n_bins, n_bins - 1).astype(np.intp)
+    edges, bins = None, np.minimum(probability * n_bins, n_bins - 1).astype(np.intp)
+    if _odds.crowd(probability, weights):
+        edges = _odds.OddsScale.of(1 / (weights @ weights)).edges(probability, n_bins)
+        bins = np.digitize(probability, edges[1:-1])
     share = np.bincount(bins, weights, n_bins)
     within = weights / share[bins]
     predicted, observed, squares = (
         np.bincount(bins, within * values, n_bins)[share > 0]
         for values in (probability, happened, within)
     )
-    return share, pd.DataFrame({"predicted": predicted, "observed": observed, "rows": 1 / squares})
+    curve = {"predicted": predicted, "observed": observed, "rows": 1 / squares}
+    return share, pd.DataFrame(curve), edges

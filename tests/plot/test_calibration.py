@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
+from scipy.special import expit
 from sklearn.calibration import calibration_curve
 
 from skprob.distributions import Bernoulli, Normal, PlackettLuce, ZeroInflated
@@ -57,6 +58,36 @@ def test_the_reliability_curve_agrees_with_scikit_learn(kind, pos_label, checked
     observed, predicted = calibration_curve(y == checked, dist.pmf(checked), n_bins=10)
     assert_allclose(display.line_.get_data(), [predicted, observed])
     assert display.ax_.get_xlabel() == f"Predicted P(outcome = {checked})"
+
+
+@pytest.mark.parametrize("pos_label", [0, 1])
+def test_a_rare_event_fills_the_picture_and_shows_a_doubled_risk(pos_label):
+    rng = np.random.default_rng(0)
+    risk = expit(rng.normal(-4.7, 0.5, 200_000))
+    display = draw(rng.binomial(1, risk), Bernoulli(2 * risk), pos_label=pos_label)
+    predicted, observed, rows = display.curve.to_numpy().T
+    assert len(rows) == 10
+    assert display.histogram.max() < 0.4
+    ratio = observed / predicted if pos_label else (1 - observed) / (1 - predicted)
+    assert_allclose(ratio[rows > 10_000], 0.5, atol=0.1)
+    places = (display.ax_.transScale + display.ax_.transLimits).transform(
+        np.c_[predicted, observed]
+    )
+    assert 0 < places.min() < places.max() < 1
+    assert np.ptp(places[:, 0]) > 0.4
+
+
+@pytest.mark.parametrize("risk", [0.0, 0.01, 1.0])
+def test_one_risk_for_all_rows_is_one_point(risk):
+    display = draw(np.arange(200) < 2, Bernoulli(np.full(200, risk), [False, True]))
+    assert_allclose(display.line_.get_data(), [[risk], [0.01]])
+
+
+def test_a_second_model_widens_the_picture_of_a_rare_event():
+    y, rare = np.arange(1000) % 100 == 0, Bernoulli(np.linspace(0.005, 0.015, 1000), [False, True])
+    first = draw(y, rare)
+    assert first.ax_.get_xlim()[1] < 0.1
+    assert draw(y, Bernoulli(0.5, [False, True]), ax=first.axes_).ax_.get_xlim()[1] > 0.5
 
 
 @pytest.mark.parametrize("kind", ["count", "three classes"])
