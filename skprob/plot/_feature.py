@@ -4,6 +4,7 @@ from collections.abc import Hashable
 from typing import Any, NamedTuple
 
 import matplotlib.dates as mdates
+import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -41,7 +42,8 @@ def as_table(X: Any) -> Any:
 
 def position_of(X: Any, feature: Hashable) -> int:
     """Find a column by its name or else by its position."""
-    names, count = list(getattr(X, "columns", [])), X.shape[1]
+    frame = X if isinstance(X, pd.DataFrame) else nw.from_native(X, pass_through=True)
+    names, count = list(getattr(frame, "columns", [])), X.shape[1]
     if isinstance(feature, Hashable) and feature in names:
         return names.index(feature)
     if isinstance(feature, int | np.integer) and -count <= feature < count:
@@ -53,10 +55,20 @@ def position_of(X: Any, feature: Hashable) -> int:
 def column_of(X: Any, position: int) -> pd.Series:
     if isinstance(X, pd.DataFrame):
         return X.iloc[:, position]
-    if hasattr(X, "columns"):  # polars
-        return pd.Series(X.to_series(position).to_list(), name=X.columns[position])
+    if hasattr(X, "columns"):
+        return as_series(nw.from_native(X, eager_only=True)[:, position].to_native())
     values = X[:, [position]].toarray()[:, 0] if sparse.issparse(X) else X[:, position]
     return pd.Series(values, name=f"x{position}")
+
+
+def as_series(values: Any) -> pd.Series:
+    """Any library's column, with its name and with the order of its categories."""
+    column = nw.from_native(values, series_only=True, pass_through=True)
+    if isinstance(values, pd.Series) or not isinstance(column, nw.Series):
+        return pd.Series(values, name=getattr(values, "name", None))
+    levels = column.cat.get_categories().to_list() if nw.is_ordered_categorical(column) else None
+    dtype = None if levels is None else pd.CategoricalDtype(levels, ordered=True)
+    return pd.Series(column.to_list(), dtype=dtype, name=column.name)
 
 
 def varied(X: Any, rows: Array, position: int, grid: pd.Series) -> Any:
@@ -67,8 +79,11 @@ def varied(X: Any, rows: Array, position: int, grid: pd.Series) -> Any:
         table.isetitem(position, values)
         return table
     if hasattr(X, "columns"):
-        old, new = X.to_series(position), values.astype(object).where(values.notna(), None)
-        return X[rows].with_columns(type(old)(old.name, new.tolist(), strict=False))
+        frame = nw.from_native(X, eager_only=True)
+        old, new = frame[:, position], values.astype(object).where(values.notna(), None).tolist()
+        dtype = old.dtype if old.dtype == nw.Enum else None
+        series = nw.new_series(old.name, new, dtype, backend=frame.implementation)
+        return frame[rows].with_columns(series).to_native()
     stack = sparse.hstack if sparse.issparse(X) else np.hstack
     table, column = X[rows], values.to_numpy()[:, None]
     middle = sparse.csr_matrix(column) if sparse.issparse(X) else column

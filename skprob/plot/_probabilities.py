@@ -14,6 +14,7 @@ from skprob.plot import _style
 
 _MOST_CLASSES = 12
 _RANKINGS = 20_000
+_LEAST_SPAN = 0.05  # of the shades, or they would show the noise of sampling those rankings
 _LUMINANCE = np.array([0.299, 0.587, 0.114])
 
 
@@ -65,7 +66,11 @@ def draw_ranking(ax: Axes, dist: PlackettLuce, note: str | None, kwargs: Any) ->
 def _draw_table(ax: Axes, probs: Array, labels: Any, kwargs: Any) -> None:
     options = dict(kwargs)
     shades = LinearSegmentedColormap.from_list("shades", ["0.97", options.pop("color", "C0")])
-    style = {"cmap": shades, "vmin": 0, "vmax": probs.max(), "edgecolor": _style.paper()} | options
+    # The shades span the bulk of the cells, so that neither an even race nor one sure thing pales
+    # their differences.
+    low = probs.min()
+    high = max(np.quantile(probs, 0.95, method="higher"), low + _LEAST_SPAN)
+    style = {"cmap": shades, "vmin": low, "vmax": high, "edgecolor": _style.paper()} | options
     rows, columns = probs.shape
     mesh = ax.pcolormesh(np.arange(columns + 1) - 0.5, np.arange(rows + 1) - 0.5, probs, **style)
     for (row, column), p in np.ndenumerate(probs):

@@ -132,7 +132,7 @@ class ParameterDependenceDisplay:
         values, rows = _feature.read_feature(column)
         at = _feature.coordinates(values)
         everything = grid is not None or _feature.has_levels(values)
-        picks = _grid(at, len(at) if everything else grid_resolution)
+        picks = _grid(at, None if everything else grid_resolution)
         if grid is None and len(picks) == 1:
             warn(
                 f"{column.name!r} has only one value in X, so the picture is a single point. Give "
@@ -233,14 +233,17 @@ def _like(column: pd.Series, grid: Any) -> pd.Series:
     return values.astype(column.dtype) if column.dtype.kind in "mM" else values
 
 
-def _grid(at: Array, most: int) -> Array:
-    """The positions of up to `most` distinct values, in order, then of a gap if there is one."""
+def _grid(at: Array, most: int | None) -> Array:
+    """The positions of the distinct values, or `most` central ones, in order, then of a gap."""
     known, gaps = np.flatnonzero(np.isfinite(at)), np.flatnonzero(np.isnan(at))
+    if most and len(known) > _MOST_MARKED:
+        # Rounding inward keeps a wild value from pulling a percentile towards itself.
+        low = np.percentile(at[known], 1, method="higher")
+        high = np.percentile(at[known], 99, method="lower")
+        known = known[(low <= at[known]) & (at[known] <= high)] if low < high else known
     values, first = np.unique(at[known], return_index=True)
-    if len(values) > most:
-        low, high = np.percentile(at[known], [1, 99])
-        low, high = (low, high) if low < high else (values[0], values[-1])
-        goals = np.linspace(low, high, most)
+    if most and len(values) > most:
+        goals = np.linspace(values[0], values[-1], most)
         first = first[np.unique(np.interp(goals, values, range(len(values))).round().astype(int))]
     return np.append(known[first], gaps[:1])
 
@@ -253,13 +256,13 @@ def _average(lines: dict[Any, pd.DataFrame], period: float | None) -> pd.DataFra
 
 
 def _draw(ax: Axes, grid: pd.Index, y: Array, period: float | None, style: Any) -> list[Any]:
-    """A line for each column of y. Levels have no order, so their points are not joined."""
+    """A line for each column of y. The points of levels that have no order are not joined."""
     x = _feature.coordinates(grid)
     gaps, points = np.isnan(x), {"linestyle": "none"}
     if gaps.any():
         _feature.gap_panel(ax).plot(np.zeros(1), y[gaps], **style | points)
     x, y = x[~gaps], y[~gaps]
-    if _feature.has_levels(grid):
+    if _feature.has_levels(grid) and not grid.ordered:
         return ax.plot(x, y, **style | points)
     y = np.unwrap(y, period=period, axis=0) if period else y
     if len(x) > _MOST_MARKED:

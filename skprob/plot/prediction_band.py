@@ -14,7 +14,7 @@ from skprob._observations import as_numbers
 from skprob._typing import Array
 from skprob._wrappers import predict_dist
 from skprob.distributions import ContinuousDistribution, Distribution, UnivariateDistribution
-from skprob.plot import _feature, _inputs, _style
+from skprob.plot import _feature, _inputs, _style, _wild
 from skprob.plot._pooling import FEW_VALUES, quantiles_along
 
 _CROWD = 100
@@ -27,7 +27,8 @@ class PredictionBandDisplay:
     Where other features also move y, rows that lie together are pooled, and the band holds the
     quantiles of the mixture of their predictions. Either way, about 90% of the points at each place
     should lie in the 90% band. Levels are drawn as boxes, and rows in which the feature is missing
-    in a panel at the side.
+    in a panel at the side. A point so far out that it would flatten the rest is a triangle on the
+    edge.
 
     Make one with `from_estimator` or `from_predictions`.
 
@@ -225,6 +226,8 @@ class PredictionBandDisplay:
         observed = pd.Series(dtype=float) if self.observed is None else self.observed
         at, y = _feature.coordinates(observed.index), observed.to_numpy(np.float64)
         y = y % self.period if self.period else y
+        free = ax.get_yscale() == "linear" and not self.period
+        view = _wild.worth_showing(y, quantiles) if free else (-np.inf, np.inf)
 
         def draw(ax: Axes, x: Array, quantiles: Array, at: Array, y: Array, width: float) -> None:
             self.scatter_ = None
@@ -232,7 +235,7 @@ class PredictionBandDisplay:
                 # An even scatter across a box, which leaves a lone point in its middle.
                 rank = pd.Series(at).groupby(at).cumcount().to_numpy()
                 at = at + 0.8 * width * ((0.5 + rank * _GOLDEN) % 1 - 0.5)
-                self.scatter_ = ax.scatter(at, y, **self._point_style(scatter_kw))
+                self.scatter_ = _wild.scatter(ax, at, y, view, self._point_style(scatter_kw))
             x, quantiles = _boxes(x, quantiles, width) if width else (x, quantiles)
             self._draw_bands(ax, x, quantiles, look, band_kw, line_kw)
 
@@ -311,7 +314,7 @@ def _horizontal(x: Any, dist: UnivariateDistribution, target: str) -> _feature.F
             raise ValueError(
                 f"x must hold a value for each of {len(dist)} rows; got {np.shape(x)}."
             )
-        return _feature.read_feature(pd.Series(x, name=getattr(x, "name", None)))
+        return _feature.read_feature(_feature.as_series(x))
     if len(dist) <= FEW_VALUES:
         labels = dist.index.to_flat_index() if dist.index.is_unique else pd.Index(rows)
         name = "Row" if dist.index.name is None else str(dist.index.name)

@@ -120,6 +120,18 @@ def test_a_ranking_shows_each_items_chance_of_each_place():
     assert_allclose(ax.collections[0].get_array().reshape(3, 3)[:, 0], [0.5, 0.3, 0.2], atol=0.015)
 
 
+@pytest.mark.parametrize("logits", [np.linspace(0.3, -0.3, 6), np.r_[6, np.linspace(1, -1, 9)]])
+def test_shades_tell_ranks_apart_in_an_even_race_and_behind_a_sure_winner(logits):
+    mesh = PlackettLuce(logits).plot().collections[0]
+    last_item = np.clip(mesh.norm(mesh.get_array().reshape(len(logits), -1)[-1]), 0, 1)
+    assert last_item[-1] - last_item[1] > 0.6
+
+
+def test_shades_do_not_make_much_of_a_tie():
+    mesh = PlackettLuce(np.zeros(5)).plot().collections[0]
+    assert np.ptp(mesh.norm(mesh.get_array())) < 0.35
+
+
 def test_an_ellipse_holds_its_share_of_the_chosen_pair():
     dist = MultivariateNormal([0, 1, 2], Draw(0, 1).tril(3), list("uvw"))
     ax = dist.plot(output=["w", "u"])

@@ -94,6 +94,38 @@ def test_directions_are_averaged_round_the_circle_and_never_jump():
     assert_allclose(np.nanmax(np.abs(np.diff(display.lines_[0].get_ydata()))), 10)
 
 
+@pytest.mark.parametrize("n_values", [8, 1000])
+@pytest.mark.parametrize("n", [60, 100, 5000])
+def test_the_grid_covers_the_bulk_and_stops_at_the_99th_percentile(n, n_values):
+    age = np.append(np.random.default_rng(0).integers(n_values, size=n - 1), 10**6)
+    model = Formula(lambda X: Poisson(1 + X[:, 0]))
+    grid, _ = draw(model, age[:, None], 0).lines_[0].get_data()
+    assert np.percentile(age, 95) <= grid.max() <= np.percentile(age, 99)
+    assert len(grid) >= min(n_values, 25)
+
+
+def test_a_rare_flag_keeps_both_of_its_values():
+    flag = (np.arange(1000.0)[:, None] == 0) * 1.0
+    display = draw(Formula(lambda X: Poisson(1 + X[:, 0])), flag, 0)
+    assert_allclose(display.lines_[0].get_data(), [[0, 1], [1, 2]])
+
+
+SIZES = ["low", "medium", "high"]
+ORDERED = pd.DataFrame({"size": pd.Categorical(SIZES[::-1] * 2, SIZES, ordered=True)})
+
+
+@pytest.mark.parametrize("grid", [None, SIZES[::-1]])
+@pytest.mark.parametrize(
+    "rows", [ORDERED, pl.DataFrame({"size": SIZES[::-1] * 2}, {"size": pl.Enum(SIZES)})]
+)
+def test_ordered_categories_keep_their_order_and_are_joined(rows, grid):
+    model = Formula(lambda X: Poisson([1 + SIZES.index(size) for size in X["size"]]))
+    display = draw(model, rows, "size", grid=grid)
+    assert ticks_of(display.ax_.xaxis) == SIZES
+    assert_allclose(display.lines_[0].get_ydata(), [1, 2, 3])
+    assert display.lines_[0].get_linestyle() == "-"
+
+
 def test_levels_and_gaps():
     rows = X[:20].assign(slope=0.0, town=["south", "north", None, "north"] * 5)
     ax = draw(TRUTH, rows, "town", parameter="loc").ax_

@@ -163,3 +163,19 @@ def test_the_users_style_wins():
 def test_bad_input_is_refused(change, message):
     with pytest.raises(ValueError, match=message):
         draw(**{"y_true": [0, 1], "dist": Normal([0, 1], 1)} | change)
+
+
+@pytest.mark.parametrize("n", [12, 500])
+@pytest.mark.parametrize("wild", [1e6, -1e6])
+def test_one_wild_value_is_marked_on_the_edge_and_leaves_the_scale_alone(n, wild):
+    x, y, dist = simulate("continuous", n)
+    clean = draw(y, dist, x=x).ax_
+    display = draw(y.mask(y == y.sort_values().iloc[n // 2], wild), dist, x=x)
+    assert_allclose(display.ax_.get_ylim(), clean.get_ylim())
+    assert f"1 off the scale, to {wild:.4g}" in legend_of(display.ax_)
+    assert len(display.scatter_.get_offsets()) == n
+
+
+def test_points_that_all_miss_the_band_stay_in_view():
+    x, y, dist = simulate("continuous", 200)
+    assert draw(y + 100, dist, x=x).ax_.get_ylim()[1] > y.max() + 100
