@@ -1,5 +1,6 @@
 """What the regressors share: point estimates, quantiles and the score."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -11,15 +12,17 @@ from skprob._data.rows import index_of, warn_if_misaligned
 from skprob._estimator.base import NetworkEstimator
 from skprob._estimator.parameters import check_parameters
 from skprob._typing import Array
-from skprob.distributions import Interval
+from skprob.distributions import Distribution, Interval
 from skprob.distributions._labels import LabelDistribution
 from skprob.distributions._outputs import stack_outputs
 
 
-class NetworkRegressor(RegressorMixin, NetworkEstimator):
-    """An estimator of quantities."""
+class DistributionRegressorMixin(RegressorMixin):
+    """The summaries of whatever distribution a subclass predicts."""
 
-    point: str | float = "mean"
+    predict_dist: Callable[[Any], Distribution]
+    _point_of: Callable[[Any], Array]
+    _truth: Callable[..., tuple[list[Array], Array]]
 
     def predict(self, X: Any, return_std: bool = False) -> Any:
         """The point estimate in each row, of shape (n,) or (n, outputs).
@@ -27,7 +30,7 @@ class NetworkRegressor(RegressorMixin, NetworkEstimator):
         With `return_std`, also the predicted distribution's standard deviation.
         """
         dist: Any = self.predict_dist(X)
-        points = [self._point_of(marginal) for marginal in _marginals(dist)]
+        points = [self._point_of(marginal) for marginal in marginals_of(dist)]
         point = stack_outputs(points) if len(points) > 1 else np.array(points[0])
         return (point, dist.std()) if return_std else point
 
@@ -47,7 +50,7 @@ class NetworkRegressor(RegressorMixin, NetworkEstimator):
         It judges only the point estimate. `skprob.metrics.neg_nll_scorer` judges the distribution.
         """
         warn_if_misaligned(index_of(X), y=y, sample_weight=sample_weight)
-        marginals = _marginals(self.predict_dist(X))
+        marginals = marginals_of(self.predict_dist(X))
         columns, weights = self._truth(y, sample_weight, len(marginals[0]))
         scores = []
         for marginal, column in zip(marginals, columns, strict=True):
@@ -60,6 +63,12 @@ class NetworkRegressor(RegressorMixin, NetworkEstimator):
                 scores.append(r2_score(column, point, sample_weight=weights))
         return float(np.mean(scores))
 
+
+class NetworkRegressor(DistributionRegressorMixin, NetworkEstimator):
+    """An estimator of quantities."""
+
+    point: str | float = "mean"
+
     def _point_of(self, marginal: Any) -> Array:
         check_parameters(self, "point")  # It can be changed without fitting again.
         if isinstance(marginal, LabelDistribution):
@@ -69,7 +78,7 @@ class NetworkRegressor(RegressorMixin, NetworkEstimator):
         return marginal.quantile(self.point)
 
 
-def _marginals(dist: Any) -> Any:
+def marginals_of(dist: Any) -> Any:
     return getattr(dist, "marginals", [dist])
 
 
