@@ -1,18 +1,49 @@
 """Tables of any library, as one of the few containers that the rest of the code reads."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
 from sklearn.utils import check_array
 
+from skprob._warn import warn
 
-def as_frame_or_matrix(X: Any) -> Any:
-    """X as a pandas DataFrame, a numeric array or a CSR matrix, sharing its memory if it can."""
-    if hasattr(X, "get_columns"):  # polars, whose own conversion needs pyarrow
-        X = pd.DataFrame({c.name: _from_polars(c) for c in X.get_columns()}, copy=False)
-    elif hasattr(X, "to_pandas"):
-        X = X.to_pandas()
+
+def collected(data: Any) -> Any:
+    """A lazy frame's rows, in its library's own eager frame. Anything else is left as it is."""
+    frame = nw.from_native(data, pass_through=True)
+    return frame.collect().to_native() if isinstance(frame, nw.LazyFrame) else data
+
+
+def as_pandas(data: Any) -> Any:
+    """Any library's frame or series as pandas', with its names. Anything else is left as it is."""
+    if isinstance(data, pd.DataFrame | pd.Series | np.ndarray):
+        return data
+    data = collected(data)
+    found = nw.from_native(data, allow_series=True, pass_through=True)
+    if isinstance(found, nw.Series):
+        return _as_series(found)
+    if not isinstance(found, nw.DataFrame):
+        return data.to_pandas() if hasattr(data, "to_pandas") else data
+    if found.implementation.is_polars():
+        return pd.DataFrame({c.name: _as_series(c) for c in found.iter_columns()}, copy=False)
+    frame = found.to_pandas()  # as a whole, since an Arrow table may hold an index
+    for column in filter(_has_integers_and_gaps, found.iter_columns()):
+        if column.name in frame:
+            frame[column.name] = _as_series(column).array
+    return frame
+
+
+def as_frame_or_matrix(X: Any, names: Sequence[str] = ()) -> Any:
+    """X as a pandas DataFrame, a numeric array or a CSR matrix, sharing its memory if it can.
+
+    The keys of a list of dicts have no order, so they take that of the `names` from training.
+    """
+    X = _from_records(X, names) if is_records(X) else as_pandas(X)
+    if isinstance(X, Mapping) and not hasattr(X, "shape"):
+        raise ValueError("X is a dict. Pass [X] for one row, or pandas.DataFrame(X) for columns.")
     if isinstance(X, pd.DataFrame):
         if 0 in X.shape:
             raise ValueError(f"X has shape {X.shape}. It needs at least one row and one column.")
@@ -37,9 +68,40 @@ def _with_text_names(X: pd.DataFrame) -> pd.DataFrame:
     return X
 
 
-def _from_polars(column: Any) -> pd.Series:
-    values = pd.Series(column.to_numpy(), copy=False)
-    return values.dt.tz_localize("UTC") if getattr(column.dtype, "time_zone", None) else values
+def is_records(X: Any) -> bool:
+    return isinstance(X, list | tuple) and len(X) > 0 and all(isinstance(r, Mapping) for r in X)
+
+
+def _from_records(records: Sequence[Mapping], names: Sequence[str]) -> pd.DataFrame:
+    frame = pd.DataFrame(list(map(dict, records)), dtype=object)  # No integer becomes a float.
+    keys = {str(key): key for key in frame.columns}
+    if not keys.keys() <= set(names):  # If there are names, scikit-learn will list the strangers.
+        return frame
+    if absent := [name for name in names if name not in keys]:
+        warn(
+            f"No row of X has the keys {absent[:10]}, so those columns are read as gaps. Give "
+            "their values, or None to confirm a gap."
+        )
+    return frame.reindex(columns=[keys.get(name, name) for name in names])
+
+
+def _as_series(column: nw.Series) -> pd.Series:
+    if _has_integers_and_gaps(column):  # As floats, long codes would lose their last digits.
+        values = column.fill_null(0).to_numpy(), column.is_null().to_numpy()
+        return pd.Series(pd.arrays.IntegerArray(*values), name=column.name)
+    if not column.implementation.is_polars():
+        return column.to_pandas()
+    # polars' own conversion needs pyarrow.
+    series, dtype = pd.Series(column.to_numpy(), name=column.name, copy=False), column.dtype
+    if isinstance(dtype, nw.Enum):
+        return series.astype(pd.CategoricalDtype(dtype.categories, ordered=True))
+    if isinstance(dtype, nw.Categorical):
+        return series.astype("category")
+    return series.dt.tz_localize("UTC") if getattr(dtype, "time_zone", None) else series
+
+
+def _has_integers_and_gaps(column: nw.Series) -> bool:
+    return column.dtype.is_integer() and column.null_count() > 0
 
 
 def integer_names(X: Any) -> list[int] | None:
