@@ -74,7 +74,8 @@ def as_seconds(column: pd.Series, kind: str) -> Array:
     else:  # One at a time, as pandas 2 converts a whole column only up to the year 2262.
         scalar = pd.Timedelta if kind == DURATIONS else pd.Timestamp
         codes, distinct = pd.factorize(values.to_numpy(object))
-        ticks = np.array([scalar(value).asm8.astype(unit) for value in distinct])[codes]
+        starts = (each.to_timestamp() if isinstance(each, pd.Period) else each for each in distinct)
+        ticks = np.array([scalar(value).asm8.astype(unit) for value in starts])[codes]
     seconds = np.full(len(column), np.nan)
     seconds[known] = ticks.astype(np.int64) / 1e6
     return seconds

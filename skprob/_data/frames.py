@@ -8,8 +8,6 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import check_array
 
-from skprob._warn import warn
-
 
 def collected(data: Any) -> Any:
     """A lazy frame's rows, in its library's own eager frame. Anything else is left as it is."""
@@ -39,7 +37,8 @@ def as_pandas(data: Any) -> Any:
 def as_frame_or_matrix(X: Any, names: Sequence[str] = ()) -> Any:
     """X as a pandas DataFrame, a numeric array or a CSR matrix, sharing its memory if it can.
 
-    The keys of a list of dicts have no order, so they take that of the `names` from training.
+    The keys of a list of dicts have no order, so they take that of the `names` from training,
+    and a key that a row lacks is a gap.
     """
     X = _from_records(X, names) if is_records(X) else as_pandas(X)
     if isinstance(X, Mapping) and not hasattr(X, "shape"):
@@ -77,11 +76,6 @@ def _from_records(records: Sequence[Mapping], names: Sequence[str]) -> pd.DataFr
     keys = {str(key): key for key in frame.columns}
     if not keys.keys() <= set(names):  # If there are names, scikit-learn will list the strangers.
         return frame
-    if absent := [name for name in names if name not in keys]:
-        warn(
-            f"No row of X has the keys {absent[:10]}, so those columns are read as gaps. Give "
-            "their values, or None to confirm a gap."
-        )
     return frame.reindex(columns=[keys.get(name, name) for name in names])
 
 

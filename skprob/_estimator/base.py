@@ -197,7 +197,7 @@ class NetworkEstimator(BaseEstimator):
         self, X: Any, y: Any, sample_weight: Any, groups: Any = None, like: Dataset | None = None
     ) -> Dataset:
         """The arguments of a fit or, `like` its training rows, its validation data."""
-        X, model = as_frame_or_matrix(X), vars(self).get("_model")
+        X, model = self._as_table(X), vars(self).get("_model")
         validate_data(self, X, skip_check_array=True, reset=not (model or like))
 
         def schema_of(X: Any) -> Schema:
@@ -241,8 +241,11 @@ class NetworkEstimator(BaseEstimator):
             parts = list(parts[0].T)
         return parts, read_weights(sample_weight, n_rows)
 
+    def _as_table(self, X: Any) -> Any:
+        return as_frame_or_matrix(X, getattr(self, "feature_names_in_", ()))
+
     def _checked(self, X: Any) -> Any:
-        X, schema = as_frame_or_matrix(X), self._model.schema
+        X, schema = self._as_table(X), self._model.schema
         if schema.is_probe(X):
             return schema.blank_row()
         return validate_data(self, X, skip_check_array=True, reset=False)

@@ -72,6 +72,7 @@ def test_the_dtype_does_not_matter(name, dtype):
         ("rooms", lambda rooms: rooms.map(Decimal)),
         ("sold", lambda sold: sold.dt.date),
         ("sold", lambda sold: sold.dt.to_period("D")),
+        ("sold", lambda sold: sold.dt.to_period("D").astype(object)),
         ("size", lambda size: size.astype("Sparse[float]")),
     ],
 )
@@ -99,9 +100,48 @@ def test_the_marker_of_a_gap_does_not_matter(gap):
     assert_interchangeable(GAPPED, pd.DataFrame(values, columns=X.columns, dtype=object))
 
 
-def test_polars_is_read_like_pandas():
-    columns = {name: [None if pd.isna(v) else v for v in GAPPED[name]] for name in X}
-    assert_interchangeable(GAPPED, pl.DataFrame(columns).cast({"town": pl.Categorical}))
+COLUMNS = {name: [None if pd.isna(v) else v for v in GAPPED[name]] for name in X}
+LIBRARIES = {
+    "polars": pl.DataFrame,
+    "lazy": pl.LazyFrame,
+    "arrow": pa.table,
+    "records": lambda columns: pa.table(columns).to_pylist(),
+}
+
+
+@pytest.mark.parametrize("library", LIBRARIES)
+def test_other_libraries_are_read_like_pandas(library):
+    assert_interchangeable(GAPPED, LIBRARIES[library](COLUMNS))
+
+
+@pytest.mark.parametrize("library", LIBRARIES)
+def test_long_codes_with_gaps_keep_their_last_digits(library):
+    codes = [None if gap else 2**60 + row % 3 for row, gap in enumerate(GAPS)]
+    exact = pd.DataFrame({"code": pd.array(codes, "Int64")})
+    other = LIBRARIES[library]({"code": codes})
+    model = tiny(categorical_features=["code"]).fit(other, y)
+    assert len(set(model.predict(other).round(9))) == 4
+    assert_same(model, other, tiny(categorical_features=["code"]).fit(exact, y), exact)
+
+
+@pytest.mark.parametrize("dtype", [pl.Categorical, pl.Enum(["65+", "0-17", "18-64"])], ids=str)
+def test_polars_categories_are_declared_categories(dtype):
+    ages = {"age": ["0-17", "18-64", "65+", None] * 30}
+    assert_interchangeable(pd.DataFrame(ages, dtype="category"), pl.DataFrame(ages).cast(dtype))
+
+
+def test_dicts_may_order_their_keys_anyhow_and_leave_gaps_out():
+    model = tiny().fit(GAPPED, y)
+    rows = [
+        {name: value for name, value in reversed(row.items()) if value is not None}
+        for row in LIBRARIES["records"](COLUMNS)
+    ]
+    assert_same(model, GAPPED, model, rows)
+    assert_same(model, GAPPED[:1], model, rows[:1])
+    with pytest.raises(ValueError, match=r"unseen at fit time:\n- twon"):
+        model.predict([rows[1] | {"twon": "Oslo"}])
+    with pytest.raises(ValueError, match=r"Pass \[X\] for one row"):
+        model.predict(rows[1])
 
 
 @pytest.mark.parametrize(
