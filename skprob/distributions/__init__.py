@@ -27,6 +27,7 @@ from skprob.distributions.negative_binomial import NegativeBinomial
 from skprob.distributions.normal import Normal
 from skprob.distributions.plackett_luce import PlackettLuce
 from skprob.distributions.poisson import Poisson
+from skprob.distributions.recalibrated import Recalibrated
 from skprob.distributions.sinh_arcsinh import SinhArcsinh
 from skprob.distributions.student_t import StudentT
 from skprob.distributions.transformed import Transformed
@@ -55,6 +56,7 @@ __all__ = [
     "Normal",
     "PlackettLuce",
     "Poisson",
+    "Recalibrated",
     "SinhArcsinh",
     "StudentT",
     "Transformed",

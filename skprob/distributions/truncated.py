@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from functools import cached_property
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,16 +13,16 @@ from skprob.distributions._censored import refuse_rows
 from skprob.distributions._checks import quietly
 from skprob.distributions._frames import unframed
 from skprob.distributions._numerics import PRECISE, first_float
+from skprob.distributions._reweighted import ReweightedDistribution
 from skprob.distributions._special import log_between
 from skprob.distributions.continuous import ContinuousDistribution
 from skprob.distributions.count import CountDistribution, count_quantile
 from skprob.distributions.univariate import UnivariateDistribution
 
-_BLOCK = 2048
 _LEAST_LEVEL = 1e-290  # The base's own quantiles serve down to here.
 
 
-class Truncated(UnivariateDistribution):
+class Truncated(ReweightedDistribution):
     """The distribution of Y given lower ≤ Y ≤ upper, where Y follows `base`.
 
     Between the bounds, p(y) = base.p(y) / P(lower ≤ Y ≤ upper). It has `pmf` and `logpmf` if the
@@ -47,7 +47,6 @@ class Truncated(UnivariateDistribution):
     array([1.271, 3.157])
     """
 
-    base: UnivariateDistribution
     lower: Array
     upper: Array
 
@@ -89,20 +88,6 @@ class Truncated(UnivariateDistribution):
     def _log_mass(self) -> Array:
         return log_between(*self._ends)
 
-    @property
-    def _counts(self) -> bool:
-        return hasattr(self.base, "pmf")
-
-    def _likelihood(self, method: str) -> Callable[[ArrayLike], Array]:
-        if self._counts != method.endswith("pmf"):
-            raise AttributeError(f"A truncated {type(self.base).__name__} has no {method}.")
-        return self.log_prob if "log" in method else quietly(lambda y: np.exp(self.log_prob(y)))
-
-    pmf = property(lambda self: self._likelihood("pmf"), doc="``pmf(y)``, over a count base.")
-    logpmf = property(lambda self: self._likelihood("logpmf"), doc="`log_prob`, over counts.")
-    pdf = property(lambda self: self._likelihood("pdf"), doc="``pdf(y)``, over a continuous base.")
-    logpdf = property(lambda self: self._likelihood("logpdf"), doc="`log_prob`, if continuous.")
-
     def _support(self) -> tuple[Array, Array]:
         low, high = self.base._support()
         low, high = np.maximum(low, self.lower), np.minimum(high, self.upper)
@@ -110,13 +95,6 @@ class Truncated(UnivariateDistribution):
 
     def _log_prob(self, y: Array) -> Array:
         return self.base.log_prob(y) - self._log_mass
-
-    @quietly
-    def point_mass(self, y: ArrayLike) -> Array:
-        """P(Y = y)."""
-        y = self._values(y)
-        is_atom = self._counts | (self.base.point_mass(y) > 0) | np.isnan(y)
-        return np.where(is_atom, np.exp(self.log_prob(y)), 0.0)
 
     def _log_odds(self, y: Array) -> Array:
         """Of Y ≤ y against Y > y."""
@@ -177,30 +155,6 @@ class Truncated(UnivariateDistribution):
         trials = np.array([np.clip(own, low, high), self._kind.mode(self), low, high])
         best = np.take_along_axis(trials, self.log_prob(trials).argmax(axis=0)[None], axis=0)[0]
         return np.where(own == trials[0], own, best)
-
-    def mean(self) -> Array:
-        def mean(rows: Self) -> Array:
-            # Measured from the median, the tolerance is a share of the spread and not of y itself.
-            median = rows.median()
-            return median + rows.expect(lambda y: y - median)
-
-        return self._unless_infinite(self.base.mean(), self._by_blocks(mean, _BLOCK))
-
-    def var(self) -> Array:
-        def var(rows: Self) -> Array:
-            mean = rows.mean()
-            return rows.expect(lambda y: (y - mean) ** 2)
-
-        return self._unless_infinite(self.base.var(), self._by_blocks(var, _BLOCK))
-
-    def _unless_infinite(self, of_base: Array, moment: Array) -> Array:
-        """A moment that the base lacks stays so while a tail is open, whatever quadrature says."""
-        low, high = self._support()
-        lacking = ~np.isfinite(of_base) & (np.isinf(low) | np.isinf(high))
-        return np.where(lacking, of_base, moment)
-
-    def entropy(self) -> Array:
-        return self._by_blocks(lambda rows: -rows.expect(rows.log_prob), _BLOCK)
 
 
 def _bound(value: ArrayLike | None, open_end: float) -> Array:

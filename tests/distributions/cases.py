@@ -40,6 +40,7 @@ YEO_JOHNSON = PowerTransformer().fit(SKEWED - 5)
 LOC, SCALE = np.array([-1.0, 0.3, 20.0]), np.array([0.5, 1.0, 3.0])
 NARROW = sd.Normal([-0.5, 0.3, 2.0], [0.5, 0.8, 0.2])
 TRIL = np.array([[1.0, 0, 0], [0.5, 2, 0], [-1, 0.3, 0.4]]) * SCALE[:, None, None]
+KNOTS = [[-4, -3], [-1.1, -1], [0.3, 0], [1, 1.2], [5, 3.2]]
 
 CASES = {
     "normal": sd.Normal(LOC, SCALE),
@@ -75,6 +76,11 @@ CASES = {
     "truncated_normal": sd.Normal(LOC, SCALE).truncate([-1.2, -np.inf, 26], [0, 0.5, np.inf]),
     "truncated_poisson": sd.Poisson([0.2, 6.5, 900.3]).truncate([1, 2.5, 950], [np.inf, 12, 1e3]),
     "truncated_zero_inflated": sd.ZeroInflated(0.3, sd.Gamma(3, SCALE)).truncate([0, 0, 1], 7),
+    "recalibrated": sd.Recalibrated(sd.Gamma([1.7, 2.5, 80], SCALE), KNOTS),
+    "recalibrated_counts": sd.Recalibrated(sd.Poisson([0.2, 6.5, 900.3]), KNOTS),
+    "recalibrated_zero_inflated": sd.Recalibrated(
+        sd.ZeroInflated([0.7, 0.2, 0.01], sd.Gamma([1.5, 2.5, 8], SCALE)), KNOTS
+    ),
     "gumbel": Gumbel(LOC, SCALE),
     "binomial": Binomial([4, 30, 500], [0.1, 0.45, 0.9]),
     "bernoulli": sd.Bernoulli([0.1, 0.6, 0.97], classes=["no", "yes"]),

@@ -97,7 +97,9 @@ def test_it_is_immutable_and_no_array(dist):
 def test_the_constructor_takes_params_and_leaves_the_callers_arrays_alone(key):
     dist = CASES[key]
     given = {k: v.copy() if isinstance(v, np.ndarray) else v for k, v in dist.params.items()}
-    settings = {k: getattr(dist, k) for k in ("classes", "names", "period") if hasattr(dist, k)}
+    settings = {
+        k: getattr(dist, k) for k in ("classes", "names", "period", "knots") if hasattr(dist, k)
+    }
     rebuilt = type(dist)(**given, **settings, index=LABELS, name="target")
     for name, value in given.items():
         if isinstance(value, np.ndarray):

@@ -1,0 +1,68 @@
+"""What the distributions that reweight another's values share."""
+
+from collections.abc import Callable
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from skprob._typing import Array
+from skprob.distributions._checks import quietly
+from skprob.distributions.univariate import UnivariateDistribution
+
+BLOCK = 2048
+
+
+class ReweightedDistribution(UnivariateDistribution):
+    """The values of `base` with other probabilities. It counts, or has a density, as that does."""
+
+    base: UnivariateDistribution
+
+    @property
+    def _counts(self) -> bool:
+        return hasattr(self.base, "pmf")
+
+    def _likelihood(self, method: str) -> Callable[[ArrayLike], Array]:
+        if self._counts != method.endswith("pmf"):
+            raise AttributeError(
+                f"A {type(self).__name__.lower()} {type(self.base).__name__} has no {method}."
+            )
+        return self.log_prob if "log" in method else quietly(lambda y: np.exp(self.log_prob(y)))
+
+    pmf = property(lambda self: self._likelihood("pmf"), doc="``pmf(y)``, over a count base.")
+    logpmf = property(lambda self: self._likelihood("logpmf"), doc="`log_prob`, over counts.")
+    pdf = property(lambda self: self._likelihood("pdf"), doc="``pdf(y)``, over a continuous base.")
+    logpdf = property(lambda self: self._likelihood("logpdf"), doc="`log_prob`, if continuous.")
+
+    def _is_atom(self, y: Array) -> Array:
+        return self._counts | (self.base.point_mass(y) > 0)
+
+    @quietly
+    def point_mass(self, y: ArrayLike) -> Array:
+        """P(Y = y)."""
+        y = self._values(y)
+        return np.where(self._is_atom(y) | np.isnan(y), np.exp(self.log_prob(y)), 0.0)
+
+    def mean(self) -> Array:
+        def mean(rows: Self) -> Array:
+            # Measured from the median, the tolerance is a share of the spread and not of y itself.
+            median = rows.median()
+            return median + rows.expect(lambda y: y - median)
+
+        return self._unless_infinite(self.base.mean(), self._by_blocks(mean, BLOCK))
+
+    def var(self) -> Array:
+        def var(rows: Self) -> Array:
+            mean = rows.mean()
+            return rows.expect(lambda y: (y - mean) ** 2)
+
+        return self._unless_infinite(self.base.var(), self._by_blocks(var, BLOCK))
+
+    def _unless_infinite(self, of_base: Array, moment: Array) -> Array:
+        """A moment that the base lacks stays so while a tail is open, whatever quadrature says."""
+        low, high = self._support()
+        lacking = ~np.isfinite(of_base) & (np.isinf(low) | np.isinf(high))
+        return np.where(lacking, of_base, moment)
+
+    def entropy(self) -> Array:
+        return self._by_blocks(lambda rows: -rows.expect(rows.log_prob), BLOCK)
