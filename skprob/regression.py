@@ -5,11 +5,13 @@ from typing import Any, Self
 
 import numpy as np
 
+from skprob._data.dataset import Dataset
 from skprob._data.targets import Target
 from skprob._estimator.base import Auto
 from skprob._estimator.docstrings import with_shared_docs
 from skprob._estimator.regressor import NetworkRegressor
 from skprob._model.family_parameter import AUTO, families_for, with_option
+from skprob._model.faults import warn_if_mean_is_wild
 from skprob._model.fitting import Fitter
 from skprob._model.history import History
 from skprob._model.model import Model
@@ -163,7 +165,8 @@ class DistributionRegressor(NetworkRegressor):
     family_scores_ : DataFrame
         After ``family="auto"``, a row for each family tried, best first, with the mean held-out
         −log P(the cell of a grid that holds y). ``trial_nll`` is from a short trial of one member,
-        and ``nll`` from a whole fit, which only the finalists get.
+        and ``nll`` from a whole fit, which only the finalists get. It is infinite for a family that
+        was ruled out, for a mean far worse than a constant or for mass where y never is.
     ...and the shared ones
 
     Examples
@@ -219,5 +222,10 @@ class DistributionRegressor(NetworkRegressor):
         families = self._families(fitter.train.target)
         if fitter.earlier or AUTO not in families:
             return super()._fit(fitter, workers)
-        model, history, self.family_scores_ = select_families(fitter, families, workers)
+        needs_mean = self.point == "mean"
+        model, history, self.family_scores_ = select_families(fitter, families, needs_mean, workers)
         return model, history
+
+    def _review(self, model: Model, train: Dataset) -> None:
+        if self.point == "mean":
+            warn_if_mean_is_wild(model, train)

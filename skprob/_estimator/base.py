@@ -109,6 +109,7 @@ class NetworkEstimator(BaseEstimator):
             if validation:
                 model.heads.warn_if_rescaled(train, validation)
             warn_if_doubtful(history, fitter.settings, len(train))
+            draft._review(model, train)
             draft._adopt(model, history)
         return self
 
@@ -160,6 +161,9 @@ class NetworkEstimator(BaseEstimator):
         earlier = fitter.earlier
         return fitter.fit(earlier.heads if earlier else self._heads(fitter.train), workers)
 
+    def _review(self, model: Model, train: Dataset) -> None:
+        """Warn if `predict` would mislead, though training went well."""
+
     def _weights(self, target: Target, sample_weight: Array) -> Array:
         return sample_weight
 
@@ -173,6 +177,7 @@ class NetworkEstimator(BaseEstimator):
             with Workers.at_work(self.n_jobs, self.verbose) as workers:
                 model, history = learn_chunk(fitter, heads, workers)
             warn_if_diverged(history, fitter.settings)
+            draft._review(model, chunk)
             draft._adopt(model, history)
         return self
 

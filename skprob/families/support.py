@@ -56,6 +56,7 @@ REAL = Support("finite numbers")
 POSITIVE = Support("positive numbers", lower=0)
 PROPORTION = Support("numbers strictly between 0 and 1", lower=0, upper=1)
 COUNT = Support("whole numbers from 0 up", lower=0, includes_lower=True, integer=True)
+AMOUNT_SIZE = 30  # Whole numbers that are typically smaller are counts, and no rounded amounts.
 
 
 def _as_numbers(y: Array, label: str) -> Array:

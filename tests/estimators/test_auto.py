@@ -95,3 +95,71 @@ def test_the_winner_is_refitted_on_all_rows_where_the_parameters_ask(params):
         DistributionRegressor(f, **QUICK | params).fit(X, y) for f in ("auto", "student_t")
     )
     assert_array_equal(auto.predict(X), named.predict(X))
+
+
+@pytest.mark.parametrize("spelling", ["{:.2f}", "${:,.0f}", "{:.1f} kg"])
+@pytest.mark.parametrize("container", [list, pd.Series, pd.Categorical])
+def test_a_quantity_with_a_placeholder_is_not_taken_for_labels(container, spelling):
+    y = [spelling.format(value) for value in 10_000 * MEAN[1:]] + ["?"]
+    with pytest.raises(ValueError, match=r"y is text.*look like numbers \(see '\?'\).*to_numeric"):
+        DistributionRegressor("auto", **QUICK).fit(X, container(y))
+
+
+def test_a_few_numbers_and_a_placeholder_may_be_labels():
+    Y = pd.DataFrame({"size": MEAN, "stars": np.resize(["1", "2", "3", "n/a"], len(X))})
+    with pytest.warns(UserWarning, match=r"column 'stars' is text.*3 of its 4.*'n/a'"):
+        model = DistributionRegressor(["gamma", "auto"], **QUICK).fit(X, Y)
+    assert model.family_["stars"].name == "categorical"
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "labels", [["1", "2", "3"], ["18-25", "26-40", "41+"], ["0", "low", "high"]]
+)
+def test_labels_with_digits_are_labels(labels):
+    model = DistributionRegressor("auto", **QUICK).fit(X[:90], np.resize(labels, 90))
+    assert model.family_.name == "categorical"
+
+
+@pytest.mark.parametrize("zeros", [0, 0.5])
+def test_with_exposure_whole_dollars_are_amounts(zeros):
+    rng = np.random.default_rng(2)
+    exposure = rng.uniform(0.2, 3, len(X))
+    y = np.ceil(rng.gamma(2, 400 * MEAN * exposure)) * (rng.random(len(X)) >= zeros)
+    model = DistributionRegressor("auto", exposure=-1, **QUICK).fit(np.c_[X, exposure], y)
+    assert not model.family_.support.integer
+    expected = 800 * (1 - zeros) * np.array([0.5, 2])
+    assert_allclose(model.predict([[0, 0, 0.5], [0, 0, 2]]), expected, rtol=0.15)
+
+
+def test_with_exposure_large_counts_are_still_counts():
+    exposure = np.random.default_rng(2).uniform(200, 300, len(X))
+    y = np.random.default_rng(3).poisson(MEAN * exposure)
+    model = DistributionRegressor("auto", exposure=-1, **QUICK).fit(np.c_[X, exposure], y)
+    assert model.family_.support.integer
+
+
+def test_an_amount_near_zero_gets_no_mass_below_it():
+    y = np.abs(np.random.default_rng(1).normal(MEAN, 0.25))
+    model = DistributionRegressor("auto", **QUICK).fit(X[:1000], y[:1000])
+    assert model.predict_dist(X[1000:]).cdf(-1e-9).max() < 0.01
+    assert model.family_scores_.nll["normal"] == np.inf
+
+
+def test_an_amount_far_from_zero_may_be_normal():
+    y = np.random.default_rng(1).normal(30 * MEAN, 1)
+    assert DistributionRegressor("auto", **QUICK).fit(X, y).family_scores_.nll["normal"] < np.inf
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_mean_far_worse_than_a_constant_is_not_chosen_and_is_warned_of():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(400, 2))
+    # Two kinds of row, far apart in log y. A log-normal covers both only with a vast tail.
+    y = np.exp(rng.normal(X[:, 0] / 2 + 12 * (rng.random(400) < 0.6), 1))
+    with pytest.warns(UserWarning, match=r"lognormal fit.*worse than a constant.*point='median'"):
+        assert DistributionRegressor("lognormal", **QUICK).fit(X, y).score(X, y) < -0.5
+    auto = DistributionRegressor("auto", **QUICK).fit(X, y)
+    assert auto.score(X, y) > -0.5
+    assert auto.family_scores_.nll["lognormal"] == np.inf
+    DistributionRegressor("lognormal", "median", **QUICK).fit(X, y)

@@ -128,7 +128,7 @@ def test_counts_in_the_millions(name):
 def test_proportions_of_a_trillionth(name, mirrored):
     mean = 1e-12 * np.exp(X[:, 0])
     y = mean * np.random.default_rng(1).gamma(20, 1 / 20, 600)
-    model = model_for(name).fit(X[:500], 1 - y[:500] if mirrored else y[:500])
+    model = model_for(name, point="median").fit(X[:500], 1 - y[:500] if mirrored else y[:500])
     assert_finite(model, X[500:520])
     median = model.predict_dist(X[500:]).median()
     assert np.median(np.abs(np.log((1 - median if mirrored else median) / mean[500:]))) < 0.2

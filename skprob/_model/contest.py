@@ -1,0 +1,97 @@
+"""The choice of a family for one column of y: who is still in the running, and who leads."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from skprob._model.cells import Grid
+from skprob._model.entrants import label_family, number_families
+from skprob._model.faults import limits_of, stray_mass, wild_r2
+from skprob._typing import Array
+from skprob.families._registry import make_family
+from skprob.families.support import REAL
+
+_CLEAR_LOSS = 0.02  # nats behind the leader, beyond two standard errors
+_NO_COUNT = 20.0  # nats by which the Poisson trails, where the variance is some 40 times the mean
+
+
+class Scores(NamedTuple):
+    """Each family's loss on every held-out row, and those rows' shares of the weight."""
+
+    losses: dict[str, Array]
+    shares: Array
+
+    def mean(self, name: str) -> float:
+        return float(self.shares @ self.losses[name])
+
+    def is_close(self, name: str, leader: str) -> bool:
+        gap = self.mean(name) - self.mean(leader)
+        if not np.isfinite(gap):
+            return False
+        error = np.linalg.norm(self.shares * (self.losses[name] - self.losses[leader] - gap))
+        return bool(gap < _CLEAR_LOSS + 2 * error)
+
+
+@dataclass
+class Contest:
+    entrants: list[Any]
+    grid: Grid | None = None  # None where there is no choice to make
+    limits: tuple[float, float] = -np.inf, np.inf
+    exposed: bool = False
+    needs_mean: bool = False
+    rounds: list[dict[str, float]] = field(default_factory=list)
+    faulty: set[str] = field(default_factory=set)  # in their latest fit
+    last_choices: set[str] = field(default_factory=set)  # They must win clearly.
+
+    @classmethod
+    def open(cls, column: Array, label: str, exposed: bool, needs_mean: bool) -> "Contest":
+        if family := label_family(column, label):
+            return cls([family])
+        y = REAL.check(column, label, "normal")
+        if (names := number_families(y, exposed)) == ["bernoulli"]:
+            return cls(names)
+        return cls(names, Grid.of(y), limits_of(y), exposed, needs_mean)
+
+    def entrant(self, number: int) -> Any:
+        return self.entrants[min(number, len(self.entrants) - 1)]
+
+    def inspect(self, name: str, dist: Any, y: Array, weights: Array, most_stray: float) -> None:
+        """Note whether a fit has a fault on the training rows that rules it out."""
+        self.faulty.discard(name)
+        strays = np.isfinite(self.limits[0]) and stray_mass(dist, self.limits) > most_stray
+        if strays or (self.needs_mean and wild_r2(dist, y, weights) is not None):
+            self.faulty.add(name)
+
+    def judge(self, scores: Scores, places: int) -> None:
+        """Keep the best two, and the normal unless it clearly lost, as far as places allow."""
+        means = {name: scores.mean(name) for name in scores.losses}
+        if self.exposed and means.get("poisson", -np.inf) > min(means.values()) + _NO_COUNT:
+            # Whole dollars fit a negative binomial as well as a gamma, and are no counts for that.
+            self.last_choices = {name for name in means if make_family(name).support.integer}
+        ranked = sorted(means, key=lambda name: (name in self.faulty, means[name]))
+        sound = [name for name in ranked if name not in self.faulty] or ranked
+        close = [sound[0], *(name for name in sound[1:] if scores.is_close(name, sound[0]))]
+        leader, *others = sorted(close, key=self.last_choices.__contains__)
+        rivals = [name for name in others if name == "normal"] + others[:1]
+        self.entrants = list(dict.fromkeys([leader, *rivals]))[:places]
+        self.rounds.append(means)
+
+    def replace_faulty_winner(self) -> bool:
+        """Move on to the next best family, if the winner has a fault and any is left."""
+        if self.entrants[0] not in self.faulty:
+            return False
+        left = [name for name in self.table().index if name not in self.faulty]
+        self.entrants = left[:1] or self.entrants
+        return bool(left)
+
+    def table(self) -> pd.DataFrame:
+        trial, final = self.rounds
+        table = pd.DataFrame({"nll": final, "trial_nll": trial}).rename_axis("family")
+        table.loc[table.index.isin(self.faulty), "nll"] = np.inf
+        table = table.sort_values(["nll", "trial_nll"])
+        first = sorted(
+            table.index, key=lambda name: (name != self.entrants[0], name in self.faulty)
+        )
+        return table.loc[first]

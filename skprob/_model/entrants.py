@@ -1,0 +1,58 @@
+"""Which families "auto" tries on a column of y."""
+
+import numpy as np
+import pandas as pd
+
+from skprob._typing import Array
+from skprob._warn import warn
+from skprob.families._registry import FAMILIES, ZERO_INFLATED, make_family
+from skprob.families.support import AMOUNT_SIZE
+
+_FEW_LABELS = 20
+# What may stand around a number: signs of money, separators, brackets, and a word such as "kg".
+_TRIMMINGS = r"^\s*[^\W\d]+\s|\s[^\W\d]+\s*$|[$€£¥%,()\s]"
+
+
+def label_family(column: Array, label: str) -> str | None:
+    """The one family for a column of labels, or None if it holds numbers."""
+    values = pd.Series(column).dropna()
+    kind = pd.api.types.infer_dtype(values)
+    if kind not in ("string", "boolean"):
+        return None
+    if kind == "string":
+        _check_text(values, label)
+    return "bernoulli" if values.nunique() == 2 else "categorical"
+
+
+def number_families(y: Array, exposed: bool) -> list[str]:
+    """The families that suit these numbers and, if any of them can, take their exposure."""
+    if set(np.unique(y)) == {0, 1} and not exposed:
+        return ["bernoulli"]
+    families = {name: make_family(name) for name in [*FAMILIES, *ZERO_INFLATED]}
+    suited = [name for name, family in families.items() if family._suits(y)]
+    if not exposed:
+        return suited
+    scaled = [name for name in suited if families[name]._has_log_mean()]
+    counting = [name for name in scaled if families[name].support.integer]
+    is_small = not y.any() or np.median(y[y != 0]) < AMOUNT_SIZE
+    return (is_small and counting) or scaled or suited
+
+
+def _check_text(values: pd.Series, label: str) -> None:
+    """Refuse text that can only be a quantity, and warn of text that may be one."""
+    texts = pd.Series(values.unique(), dtype=object)
+    parsed = pd.to_numeric(texts.str.replace(_TRIMMINGS, "", regex=True), errors="coerce")
+    numbers, others = parsed[np.isfinite(parsed)], texts[~np.isfinite(parsed)]
+    is_many, has_fractions = len(numbers) > _FEW_LABELS, bool((numbers % 1).any())
+    if len(numbers) <= len(others) or not (len(others) or is_many or has_fractions):
+        return
+    example = (others if len(others) else texts).iloc[0]
+    message = (
+        f"{label} is text, which family='auto' takes for labels, but {len(numbers)} of its "
+        f"{len(texts)} values look like numbers (see {str(example)!r}). Convert it with "
+        "pandas.to_numeric, and drop the rows that hold none. If these are labels, use "
+        "family='categorical'."
+    )
+    if is_many and (has_fractions or len(numbers) > len(values) / 2):
+        raise ValueError(message)
+    warn(message)

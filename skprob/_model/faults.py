@@ -1,0 +1,60 @@
+"""What a likelihood does not see: a mean that has run away, and mass where y never is."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from skprob._data.dataset import Dataset
+from skprob._model.model import Model
+from skprob._typing import Array
+from skprob._warn import warn
+from skprob.distributions import UnivariateDistribution
+
+ROWS_CHECKED = 5_000
+_FEWEST_ROWS = 30  # On a smaller chunk, a sound mean can lose to the constant by luck.
+_WORST_R2 = -0.5  # A median in the mean's place seldom scores under −0.2.
+
+
+def wild_r2(dist: Any, y: Array, weights: Array) -> float | None:
+    """The R² of the mean on these rows, if it is far worse than a constant's."""
+    if not isinstance(dist, UnivariateDistribution) or dist._period or y.dtype.names:
+        return None
+    known = ~pd.isna(y)
+    y, weights = y[known].astype(np.float64), weights[known]
+    if not len(y) or not (span := np.ptp(y)):
+        return None
+    with np.errstate(all="ignore"):
+        error, spread = (
+            weights @ ((y - centre) / span) ** 2
+            for centre in (dist.mean()[known], np.average(y, weights=weights))
+        )
+        r2 = float(1 - error / spread)
+    return None if r2 > _WORST_R2 else r2
+
+
+def warn_if_mean_is_wild(model: Model, train: Dataset) -> None:
+    families, data = model.heads.families, train.thinned(ROWS_CHECKED)
+    if families[0].multivariate or len(data) < _FEWEST_ROWS:
+        return
+    for j, marginal in enumerate(model.marginals(data.table)):
+        if (r2 := wild_r2(marginal, data.target.columns[j], data.weights)) is not None:
+            warn(
+                f"The mean of the {families[j].name} fit predicts {data.target.label(j)} far worse "
+                f"than a constant does: R² is {r2:.3g} on the training rows. In a heavy tail, a "
+                "small error in the spread is a large one in the mean. Set point='median', or "
+                "choose a family with a lighter tail."
+            )
+
+
+def limits_of(y: Array) -> tuple[float, float]:
+    """0 if y is never negative, and then 1 if it heaps there and goes no higher."""
+    if y.min() < 0:
+        return -np.inf, np.inf
+    is_share = y.max() == 1 and np.count_nonzero(y == 1) > 1 and (y != np.round(y)).any()
+    return 0.0, 1.0 if is_share else np.inf
+
+
+def stray_mass(dist: Any, limits: tuple[float, float]) -> float:
+    """The most that any row puts beyond the limits."""
+    return float(np.max(dist.cdf(limits[0]) - dist.point_mass(limits[0]) + dist.sf(limits[1])))
