@@ -4,14 +4,16 @@ import hashlib
 import inspect
 import pkgutil
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar, get_type_hints
+from typing import Any, NamedTuple, TypeVar, get_type_hints
 
 import numba
 from numba import types
 from numba.extending import register_jitable
+
+from skprob._typing import Array
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -22,6 +24,10 @@ _HELPER_OPTIONS = _OPTIONS | {"forceinline": True}
 
 _MATRIX, _VECTOR = types.float64[:, :], types.float64[:]
 KERNEL_SIGNATURE = types.void(_MATRIX, _MATRIX, _VECTOR, _VECTOR, _MATRIX, _VECTOR)
+KERNEL = types.FunctionType(KERNEL_SIGNATURE)
+# A wrapper is a kernel that runs others. It first takes all the kernels, and a row for each of its
+# own calls: a position among them, and a range of its options.
+WRAPPER_SIGNATURE = types.void(types.ListType(KERNEL), types.int64[:, ::1], *KERNEL_SIGNATURE.args)
 
 
 def numba_type(record: Any) -> Any:
@@ -90,6 +96,15 @@ class Compiled:
         dispatcher.compile(self.signature)
         dispatcher.disable_compile()
         return dispatcher
+
+
+class Stage(NamedTuple):
+    """One step of a loss, which may rewrite what the steps before it found."""
+
+    kernel: Compiled
+    options: Array
+    y: Array | None = None  # columns of its own, in place of the encoded target
+    calls: Sequence[tuple[Compiled, Array]] = ()  # the kernels that it runs, if it is a wrapper
 
 
 def compiled(signature: Any) -> Callable[[Callable[..., Any]], Compiled]:

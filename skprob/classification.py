@@ -9,7 +9,8 @@ from skprob._data.dataset import Dataset
 from skprob._data.targets import Target
 from skprob._estimator.classifier import NetworkClassifier
 from skprob._estimator.docstrings import with_shared_docs
-from skprob._model.heads import Heads, validated
+from skprob._model.heads import Heads
+from skprob._model.observed import Observed
 from skprob.families import BernoulliFamily, CategoricalFamily, Family
 
 
@@ -46,7 +47,7 @@ class BernoulliClassifier(NetworkClassifier):
         target, families = train.target, self._families(train.target)
         if len(families) == 1:
             return Heads.fit(families, train, classes)
-        columns = validated(families, target)
+        columns = [seen.values for seen in Observed.of(families, target, {})]
         for j, y in enumerate(columns):
             if odd := set(np.unique(y).tolist()) - {0, 1}:
                 raise ValueError(

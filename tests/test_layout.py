@@ -14,7 +14,8 @@ PACKAGE = Path(skprob.__file__).parent
 # A part may import only from the layers above its own.
 LAYERS = [
     {"_typing", "_format", "_sklearn", "_warn"},
-    {"_jit", "_data", "distributions"},
+    {"_jit", "distributions"},
+    {"_data"},
     {"_divergence", "_encoding", "_observations", "_wrappers", "families"},
     {"_network", "information", "metrics"},
     {"_model", "plot"},

@@ -11,6 +11,7 @@ from scipy import sparse
 from skprob._data.frames import as_frame_or_matrix
 from skprob._data.rows import as_array
 from skprob._typing import Array
+from skprob.distributions._censored import as_censored, is_censored
 
 MAX_OUTPUTS = 10_000
 
@@ -33,7 +34,9 @@ class Target:
                 f"y has {n_columns:,} columns, and the limit is {MAX_OUTPUTS:,}. Model fewer "
                 "at a time."
             )
-        if isinstance(y, pd.DataFrame):
+        if is_censored(y):
+            target = cls([as_censored(y)], None)
+        elif isinstance(y, pd.DataFrame):
             target = cls([as_array(column) for _, column in y.items()], y.columns.tolist())
         else:
             values = y.toarray() if sparse.issparse(y) else as_array(y)
@@ -54,6 +57,10 @@ class Target:
     @property
     def keys(self) -> list[Any]:
         return self.names or list(range(len(self.columns)))
+
+    @property
+    def is_censored(self) -> bool:
+        return is_censored(self.columns[0])
 
     @property
     def layout(self) -> tuple[list[Any] | None, int]:

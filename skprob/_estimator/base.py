@@ -21,7 +21,7 @@ from skprob._estimator.parameters import check_parameters
 from skprob._estimator.state import restore, state_of
 from skprob._model.chunks import learn_chunk
 from skprob._model.fitting import Fitter
-from skprob._model.heads import Heads, validated
+from skprob._model.heads import Heads
 from skprob._model.history import History, warn_if_diverged, warn_if_doubtful
 from skprob._model.model import Model
 from skprob._model.settings import Settings
@@ -241,7 +241,7 @@ class NetworkEstimator(BaseEstimator):
     ) -> tuple[list[Array], Array]:
         """For a score: y's columns in the order of training, or with `whole` y as one; weights."""
         heads = self._model.heads
-        parts = validated(heads.families, Target.read(y, n_rows).like(*heads.layout))
+        parts = heads.columns(Target.read(y, n_rows).like(*heads.layout))
         if heads.families[0].multivariate and not whole:
             parts = list(parts[0].T)
         return parts, read_weights(sample_weight, n_rows)

@@ -9,6 +9,7 @@ from skprob._model.fitting import Fitter
 from skprob._model.heads import Heads
 from skprob._model.history import History
 from skprob._model.model import Model
+from skprob._network.streaming import PROBE_ROWS
 from skprob._network.trainer import Sample
 from skprob._network.workers import Workers
 
@@ -18,7 +19,9 @@ def learn_chunk(fitter: Fitter, heads: Heads, workers: Workers) -> tuple[Model, 
     settings, chunk, heads = fitter.settings, fitter.train, deepcopy(heads)
     model = fitter.earlier or fitter.untrained(heads)
     sample = Sample.of(fitter.inputs, heads.objective(chunk, "adam"))
-    outcome = model.members.streamed(sample, settings.one_pass(len(chunk)), settings.seed, workers)
+    schedule = settings.one_pass(len(chunk))
+    presence = heads.presence(chunk, sample.thinned(PROBE_ROWS).rows)
+    outcome = model.members.streamed(sample, schedule, settings.seed, workers, presence)
     if outcome is None:
         return model, History(np.zeros(0), np.zeros(0), None, None, n_iter=1, diverged=True)
     members, losses = outcome

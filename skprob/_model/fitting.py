@@ -98,7 +98,7 @@ class Fitter:
     def _members(self, heads: Heads) -> list[Member]:
         settings, net = self.settings, self.settings.network(self.encoder, heads.varies())
         objective = heads.objective(self.train, settings.solver)
-        whole, start = Sample.of(self.inputs, objective), heads.start(objective)
+        whole, start = Sample.of(self.inputs, objective), heads.start(objective, self.train)
         splits: list[tuple[Sample, Sample | None]] = [
             (whole._replace(rows=fold.train), whole._replace(rows=fold.held_out))
             for fold in self.folds
@@ -150,7 +150,10 @@ class Fitter:
 
     def _model(self, heads: Heads, runs: list[Run]) -> Model:
         sizes = [len(run.rows) for run in runs]
-        heads.settle(np.average([run.losses for run in runs], axis=0, weights=sizes))
+        data = (self.validation if self.settings.early_stopping else None) or self.train
+        means = [(run.losses, heads.presence(data, run.rows)) for run in runs]
+        losses, shares = np.average(means, axis=0, weights=sizes)
+        heads.settle(losses / np.where(shares, shares, np.nan))
         members = Members.of(self.settings.network(self.encoder, heads.varies()), runs)
         rng = np.random.default_rng(self.settings.seed)
         scatter_in_voids(self.encoder, members.net, self.inputs, members.weights, rng)

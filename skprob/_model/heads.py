@@ -6,11 +6,13 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from skprob._data.dataset import Dataset
 from skprob._data.targets import MAX_OUTPUTS, Target
 from skprob._model.family_parameter import AUTO
-from skprob._network.objective import Head, Objective
+from skprob._model.observed import Observed
+from skprob._network.objective import Objective
 from skprob._typing import Array, Sides
 from skprob._warn import warn
 from skprob.distributions import Distribution, Joint
@@ -40,22 +42,35 @@ class Heads:
         """Fit the families to y or, for labels that y may lack, to each one's `classes`."""
         if AUTO in families:
             raise ValueError("family='auto' needs held-out rows. For partial_fit, name a family.")
-        sides = data.table.sides
-        if "exposure" in sides:
+        if "exposure" in data.table.sides:
             _check_exposure(families, data.target)
-        parts = validated(families, data.target)
-        if classes is not None:
-            parts = _listed(classes, families)
-        for family, y in zip(families, parts, strict=True):
-            family.fit(
-                family._per_unit(y, sides), data.weights if classes is None else np.ones(len(y))
-            )
-        return cls(families, *data.target.layout)
+        if data.target.is_censored:
+            families = [family._for_censored() for family in families]
+        heads = cls(families, *data.target.layout)
+        listed = [] if classes is None else _listed(classes, families)
+        for j, (family, seen) in enumerate(heads.observed(data)):
+            if classes is None:
+                seen.fit(family, data.weights, data.target.label(j))
+            else:
+                family.fit(listed[j], np.ones(len(listed[j])))
+        return heads
+
+    def observed(self, data: Dataset) -> Iterator[tuple[Any, Observed]]:
+        """Each family, with its part of y."""
+        parts = Observed.of(self.families, data.target, data.table.sides, data.kept)
+        return zip(self.families, parts, strict=True)
+
+    def columns(self, target: Target) -> list[Array]:
+        """Each family's part of y, checked, and with any gaps or bounds left as they are."""
+        if target.is_censored and not self.families[0].multivariate:
+            return target.columns
+        pairs = zip(Observed.of(self.families, target, {}), target.columns, strict=False)
+        return [seen.values if seen.is_complete else column for seen, column in pairs]
 
     def check_unchanged(self, families: list[Any], classes: Any = None) -> None:
         """Refuse to go on training if other families or classes are now asked for."""
         same = len(families) == len(self.families) and all(
-            new == AUTO or repr(new) == repr(old)
+            new == AUTO or repr(old) in (repr(new), repr(new._for_censored()))
             for new, old in zip(families, self.families, strict=True)
         )
         if not same:
@@ -102,30 +117,37 @@ class Heads:
 
     def objective(self, data: Dataset, solver: str) -> Objective:
         """The loss on these rows; for L-BFGS, with nothing but its true gradient."""
-        heads, parts = [], validated(self.families, data.target)
-        for family, y, span in zip(self.families, parts, self.spans, strict=True):
-            encoded = family._encoded(y, data.table.sides)
-            stages = family._stages() if solver == "lbfgs" else family._training_stages()
-            heads.append(Head(stages, span, encoded, family._widening()))
+        pairs = zip(self.observed(data), self.spans, strict=True)
+        heads = [seen.head(family, span, solver) for (family, seen), span in pairs]
         return Objective.of(heads, data.weights)
 
-    def start(self, objective: Objective) -> Array:
-        weights = objective.loss.sample_weight
-        pairs = zip(self.families, objective.encoded(), strict=True)
-        return np.concatenate([family.start(y, weights) for family, y in pairs])
+    def start(self, objective: Objective, data: Dataset) -> Array:
+        pairs = zip(self.observed(data), objective.encoded(), strict=True)
+        return np.concatenate([seen.start(family, y, objective) for (family, seen), y in pairs])
+
+    def presence(self, data: Dataset, rows: Array | slice) -> Array:
+        """For each head, the share of these rows' weight that has no gap in it."""
+        if len(self.families) == 1:
+            return np.ones(1)
+        present = [~pd.isna(column[rows]) for column in data.target.columns]
+        return np.average(present, axis=1, weights=data.weights[rows])
 
     def settle(self, losses: Array) -> None:
-        """Let each family fix what the network does not learn, given its kernel's mean loss."""
+        """Let each family fix what the network does not learn, given its kernel's mean loss.
+
+        The means are over the rows without a gap, and NaN if there were none.
+        """
         for family, loss in zip(self.families, losses, strict=True):
-            family._settle(float(loss))
+            if not np.isnan(loss):
+                family._settle(float(loss))
 
     def in_units(self, losses: Array, data: Dataset, rows: Array | slice) -> Array:
         """From the kernels' mean losses (..., families) on some rows to the NLL in y's units."""
-        total, parts = np.zeros(losses.shape[:-1]), validated(self.families, data.target.take(rows))
-        sides = {role: values[rows] for role, values in data.table.sides.items()}
-        for j, (family, y) in enumerate(zip(self.families, parts, strict=True)):
-            total += family._rescored(losses[..., j])
-            total += np.average(family._log_jacobian(y, sides), weights=data.weights[rows])
+        total, shares = np.zeros(losses.shape[:-1]), self.presence(data, rows)
+        for j, (family, seen) in enumerate(self.observed(data)):
+            if shares[j]:
+                total += shares[j] * family._rescored(losses[..., j] / shares[j])
+                total += np.average(seen.log_jacobian(family)[rows], weights=data.weights[rows])
         return total
 
     def marginals(self, raw: Raw) -> list[Distribution]:
@@ -143,9 +165,10 @@ class Heads:
 
     def warn_if_rescaled(self, train: Dataset, validation: Dataset) -> None:
         """Warn where y_val looks as if it had missed a transformation that y went through."""
-        parts = (validated(self.families, data.target) for data in (train, validation))
-        for family, y, y_val in zip(self.families, *parts, strict=True):
-            if not family.scaling:
+        pairs = zip(self.observed(train), self.observed(validation), strict=True)
+        for (family, seen), (_, held_out) in pairs:
+            y, y_val = seen.values, held_out.values
+            if not family.scaling or not (len(y) and len(y_val)):
                 continue
             (low, high), (below, middle, above) = (
                 np.quantile(y, [0.01, 0.99]),
@@ -159,13 +182,6 @@ class Heads:
                     f"({low:.3g} to {high:.3g}), so stopping on it will mislead. "
                     "TransformedTargetRegressor does not transform y_val: do that yourself.",
                 )
-
-
-def validated(families: list[Family], target: Target) -> list[Array]:
-    """Each family's part of y."""
-    if families[0].multivariate:
-        return [families[0].validate(np.column_stack(target.columns), "y")]
-    return [f.validate(target.columns[j], target.label(j)) for j, f in enumerate(families)]
 
 
 def _check_exposure(families: list[Family], target: Target) -> None:

@@ -12,7 +12,7 @@ from skprob._data.rows import index_of
 from skprob._data.schema import Schema
 from skprob._data.table import Table
 from skprob._encoding.encoder import Encoder
-from skprob._model.heads import Heads, Raw, validated
+from skprob._model.heads import Heads, Raw
 from skprob._network.members import Members
 from skprob._typing import Array
 from skprob.distributions import Distribution, concatenate
@@ -59,9 +59,8 @@ class Model:
 
     def nll(self, data: Dataset) -> float:
         """The mean NLL of some rows, in y's units."""
-        columns = validated(self.heads.families, data.target)
-        pairs = zip(self.marginals(data.table), columns, strict=True)
-        log_prob = np.sum([marginal.log_prob(y) for marginal, y in pairs], axis=0)
+        pairs = zip(self.marginals(data.table), self.heads.observed(data), strict=True)
+        log_prob = np.sum([part.log_prob(marginal) for marginal, (_, part) in pairs], axis=0)
         return -float(np.average(log_prob, weights=data.weights))
 
     def uncertainty(self, X: Any) -> pd.DataFrame:

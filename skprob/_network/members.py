@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
@@ -42,9 +43,12 @@ class Members:
         return Members(self.net, self.weights[[member]])
 
     def streamed(
-        self, sample: Sample, schedule: Schedule, seed: int, workers: Workers
+        self, sample: Sample, schedule: Schedule, seed: int, workers: Workers, presence: Array
     ) -> "tuple[Members, Array] | None":
-        """The members after one pass through the sample, and their losses; None if they diverge."""
+        """The members after one pass through the sample, and their losses; None if they diverge.
+
+        `presence` is each head's share of the rows that have no gap. Its running loss is of those.
+        """
         done, losses, carried = self.stream or (0, 0.0, [{}] * len(self))
         jobs = [
             partial(one_pass, self.net, sample, schedule, done, (seed, m, done), *own)
@@ -54,8 +58,11 @@ class Members:
         if not np.mean(margins) > 0:
             return None
         latest, n_steps = np.mean(each_loss, axis=0), schedule.n_steps
-        share = n_steps / min(done + n_steps, max(n_steps, 100))
-        stream = Stream(done + n_steps, losses + share * (latest - losses), list(states))
+        share: Any = n_steps / min(done + n_steps, max(n_steps, 100))
+        if done:  # A few rows between gaps say little.
+            share *= np.minimum(presence * max(len(sample.rows) / 100, 1), 1)
+        change = latest / np.where(presence, presence, 1) - losses
+        stream = Stream(done + n_steps, losses + share * change, list(states))
         return replace(self, weights=np.stack(weights), stream=stream), latest
 
     @cached_property

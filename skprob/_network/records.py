@@ -27,7 +27,8 @@ class Network(NamedTuple):
 class Loss(NamedTuple):
     """What the kernels read."""
 
-    stages: IntMatrix  # for each kernel: its head, and its ranges in raw, y and options
+    stages: IntMatrix  # each one's head; its ranges in raw, y, options and calls; and its pointer
+    calls: IntMatrix  # each kernel that a wrapper runs: its pointer, and its range in those options
     options: Doubles
     y: DoubleMatrix
     sample_weight: Doubles  # with a mean of 1

@@ -14,6 +14,7 @@ from skprob._typing import Array
 
 _CARRIED = ("weights", "momentum", "variance", "gains", "running_norm")  # from chunk to chunk
 _WARM_UP, _PLATEAU = 50, 1_000
+PROBE_ROWS = 2_000  # of a chunk, on which its losses are measured
 
 
 class Stream(NamedTuple):
@@ -34,7 +35,7 @@ def one_pass(
     for name, values in carried.items():
         getattr(state, name)[:] = values
     trainer = Trainer(net, state, sample, schedule.batch_size, np.random.default_rng(seed))
-    guard = Guard(trainer, probe := sample.thinned(2_000))
+    guard = Guard(trainer, probe := sample.thinned(PROBE_ROWS))
 
     def rates(at: Array) -> Array:
         peak = schedule.learning_rate

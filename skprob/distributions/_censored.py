@@ -112,13 +112,16 @@ def _columns(given: dict[str, Any]) -> dict[str, Array]:
     return dict(zip(columns, np.broadcast_arrays(*columns.values()), strict=True))
 
 
-def refuse_rows(wrong: Array, fault: str, remedy: str, **shown: Array) -> None:
-    """Raise a ValueError that names the first wrong row, if there is one, and shows its values."""
+def refuse_rows(
+    wrong: Array, fault: str, remedy: str, numbers: Array | None = None, **shown: Array
+) -> None:
+    """Raise a ValueError that names the first wrong row, by its position or among `numbers`."""
     if wrong.any():
         row = wrong.argmax()
         values = ", ".join(f"{name} {each[row]:.10g}" for name, each in shown.items())
         raise ValueError(
-            f"{fault} in {wrong.sum()} of {len(wrong)} rows, first in row {row}"
+            f"{fault} in {wrong.sum()} of {len(wrong)} rows, first in row "
+            f"{row if numbers is None else numbers[row]}"
             f"{values and f' ({values})'}. {remedy}"
         )
 

@@ -17,6 +17,7 @@ class LabelFamily(Family):
     parameters = ("probs",)
     scaling = None
     _location = "probs"
+    _takes_censored = False
     classes_: Array
 
     def validate(self, y: Array, label: str = "y") -> Array:

@@ -82,3 +82,13 @@ def split_logit(logit: float) -> tuple[float, float, float, float]:
     if logit > 0:
         return larger, odds * larger, log_larger, log_larger - logit
     return odds * larger, larger, log_larger + logit, log_larger
+
+
+@jitable
+def normal_tail(z: float) -> tuple[float, float]:
+    """−log P(Z > z) for a standard normal Z, and its derivative, the hazard."""
+    if z > 30.0:  # The continued fraction of the hazard, where the tail would soon underflow.
+        hazard = z + 1.0 / (z + 2.0 / (z + 3.0 / (z + 4.0 / (z + 5.0 / z))))
+        return 0.5 * z * z + HALF_LOG_TWO_PI + math.log(hazard), hazard
+    tail = 0.5 * math.erfc(z * math.sqrt(0.5))
+    return -math.log(tail), math.exp(-0.5 * z * z - HALF_LOG_TWO_PI) / tail

@@ -105,6 +105,7 @@ class Family(BaseEstimator):
     _total_slack: ClassVar[float | None] = None
     _is_amount: ClassVar[bool] = False  # whether raw output 0 only changes y's unit
     _training_kernels: tuple[Compiled, ...] = ()  # run after the loss, in stochastic training only
+    _takes_censored = True  # if y is one number, on a line
     _tried_by_auto: ClassVar[bool] = False
 
     def __init__(self, constant: str | Sequence[str] | None = None) -> None:
@@ -176,6 +177,10 @@ class Family(BaseEstimator):
         """y as `fit` and `encode` see it. An amount, unlike a count, is divided by exposure."""
         exposure = self._exposure(sides)
         return y if exposure is None or self.takes_exposure else y / exposure
+
+    def _for_censored(self) -> "Family":
+        """The unfitted family that learns this one's distribution from a censored y."""
+        return self
 
     def _encoded(self, y: Array, sides: Sides) -> Array:
         """`encode`, for rows with these side values."""

@@ -8,10 +8,11 @@ from typing import ClassVar, Self
 import numpy as np
 from scipy.special import softmax
 
+from skprob._jit import in_place
 from skprob._typing import Array
 from skprob.distributions import GaussianMixture
 from skprob.families._robust import mean_and_variance, quantiles
-from skprob.families._special import HALF_LOG_TWO_PI
+from skprob.families._special import HALF_LOG_TWO_PI, normal_tail
 from skprob.families.base import Family, bounded, kernel
 
 _MAX_COMPONENTS = 1000
@@ -20,38 +21,59 @@ _LOGIT = (-30.0, 30.0)
 _LOG_SCALE = (-8.0, 16.0)
 
 
+@in_place
+def _mix(raw: Array, i: int, grad: Array, scratch: Array) -> float:
+    """Row i's loss, from each component's in `scratch` and its gradient as if it were alone."""
+    n = raw.shape[1] // 3
+    joint, weight, logit_slope = scratch[:n], scratch[n : 2 * n], scratch[2 * n : 3 * n]
+    peak, total_weight, total = -math.inf, 0.0, 0.0
+    for k in range(n):
+        logit, logit_slope[k] = bounded(raw[i, k], *_LOGIT)
+        weight[k], joint[k] = math.exp(logit), logit - joint[k]
+        total_weight += weight[k]
+        peak = max(peak, joint[k])
+    for k in range(n):
+        joint[k] = math.exp(joint[k] - peak)
+        total += joint[k]
+    for k in range(n):
+        responsibility = joint[k] / total
+        grad[i, k] = (weight[k] / total_weight - responsibility) * logit_slope[k]
+        grad[i, n + k] *= responsibility
+        grad[i, 2 * n + k] *= responsibility
+    return math.log(total_weight / total) - peak
+
+
 @kernel
 def _gaussian_mixture(
     raw: Array, y: Array, options: Array, nll: Array, grad: Array, scratch: Array
 ) -> None:
     n = raw.shape[1] // 3
-    weight, joint, logit_slope = scratch[:n], scratch[n : 2 * n], scratch[2 * n : 3 * n]
     for i in range(len(raw)):
-        # Each component's log joint density, and its gradient as if it were alone.
-        peak, total_weight = -math.inf, 0.0
         for k in range(n):
-            logit, logit_slope[k] = bounded(raw[i, k], *_LOGIT)
             log_scale, scale_slope = bounded(raw[i, 2 * n + k], *_LOG_SCALE)
             precision = math.exp(-log_scale)
             z = (y[i, 0] - raw[i, n + k]) * precision
-            weight[k] = math.exp(logit)
-            total_weight += weight[k]
-            joint[k] = logit - 0.5 * z * z - log_scale
-            peak = max(peak, joint[k])
+            scratch[k] = 0.5 * z * z + log_scale
             grad[i, n + k] = -z * precision
             grad[i, 2 * n + k] = (1.0 - z * z) * scale_slope
+        nll[i] = _mix(raw, i, grad, scratch) + HALF_LOG_TWO_PI
 
-        total = 0.0
-        for k in range(n):
-            joint[k] = math.exp(joint[k] - peak)
-            total += joint[k]
-        nll[i] = math.log(total_weight / total) - peak + HALF_LOG_TWO_PI
 
+@kernel
+def _gaussian_mixture_tail(
+    raw: Array, y: Array, options: Array, nll: Array, grad: Array, scratch: Array
+) -> None:
+    """For censored rows. Quadrature could step over a narrow component."""
+    n = raw.shape[1] // 3
+    for i in range(len(raw)):
         for k in range(n):
-            responsibility = joint[k] / total
-            grad[i, k] = (weight[k] / total_weight - responsibility) * logit_slope[k]
-            grad[i, n + k] *= responsibility
-            grad[i, 2 * n + k] *= responsibility
+            log_scale, scale_slope = bounded(raw[i, 2 * n + k], *_LOG_SCALE)
+            precision = y[i, -1] * math.exp(-log_scale)
+            z = (y[i, 0] - raw[i, n + k]) * precision
+            scratch[k], hazard = normal_tail(z)
+            grad[i, n + k] = -hazard * precision
+            grad[i, 2 * n + k] = -hazard * z * scale_slope
+        nll[i] = _mix(raw, i, grad, scratch)
 
 
 class GaussianMixtureFamily(Family):

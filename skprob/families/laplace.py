@@ -22,6 +22,22 @@ def _laplace(raw: Array, y: Array, options: Array, nll: Array, grad: Array, scra
         grad[i, 1] = (1.0 - abs(z)) * slope
 
 
+@kernel
+def _laplace_tail(
+    raw: Array, y: Array, options: Array, nll: Array, grad: Array, scratch: Array
+) -> None:
+    for i in range(len(raw)):
+        log_scale, slope = bounded(raw[i, 1], *_LOG_SCALE)
+        precision = y[i, -1] * math.exp(-log_scale)
+        z = (y[i, 0] - raw[i, 0]) * precision
+        nll[i], hazard = z + math.log(2.0), 1.0
+        if z < 0:
+            other = 0.5 * math.exp(z)
+            nll[i], hazard = -math.log1p(-other), other / (1.0 - other)
+        grad[i, 0] = -hazard * precision
+        grad[i, 1] = -hazard * z * slope
+
+
 class LaplaceFamily(Family):
     """Real numbers with symmetric noise and some outliers.
 

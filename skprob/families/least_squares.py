@@ -7,16 +7,29 @@ import numpy as np
 
 from skprob._typing import Array
 from skprob.distributions import Normal
-from skprob.families._special import HALF_LOG_TWO_PI
+from skprob.families._special import HALF_LOG_TWO_PI, normal_tail
 from skprob.families.base import Family, kernel
+from skprob.families.normal import NormalFamily
 
 
 @kernel
 def _squares(raw: Array, y: Array, options: Array, nll: Array, grad: Array, scratch: Array) -> None:
+    precision = options[0] if len(options) else 1.0  # Another family may borrow the kernel.
+    constant = HALF_LOG_TWO_PI - math.log(precision)
     for i in range(len(raw)):
-        residual = raw[i, 0] - y[i, 0]
-        nll[i] = 0.5 * residual * residual + HALF_LOG_TWO_PI
-        grad[i, 0] = residual
+        residual = (raw[i, 0] - y[i, 0]) * precision
+        nll[i] = 0.5 * residual * residual + constant
+        grad[i, 0] = residual * precision
+
+
+@kernel
+def _squares_tail(
+    raw: Array, y: Array, options: Array, nll: Array, grad: Array, scratch: Array
+) -> None:
+    for i in range(len(raw)):
+        precision = y[i, -1] * (options[0] if len(options) else 1.0)
+        nll[i], hazard = normal_tail((y[i, 0] - raw[i, 0]) * precision)
+        grad[i, 0] = -hazard * precision
 
 
 class LeastSquaresFamily(Family):
@@ -38,6 +51,7 @@ class LeastSquaresFamily(Family):
     _location = "loc"
     _total_slack = 0.0
     constant = None
+    _takes_censored = False  # unless the kernel is told the scale
 
     def __init__(self, scale: float | None = None) -> None:
         self.scale = scale
@@ -50,13 +64,26 @@ class LeastSquaresFamily(Family):
     def start(self, encoded: Array, sample_weight: Array) -> Array:
         return np.average(np.clip(encoded, -30, 30), axis=0, weights=sample_weight)
 
+    def options(self) -> Array:
+        """The precision of the kernel's normal."""
+        return np.array(
+            [self.y_scale_ / self.scale if self._takes_censored and self.scale else 1.0]
+        )
+
     def distribution(self, raw: Array) -> Normal:
         return Normal(self.y_loc_ + self.y_scale_ * raw[:, 0], self.scale_)
+
+    def _for_censored(self) -> Family:
+        """A censored row has no residual, so the scale must be in the loss: given, or learned."""
+        if self.scale is None:
+            return NormalFamily(constant="scale")
+        self._takes_censored = True
+        return self
 
     def _settle(self, loss: float) -> None:
         mean_square = max(2 * (loss - HALF_LOG_TWO_PI), 1e-14)
         self.scale_ = float(self.scale or self.y_scale_ * math.sqrt(mean_square))
 
     def _rescored(self, loss: Array) -> Array:
-        ratio = self.scale_ / self.y_scale_
+        ratio = self.scale_ / self.y_scale_ * self.options()[0]
         return (loss - HALF_LOG_TWO_PI) / ratio**2 + math.log(ratio) + HALF_LOG_TWO_PI

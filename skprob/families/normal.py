@@ -8,7 +8,7 @@ import numpy as np
 from skprob._typing import Array
 from skprob.distributions import Normal
 from skprob.families._reweighting import weight_by_scale
-from skprob.families._special import HALF_LOG_TWO_PI
+from skprob.families._special import HALF_LOG_TWO_PI, normal_tail
 from skprob.families.base import _LOG_SCALE, Family, bounded, kernel
 
 
@@ -21,6 +21,19 @@ def _normal(raw: Array, y: Array, options: Array, nll: Array, grad: Array, scrat
         nll[i] = 0.5 * z * z + log_scale + HALF_LOG_TWO_PI
         grad[i, 0] = -z * precision
         grad[i, 1] = (1.0 - z * z) * slope
+
+
+@kernel
+def _normal_tail(
+    raw: Array, y: Array, options: Array, nll: Array, grad: Array, scratch: Array
+) -> None:
+    for i in range(len(raw)):
+        log_scale, slope = bounded(raw[i, 1], *_LOG_SCALE)
+        precision = y[i, -1] * math.exp(-log_scale)
+        z = (y[i, 0] - raw[i, 0]) * precision
+        nll[i], hazard = normal_tail(z)
+        grad[i, 0] = -hazard * precision
+        grad[i, 1] = -hazard * z * slope
 
 
 class NormalFamily(Family):

@@ -11,7 +11,7 @@ from skprob._typing import Array
 from skprob.distributions import SinhArcsinh
 from skprob.families._reweighting import weight_by_scale
 from skprob.families._robust import quantiles
-from skprob.families._special import HALF_LOG_TWO_PI
+from skprob.families._special import HALF_LOG_TWO_PI, normal_tail
 from skprob.families.base import _LOG_SCALE, Family, bounded, kernel
 
 _SKEWNESS = (-3.0, 3.0)
@@ -51,6 +51,31 @@ def _sinh_arcsinh(
         grad[i, 1] = (1.0 - d_u * u) * scale_slope
         grad[i, 2] = -d_w * skewness_slope
         grad[i, 3] = (1.0 - d_w * bent) * tailweight_slope
+
+
+@kernel
+def _sinh_arcsinh_tail(
+    raw: Array, y: Array, options: Array, nll: Array, grad: Array, scratch: Array
+) -> None:
+    for i in range(len(raw)):
+        log_scale, scale_slope = bounded(raw[i, 1], *_LOG_SCALE)
+        skewness, skewness_slope = bounded(raw[i, 2], *_SKEWNESS)
+        log_tailweight, tailweight_slope = _log_tailweight(raw[i, 3])
+        precision, lightness = math.exp(-log_scale), math.exp(-log_tailweight)
+
+        u = (y[i, 0] - raw[i, 0]) * precision
+        bent = math.asinh(u) * lightness
+        w = bent - skewness
+        near = min(max(w, -_FARTHEST), _FARTHEST)
+        loss, hazard = normal_tail(y[i, -1] * math.sinh(near))
+
+        d_w = hazard * y[i, -1] * math.cosh(near)
+        d_u = d_w * lightness / math.sqrt(1.0 + u * u)
+        nll[i] = loss + d_w * (w - near)
+        grad[i, 0] = -d_u * precision
+        grad[i, 1] = -d_u * u * scale_slope
+        grad[i, 2] = -d_w * skewness_slope
+        grad[i, 3] = -d_w * bent * tailweight_slope
 
 
 @kernel

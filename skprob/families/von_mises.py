@@ -80,6 +80,7 @@ class VonMisesFamily(Family):
     kernel = _von_mises
     widening: ClassVar = {"concentration": -2}
     _location = "loc"
+    _takes_censored = False
     scaling = None
 
     def __init__(

@@ -34,6 +34,27 @@ def _weibull(raw: Array, y: Array, options: Array, nll: Array, grad: Array, scra
         grad[i, 1] = ((hazard - 1.0) * z - 1.0) * shape_slope
 
 
+@kernel
+def _weibull_tail(
+    raw: Array, y: Array, options: Array, nll: Array, grad: Array, scratch: Array
+) -> None:
+    """−log P(Y > y) is the cumulative hazard, eᶻ."""
+    for i in range(len(raw)):
+        log_scale, scale_slope = bounded(options[0] * raw[i, 0], *_LOG_SCALE)
+        log_shape, shape_slope = bounded(raw[i, 1], *_LOG_SHAPE)
+        shape = math.exp(log_shape)
+        z = shape * (y[i, 0] - log_scale)
+        d_z = hazard = math.exp(min(z, _STEEPEST))
+        if y[i, -1] > 0:
+            nll[i] = hazard * (1.0 + max(z - _STEEPEST, 0.0))
+        elif z < -40.0:
+            nll[i], d_z = -z, -1.0
+        else:
+            nll[i], d_z = -math.log(-math.expm1(-hazard)), -hazard / math.expm1(hazard)
+        grad[i, 0] = -d_z * shape * scale_slope * options[0]
+        grad[i, 1] = d_z * z * shape_slope
+
+
 class WeibullFamily(Family):
     """Lifetimes whose hazard rises or falls with age: survival, time to failure.
 

@@ -121,7 +121,7 @@ class ZeroInflatedFamily(Family):
         return self
 
     def encode(self, y: Array) -> Array:
-        rows = self.base_.support.contains(y)
+        rows = (y != 0) | self.base_.support.includes_lower
         columns = self.base_.encode(y[rows])
         encoded = np.zeros((len(y), columns.shape[1] + 1))
         encoded[rows, :-1], encoded[:, -1] = columns, y == 0

@@ -9,44 +9,61 @@ import numpy as np
 from numba import types
 
 from skprob._encoding.encoder import Inputs
-from skprob._jit import KERNEL_SIGNATURE, Compiled, compiled, in_place, jitable, numba_type
+from skprob._jit import (
+    KERNEL,
+    KERNEL_SIGNATURE,
+    WRAPPER_SIGNATURE,
+    Compiled,
+    compiled,
+    in_place,
+    jitable,
+    numba_type,
+)
 from skprob._network.kernels.layers import backward, forward, layer_of, new_batch
 from skprob._network.kernels.optimiser import update
 from skprob._network.records import Loss, Network, Optimiser, Shuffle
 from skprob._typing import Array
 
-_KERNEL = types.FunctionType(KERNEL_SIGNATURE)
-_KERNELS = types.ListType(_KERNEL)
+_WRAPPER = types.FunctionType(WRAPPER_SIGNATURE)
+_KERNELS = types.Tuple([types.ListType(KERNEL), types.ListType(_WRAPPER)])
 _INPUTS, _LOSS, _NETWORK = numba_type(Inputs), numba_type(Loss), numba_type(Network)
 _ROWS, _VECTOR, _MATRIX = types.int32[::1], types.float64[::1], types.float64[:, ::1]
 _CLIP = 4.0
 
 
-def kernel_list(kernels: Sequence[Compiled]) -> Any:
-    """The kernels as typed function pointers, so that one cached loop serves every family."""
+def kernel_lists(kernels: Sequence[Compiled], wrappers: Sequence[Compiled]) -> Any:
+    """Both as typed function pointers, so that one cached loop serves every family."""
     pointers = _no_kernels()
     for kernel in kernels:
-        _append(pointers, kernel.dispatcher())
+        _append(pointers[0], kernel.dispatcher())
+    for wrapper in wrappers:
+        _append_wrapper(pointers[1], wrapper.dispatcher())
     return pointers
 
 
 @compiled(_KERNELS())
 def _no_kernels() -> Any:
-    return numba.typed.List.empty_list(_KERNEL)
+    return numba.typed.List.empty_list(KERNEL), numba.typed.List.empty_list(_WRAPPER)
 
 
-@compiled(types.void(_KERNELS, _KERNEL))
+@compiled(types.void(_KERNELS[0], KERNEL))
 def _append(kernels: Any, kernel: Any) -> None:
     kernels.append(kernel)
 
 
+@compiled(types.void(_KERNELS[1], _WRAPPER))
+def _append_wrapper(wrappers: Any, wrapper: Any) -> None:
+    wrappers.append(wrapper)
+
+
 @jitable
 def _run_kernels(
-    kernels: Any, loss: Loss, raw: Array, y: Array, nll: Array, grad: Array, scratch: Array
+    pointers: Any, loss: Loss, raw: Array, y: Array, nll: Array, grad: Array, scratch: Array
 ) -> None:
+    kernels, wrappers = pointers
     for s in range(len(loss.stages)):
         at = loss.stages[s]
-        kernels[s](
+        arguments = (
             raw[:, at[1] : at[2]],
             y[:, at[3] : at[4]],
             loss.options[at[5] : at[6]],
@@ -54,6 +71,19 @@ def _run_kernels(
             grad[:, at[1] : at[2]],
             scratch,
         )
+        if at[7] < at[8]:
+            wrappers[at[9]](kernels, loss.calls[at[7] : at[8]], *arguments)
+        else:
+            kernels[at[9]](*arguments)
+
+
+@compiled(KERNEL_SIGNATURE)
+def weigh(raw: Array, y: Array, options: Array, nll: Array, grad: Array, scratch: Array) -> None:
+    """A head's last stage, where it has a weight of its own for each row."""
+    for i in range(len(raw)):
+        nll[i] = y[i, 0] * nll[i] if y[i, 0] else 0.0
+        for k in range(grad.shape[1]):
+            grad[i, k] = y[i, 0] * grad[i, k] if y[i, 0] else 0.0
 
 
 @compiled(types.void(_KERNELS, _LOSS, _MATRIX, _MATRIX, _MATRIX, _MATRIX, _VECTOR))

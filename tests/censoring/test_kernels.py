@@ -1,0 +1,73 @@
+"""The compiled loss of a censored y, against the distributions' own cdf and density."""
+
+import numpy as np
+import pytest
+
+from skprob import censored
+from skprob._data.targets import Target
+from skprob._model.observed import Observed
+from skprob._network.objective import Objective
+from skprob.families import LeastSquaresFamily
+from tests.families.cases import REGISTERED, family_for, simulate
+
+ORDERED = [
+    name
+    for name in REGISTERED
+    if family_for(name)._takes_censored and not family_for(name).multivariate
+]
+
+
+def every_kind(y, rng):
+    """Exact, right, left and interval rows in turn, some of each with an entry."""
+    low, high = np.sort([y, rng.permutation(y)], axis=0)
+    kind = np.where(low < high, np.arange(len(y)) % 4, 0)
+    lower = np.choose(kind, [high, high, np.nan, low])
+    upper = np.choose(kind, [high, np.nan, high, high])
+    late = (rng.random(len(y)) < 0.4) & (low < high)
+    return censored(lower, upper, entry=np.where(late, low, np.nan))
+
+
+class Loss:
+    """A family's censored loss on some rows, as a function of their raw outputs."""
+
+    def __init__(self, family, y, sides=None, solver="lbfgs", fit_to=None):
+        self.family, self.y, self.sides = family._for_censored(), y, sides or {}
+        (self.seen,) = Observed.of([self.family], Target([y], None), self.sides)
+        fitted = self.seen if fit_to is None else Observed(fit_to, np.ones(len(fit_to), bool), {})
+        fitted.fit(self.family, np.ones(len(fitted.rows)), "y")
+        span = slice(0, len(self.family.raw_names()))
+        self.objective = Objective.of([self.seen.head(self.family, span, solver)], np.ones(len(y)))
+        encoded = self.family._encoded(fitted.values, fitted.sides)
+        self.start = np.tile(self.family.start(encoded, np.ones(len(encoded))), (len(y), 1))
+
+    def __call__(self, raw):
+        (nll,), grad = self.objective.score(self.objective.pointers(), raw, self.objective.loss.y)
+        return nll + self.seen.log_jacobian(self.family), grad
+
+    def exact(self, raw):
+        return -self.family._pooled(raw[None], self.sides).log_prob(self.y)
+
+    def exact_gradient(self, raw):
+        steps = 1e-5 * np.eye(raw.shape[1])
+        return np.transpose([self.exact(raw + h) - self.exact(raw - h) for h in steps]) / 2e-5
+
+
+@pytest.mark.parametrize("name", ORDERED)
+def test_loss_and_gradient_are_those_of_the_distribution(name):
+    rng, family = np.random.default_rng(0), family_for(name)
+    y = every_kind(simulate(name, 80)[1], rng)
+    sides = {"exposure": rng.uniform(0.5, 2, len(y))} if family._has_log_mean() else {}
+    loss = Loss(family, y, sides)
+    raw = loss.start + rng.normal(0, 0.4, loss.start.shape)
+    nll, grad = loss(raw)
+    np.testing.assert_allclose(nll, loss.exact(raw), rtol=1e-6, atol=1e-6)
+    np.testing.assert_allclose(grad, loss.exact_gradient(raw), rtol=1e-4, atol=1e-4)
+    rough, _ = Loss(family_for(name), y, sides, "adam")(raw)
+    np.testing.assert_allclose(rough, nll, atol=0.01)
+
+
+def test_a_known_scale_enters_the_loss():
+    rng = np.random.default_rng(0)
+    loss = Loss(LeastSquaresFamily(2.5), every_kind(rng.normal(40, 9, 40), rng))
+    loss.family._settle(1.0)
+    np.testing.assert_allclose(loss(loss.start)[0], loss.exact(loss.start), rtol=1e-9)
