@@ -23,6 +23,7 @@ from skprob.distributions import (
 from skprob.distributions._checks import quietly
 from skprob.distributions._labels import LabelDistribution
 from skprob.distributions._numerics import blocks, weighted
+from skprob.distributions._reweighted import ReweightedDistribution
 
 _BLOCK_ROWS = 1024
 _LINE = "a density on the line"
@@ -50,7 +51,7 @@ def divergence(p: Distribution, q: Distribution) -> Array:
 
 def _kind(dist: Distribution) -> str:
     match dist:
-        case ZeroInflated():
+        case ZeroInflated() | ReweightedDistribution():
             return _kind(dist.base)
         case _ if dist._period:
             return f"a density on a circle of period {dist._period}"
@@ -71,7 +72,7 @@ def _kind(dist: Distribution) -> str:
 
 
 def _method(p: Distribution, q: Distribution) -> Callable[[Any, Any], Array]:
-    if isinstance(p, Transformed) or isinstance(q, Transformed):
+    if any(isinstance(each, Transformed | ReweightedDistribution) for each in (p, q)):
         return _univariate
     if isinstance(p, ZeroInflated) or isinstance(q, ZeroInflated):
         return _zero_inflated
@@ -90,7 +91,7 @@ def _univariate(p: UnivariateDistribution, q: UnivariateDistribution) -> Array:
     result = formula(p, q) if formula else np.full(len(p), np.nan)
     (p_low, p_high), (q_low, q_high) = p.support(), q.support()
     result[(p_low < q_low) | (p_high > q_high)] = np.inf
-    method = _between_counts if isinstance(p, CountDistribution) else between_densities
+    method = _between_counts if hasattr(p, "pmf") else between_densities
     left = np.flatnonzero(np.isnan(result))
     for block in blocks(len(left), _BLOCK_ROWS):
         rows = left[block]

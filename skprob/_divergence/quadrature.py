@@ -12,9 +12,18 @@ from numpy.polynomial import legendre
 from scipy.special import ndtri
 
 from skprob._typing import Array
-from skprob.distributions import Beta, Gamma, GaussianMixture, StudentT, Transformed, ZeroInflated
+from skprob.distributions import (
+    Beta,
+    Gamma,
+    GaussianMixture,
+    Recalibrated,
+    StudentT,
+    Transformed,
+    ZeroInflated,
+)
 from skprob.distributions._components import Components
 from skprob.distributions._numerics import blocks
+from skprob.distributions._reweighted import ReweightedDistribution
 from skprob.distributions._special import LOG_SQRT_2PI
 
 # At the points t of shape (m, len(rows)): p's weight for each unit of t, and the log ratio.
@@ -45,7 +54,7 @@ def between_densities(p: Any, q: Any) -> Array:
         own, other = p._take(rows), q._take(rows)
         y, weight, log_p = _points(own, t)
         log_ratio = (0 if by_entropy else log_p) - _log_density(other, y)
-        if isinstance(p, Transformed | ZeroInflated):
+        if isinstance(p, Transformed | ZeroInflated | ReweightedDistribution):
             # Smaller masses are only a far tail, rounded onto one float.
             log_ratio[(own.point_mass(y) > 1e-9) & (other.point_mass(y) == 0)] = np.inf
         overflowed = ~np.isfinite(log_ratio) & ~(weight > 1e-30)
@@ -86,6 +95,8 @@ def _edges(p: Any, q: Any) -> Array:
     if isinstance(p, GaussianMixture) and isinstance(q, GaussianMixture):
         return _mixture_edges(p, q)
     peaks = _mixture_edges(q) if isinstance(q, GaussianMixture) else q.median()[None]
+    if isinstance(q, Recalibrated):
+        peaks = np.vstack([peaks, q._from_score(q._edges())])
     if isinstance(p, GaussianMixture):
         fixed = _mixture_edges(p)
         return np.sort(np.vstack([fixed, np.clip(peaks, fixed[0], fixed[-1])]), axis=0)
@@ -93,6 +104,8 @@ def _edges(p: Any, q: Any) -> Array:
         side, peaks = _SINH_EDGES, np.arcsinh((peaks - p.loc) / p.scale)
     else:
         side, peaks = _SCORE_EDGES, ndtri(p.cdf(peaks))
+    if isinstance(p, Recalibrated):
+        peaks = np.vstack([peaks, p._edges()])
     if isinstance(inner := p.base if isinstance(p, Transformed) else p, ZeroInflated):
         # The extra zeros end at one of these, as the transformer rises or falls.
         peaks = np.vstack([peaks, ndtri(inner.zero_prob), -ndtri(inner.zero_prob)])

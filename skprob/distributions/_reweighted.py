@@ -66,3 +66,8 @@ class ReweightedDistribution(UnivariateDistribution):
 
     def entropy(self) -> Array:
         return self._by_blocks(lambda rows: -rows.expect(rows.log_prob), BLOCK)
+
+
+def unweighted(dist: UnivariateDistribution) -> UnivariateDistribution:
+    """The distribution under any reweighting, whose type tells what kind of values `dist` has."""
+    return unweighted(dist.base) if isinstance(dist, ReweightedDistribution) else dist

@@ -23,6 +23,7 @@ from skprob.distributions._score_map import ScoreMap, normal_score
 from skprob.distributions._special import LOG_SQRT_2PI, log_between
 from skprob.distributions.base import Distribution
 from skprob.distributions.count import CountDistribution, count_quantile
+from skprob.distributions.normal import Normal
 from skprob.distributions.univariate import UnivariateDistribution
 
 _TAIL_EDGES = np.array([-16, -11, -7.5, -4, 4, 7.5, 11, 16])
@@ -150,6 +151,8 @@ class Recalibrated(ReweightedDistribution):
     @quietly
     def _from_score(self, z: Array) -> Array:
         score = self._mapped(ScoreMap.inverse, self._values(z))
+        if isinstance(self.base, Normal):
+            return self.base._from_score(score)
         y = np.array(self.base._from_score(np.clip(score, -_FARTHEST, _FARTHEST)))
         if (far := np.abs(score) > _FARTHEST).any():
             rows, goal = self.base._take(np.nonzero(far)[-1] % len(self)), score[far]
@@ -191,6 +194,25 @@ class Recalibrated(ReweightedDistribution):
         if self._counts:
             return CountDistribution.expect(self, func)  # type: ignore[arg-type]
         return self._average(lambda y, _: func(y), PRECISE)
+
+    def _standard(self) -> Self:
+        """A standard normal through each of the maps. A normal's moments follow from these."""
+        which = np.arange(len(self._tables))
+        standard = object.__new__(type(self))
+        base = Normal(np.zeros(len(which)), 1)
+        standard._restore(base=base, knots=self._tables, which=which, index=None, name=None)
+        return standard
+
+    def mean(self) -> Array:
+        if not isinstance(self.base, Normal):
+            return super().mean()
+        shift = ReweightedDistribution.mean(self._standard())
+        return self.base.loc + self.base.scale * shift[self._which]
+
+    def var(self) -> Array:
+        if not isinstance(self.base, Normal):
+            return super().var()
+        return self.base.var() * ReweightedDistribution.var(self._standard())[self._which]
 
     def _crps(self, y: Array) -> Array:
         def pinball(rows: Self, y: Array) -> Array:

@@ -13,9 +13,11 @@ from skprob._typing import Array
 from skprob.distributions._checks import quietly
 from skprob.distributions._monotone import MonotoneMap
 from skprob.distributions._numerics import QUICK, Effort, weighted
+from skprob.distributions._reweighted import unweighted
 from skprob.distributions._special import log_between
 from skprob.distributions.base import Distribution
 from skprob.distributions.continuous import ContinuousDistribution
+from skprob.distributions.recalibrated import Recalibrated
 from skprob.distributions.univariate import UnivariateDistribution
 from skprob.distributions.zero_inflated import ZeroInflated, crps_with_point_mass
 
@@ -37,7 +39,7 @@ class Transformed(ContinuousDistribution):
     Parameters
     ----------
     base : ContinuousDistribution, or ZeroInflated over one
-        The distribution in the transformed units.
+        The distribution in the transformed units. It may be recalibrated or truncated.
     transformer : fitted scikit-learn transformer
         Increasing or decreasing in each column, with `transform` and `inverse_transform`. It is
         copied. After `concatenate`, the attribute is a tuple if the rows have different ones.
@@ -72,7 +74,8 @@ class Transformed(ContinuousDistribution):
         index: Any = None,
         name: Hashable = None,
     ) -> None:
-        inner = base.base if isinstance(base, ZeroInflated) else base
+        inner = unweighted(base)
+        inner = inner.base if isinstance(inner, ZeroInflated) else inner
         if not isinstance(inner, ContinuousDistribution) or inner._period:
             raise ValueError(
                 f"A {type(inner).__name__} cannot be transformed: base must be a continuous "
@@ -182,7 +185,7 @@ class Transformed(ContinuousDistribution):
 
     def _preimage(self, y: Array) -> Array:
         ends = self._mapped("preimage", y, lead=(2,))
-        if isinstance(self.base, ZeroInflated):
+        if isinstance(unweighted(self.base), ZeroInflated):
             # The transform of the extra zeros' image may miss zero by a rounding error.
             ends = np.where(y == self._mapped("inverse", np.zeros(len(self))), 0.0, ends)
         return ends
@@ -242,8 +245,21 @@ class Transformed(ContinuousDistribution):
         rest = self._with_params({**self._params, "base": base.base})
         return self._mapped("inverse", np.zeros(len(self))), np.minimum(mass, 1.0), rest
 
+    def _with_steps(self, base: Recalibrated) -> Recalibrated:
+        """The same distribution, in a form that knows at which scores its density steps."""
+        scores = np.concatenate([table[:, 1] for table in base._tables])
+        scores = np.union1d(0, np.outer(np.unique(self._of_maps("sign")), scores))
+        return Recalibrated(self, np.column_stack([scores, scores]))
+
+    def mode(self) -> Array:
+        if isinstance(self.base, Recalibrated):
+            return self._with_steps(self.base).mode()
+        return super().mode()
+
     @quietly
     def _expect(self, func: Callable[[Array], ArrayLike], effort: Effort) -> Array:
+        if isinstance(self.base, Recalibrated):
+            return self._with_steps(self.base)._average(lambda y, _: func(y), effort)
         if not isinstance(self.base, ZeroInflated):
             return super()._expect(func, effort)
         point, mass, rest = self._split_zeros(self.base)

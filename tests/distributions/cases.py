@@ -77,6 +77,8 @@ CASES = {
     "truncated_poisson": sd.Poisson([0.2, 6.5, 900.3]).truncate([1, 2.5, 950], [np.inf, 12, 1e3]),
     "truncated_zero_inflated": sd.ZeroInflated(0.3, sd.Gamma(3, SCALE)).truncate([0, 0, 1], 7),
     "recalibrated": sd.Recalibrated(sd.Gamma([1.7, 2.5, 80], SCALE), KNOTS),
+    "recalibrated_normal": sd.Recalibrated(NARROW, KNOTS),
+    "transformed_recalibrated": sd.Transformed(sd.Recalibrated(NARROW, KNOTS), LOG1P),
     "recalibrated_counts": sd.Recalibrated(sd.Poisson([0.2, 6.5, 900.3]), KNOTS),
     "recalibrated_zero_inflated": sd.Recalibrated(
         sd.ZeroInflated([0.7, 0.2, 0.01], sd.Gamma([1.5, 2.5, 8], SCALE)), KNOTS
