@@ -1,5 +1,6 @@
 """`predict_dist` through scikit-learn's wrappers, and out of fold."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -10,14 +11,21 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import check_cv
 from sklearn.pipeline import Pipeline
 from sklearn.utils import indexable
-from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
+from sklearn.utils.metadata_routing import (
+    MetadataRouter,
+    MethodMapping,
+    get_routing_for_object,
+    process_routing,
+)
 from sklearn.utils.parallel import Parallel, delayed
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from skprob._data.rows import index_of
 from skprob._sklearn import BaseSearchCV, count_rows, split_params, split_rows
 from skprob._typing import Array
 from skprob.distributions import Distribution, Joint, MultivariateNormal, Transformed, concatenate
+
+_INNER = ("best_estimator_", "regressor_", "estimator_")
 
 
 def predict_dist(estimator: Any, X: Any) -> Any:
@@ -73,6 +81,17 @@ def _reach(estimator: Any, X: Any, outer: tuple[str, ...]) -> Distribution:
         "Pass an skprob estimator, alone or inside a Pipeline, a search such as GridSearchCV, "
         "a FrozenEstimator or a TransformedTargetRegressor."
     )
+
+
+def layers(estimator: Any) -> Iterator[Any]:
+    """A fitted estimator and each that it wraps, down to the one that did the training."""
+    yield estimator
+    if isinstance(estimator, FrozenEstimator):
+        yield from layers(estimator.estimator)
+    elif isinstance(estimator, Pipeline):
+        yield from layers(estimator[-1])
+    elif inner := [name for name in _INNER if name in vars(estimator)]:
+        yield from layers(getattr(estimator, inner[0]))
 
 
 def _best_of(search: Any) -> Any:
@@ -164,28 +183,59 @@ def cross_val_predict_dist(
     one_column = np.shape(y)[1:] in [(), (1,)]
     cv = check_cv(cv, y, classifier=is_classifier(estimator) and one_column)
     for_split, for_fit = _route(estimator, cv, groups, params or {})
-    rows = np.arange(count_rows(X))
-    splits = [(rows[train], rows[test]) for train, test in cv.split(X, y, **for_split)]
-    tested = np.concatenate([rows[:0], *(test for _, test in splits)])
-    if not tested.size:
-        raise ValueError("cv gave no rows to test. Pass a splitter, or a list of (train, test).")
+    splits = splits_of(cv, X, y, for_split)
+    tested = np.concatenate([test for _, test in splits])
     order = np.argsort(tested, kind="stable")
     indices = tested[order]
-    if not return_indices and not np.array_equal(indices, rows):
+    if not return_indices and not np.array_equal(indices, np.arange(count_rows(X))):
         raise ValueError(
             "cv must test every row exactly once. For a backtest or repeated splits, pass "
             "return_indices=True, which also returns the positions of the predicted rows."
         )
 
-    parts = Parallel(n_jobs=n_jobs)(
-        delayed(_fit_and_predict)(clone(estimator), X, y, train, test, for_fit)
-        for train, test in splits
-    )
-    dist = _join(parts)[order]
+    dist = _join(predict_splits(estimator, X, y, splits, for_fit, n_jobs))[order]
     labels = next((table.index for table in (X, y) if index_of(table) is not None), None)
     if return_indices:
         return dist._labelled(indices if labels is None else labels[indices], dist.name), indices
     return dist._labelled(labels, dist.name)
+
+
+def splits_of(cv: Any, X: Any, y: Any, params: dict[str, Any]) -> list[tuple[Array, Array]]:
+    """The positions of each split's training and test rows."""
+    rows = np.arange(count_rows(X))
+    splits = [(rows[train], rows[test]) for train, test in cv.split(X, y, **params)]
+    if not any(len(test) for _, test in splits):
+        raise ValueError("cv gave no rows to test. Pass a splitter, or a list of (train, test).")
+    return splits
+
+
+def predict_splits(
+    estimator: Any, X: Any, y: Any, splits: Any, params: dict[str, Any], n_jobs: int | None
+) -> list[Distribution]:
+    """For each split, what a clone that is fitted on its training rows predicts for the others."""
+    return Parallel(n_jobs=n_jobs)(
+        delayed(_fit_and_predict)(clone(estimator), X, y, train, test, params)
+        for train, test in splits
+    )
+
+
+def fit_keywords(estimator: Any, given: dict[str, Any]) -> dict[str, Any]:
+    """Weights and groups, under the names by which they reach the model without routing."""
+    if isinstance(estimator, Pipeline):
+        step, last = estimator.steps[-1]
+        return {f"{step}__{name}": value for name, value in fit_keywords(last, given).items()}
+    if isinstance(estimator, TransformedTargetRegressor):
+        return fit_keywords(estimator.regressor, given)
+    if isinstance(estimator, BaseSearchCV):  # It keeps `groups` for a splitter that wants them.
+        inner = fit_keywords(estimator.estimator, given)
+        wanted = get_routing_for_object(estimator.cv).consumes("split", ["groups"])
+        inner.pop("groups", None)
+        return inner | {name: given[name] for name in wanted & given.keys()}
+    return {
+        name: value
+        for name, value in given.items()
+        if name == "sample_weight" or has_fit_parameter(estimator, name)
+    }
 
 
 def _route(estimator: Any, cv: Any, groups: Any, params: dict[str, Any]) -> tuple[Any, Any]:

@@ -6,10 +6,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 from sklearn.compose import TransformedTargetRegressor
-from sklearn.frozen import FrozenEstimator
-from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
+from skprob._wrappers import layers
 from skprob.plot import _style
 from skprob.plot._feature import whole_numbers
 
@@ -126,19 +125,12 @@ class LossCurveDisplay:
 
 def _innermost(estimator: Any) -> tuple[Any, bool]:
     """The estimator that did the training, and whether it saw y through a transformer."""
-    if isinstance(estimator, FrozenEstimator):
-        return _innermost(estimator.estimator)
-    if isinstance(estimator, Pipeline):
-        return _innermost(estimator[-1])
+    *wrappers, estimator = layers(estimator)
     check_is_fitted(estimator)
-    if hasattr(estimator, "best_estimator_"):
-        return _innermost(estimator.best_estimator_)
-    if isinstance(estimator, TransformedTargetRegressor):
-        return _innermost(estimator.regressor_)[0], True
     if not hasattr(estimator, "loss_curve_epochs_"):
         raise ValueError(
             f"This {type(estimator).__name__} holds no skprob loss curve. Pass an skprob "
             "estimator, alone or inside a Pipeline, a search with refit=True, a FrozenEstimator "
             "or a TransformedTargetRegressor."
         )
-    return estimator, False
+    return estimator, any(isinstance(each, TransformedTargetRegressor) for each in wrappers)
