@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 
 from skprob._typing import Array
 from skprob.distributions import MultivariateNormal, ZeroInflated
+from skprob.distributions._reweighted import unweighted
 from skprob.plot import _style
 from skprob.plot._feature import whole_numbers
 
@@ -28,6 +29,7 @@ def draw_numbers(ax: Axes, dist: Any, name: Hashable, note: str | None, kwargs: 
     else:
         grid = np.linspace(low, high, _POINTS)
     few = counts and len(grid) <= _MOST_BARS
+    inflated = isinstance(unweighted(dist), ZeroInflated)
     lone = len(dist) == 1 and not ax.has_data()
     top, ceilings = ax.get_ylim()[1] if ax.has_data() else 0, []
 
@@ -43,7 +45,7 @@ def draw_numbers(ax: Axes, dist: Any, name: Hashable, note: str | None, kwargs: 
             ceilings.append(mass.max())
             continue
         # Extra zeros would dwarf counts that are spread over many values.
-        apart = (x == 0) & (isinstance(dist, ZeroInflated) and not few) if counts else mass > 0
+        apart = (x == 0) & (inflated and not few) if counts else mass > 0
         if apart.any():
             _draw_masses(ax, x[apart], mass[apart], style)
         height = mass if counts else row.pdf(x)

@@ -14,6 +14,7 @@ from skprob.distributions import (
     PlackettLuce,
     UnivariateDistribution,
 )
+from skprob.distributions._reweighted import unweighted
 from skprob.plot import _inputs, _style
 from skprob.plot._densities import draw_ellipses, draw_numbers
 from skprob.plot._probabilities import draw_classes, draw_ranking
@@ -94,7 +95,8 @@ def _typical_rows(dist: Any, most: int) -> Array:
     rows = _inputs.some_rows(len(dist), max(most, _MOST_COMPARED), 0)
     some: Any = dist[rows]
     if isinstance(dist, UnivariateDistribution):
-        key = some.median() if isinstance(dist, ContinuousDistribution) else some.mean()
+        smooth = isinstance(unweighted(dist), ContinuousDistribution)
+        key = some.median() if smooth else some.mean()
     else:
         probs = softmax(some.logits, axis=1) if isinstance(dist, PlackettLuce) else some.probs
         key = probs if probs.ndim == 1 else probs @ np.arange(probs.shape[1])

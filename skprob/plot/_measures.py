@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skprob._typing import Array
-from skprob.distributions import Distribution, PlackettLuce, Transformed
+from skprob.distributions import Distribution, PlackettLuce, Recalibrated, Transformed
 from skprob.plot._inputs import one_output, target_name
 from skprob.plot._style import percent
 
@@ -47,9 +47,10 @@ def _default(dist: Any) -> Any:
         return "mean"
     if hasattr(dist, "classes"):
         return "probs"
-    # A mixture's components come in no order, and transformed parameters are not in y's units.
+    # A mixture's components come in no order, and a base's parameters no longer describe y.
     parameters = _parameters(dist)
-    if isinstance(dist, Transformed) or any(value.ndim > 1 for value in parameters.values()):
+    derived = isinstance(dist, Transformed | Recalibrated)
+    if derived or any(value.ndim > 1 for value in parameters.values()):
         return _LEVELS
     return list(parameters)
 

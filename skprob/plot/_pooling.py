@@ -9,6 +9,7 @@ from scipy.stats import circmean, rankdata
 
 from skprob._typing import Array
 from skprob.distributions import ContinuousDistribution, CountDistribution
+from skprob.distributions._reweighted import unweighted
 from skprob.plot._feature import coordinates, has_levels
 from skprob.plot._inputs import spread
 
@@ -131,8 +132,9 @@ def _pooled(dist: Any, groups: list[Array], levels: Array, at: Array | None = No
     if at is not None and len(groups) > 1:
         middles = at[[each[len(each) // 2] for each in groups]]
         shift = np.gradient(trend, middles, axis=-1)[..., group] * (at[rows] - middles[group])
-        if not isinstance(dist, ContinuousDistribution):  # Point masses must stay on their values.
-            shift = shift.round() * isinstance(dist, CountDistribution)
+        kind = unweighted(dist)
+        if not isinstance(kind, ContinuousDistribution):  # Point masses must stay on their values.
+            shift = shift.round() * isinstance(kind, CountDistribution)
 
     def mixture(cdf: Array) -> Array:
         return np.add.reduceat(cdf, starts, axis=-1) / sizes

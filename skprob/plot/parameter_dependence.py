@@ -104,9 +104,9 @@ class ParameterDependenceDisplay:
             What to draw: a parameter (``"scale"``, ``"base.rate"``), a summary (``"mean"``,
             ``"median"``, ``"mode"``, ``"std"``, ``"var"``, ``"entropy"``), a quantile level (0.9),
             or a function that takes the distribution and returns a number for each row. Each gets
-            a panel, but levels share one. The default is every parameter; for a mixture or a
-            transformed target, three quantiles; for a ranker, the mean ranks. Of more than ten
-            classes or items, the ten that move most are drawn.
+            a panel, but levels share one. The default is every parameter; for a mixture, or a
+            transformed or recalibrated target, three quantiles; for a ranker, the mean ranks. Of
+            more than ten classes or items, the ten that move most are drawn.
         output : str or int, optional
             Which of several outputs to draw, by name or else by position.
         grid : array-like, optional

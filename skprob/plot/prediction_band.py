@@ -14,6 +14,7 @@ from skprob._observations import as_numbers
 from skprob._typing import Array
 from skprob._wrappers import predict_dist
 from skprob.distributions import ContinuousDistribution, Distribution, UnivariateDistribution
+from skprob.distributions._reweighted import unweighted
 from skprob.plot import _feature, _inputs, _style, _wild
 from skprob.plot._pooling import FEW_VALUES, quantiles_along
 
@@ -322,7 +323,7 @@ def _horizontal(x: Any, dist: UnivariateDistribution, target: str) -> _feature.F
             rows, labels.fillna("missing") if labels.hasnans else labels
         )
         return _feature.Feature(pd.CategoricalIndex(levels, name=name), rows)
-    centre = "median" if isinstance(dist, ContinuousDistribution) else "mean"
+    centre = "median" if isinstance(unweighted(dist), ContinuousDistribution) else "mean"
     values = getattr(dist, centre)()
     if period := dist._period:
         values = _on_one_arc(values, period)
