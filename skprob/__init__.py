@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from skprob import distributions, families, information, metrics
+from skprob import calibration, distributions, families, information, metrics
 from skprob._wrappers import cross_val_predict_dist, predict_dist
 from skprob.classification import BernoulliClassifier, CategoricalClassifier
 from skprob.distributions._censored import censored
@@ -18,6 +18,7 @@ __all__ = [
     "GaussianNLLRegressor",
     "HeteroscedasticRegressor",
     "PlackettLuceRanker",
+    "calibration",
     "censored",
     "cross_val_predict_dist",
     "distributions",

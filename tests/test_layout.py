@@ -16,11 +16,12 @@ LAYERS = [
     {"_typing", "_format", "_sklearn", "_warn"},
     {"_jit", "distributions"},
     {"_data"},
-    {"_divergence", "_encoding", "_observations", "_wrappers", "families"},
+    {"_divergence", "_encoding", "_observations", "_recalibration", "_wrappers", "families"},
     {"_network", "information", "metrics"},
     {"_model", "plot"},
     {"_estimator"},
     {"regression", "classification", "ranking"},
+    {"calibration"},
     {"__init__"},
 ]
 DEPTH = {part: depth for depth, layer in enumerate(LAYERS) for part in layer}

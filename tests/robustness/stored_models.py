@@ -16,6 +16,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from skprob import DistributionRegressor
 from skprob._format import FORMAT
+from skprob.calibration import CalibratedRegressorCV
 from skprob.families import StudentTFamily, VonMisesFamily
 from tests.families.cases import NAMES, simulate
 from tests.robustness.helpers import TINY, parameters, table, tiny
@@ -75,6 +76,11 @@ def with_a_void():
     return model, pd.DataFrame({"x": np.linspace(X["x"].min(), X["x"].max(), 12)})
 
 
+def calibrated(name):
+    X = features()
+    return CalibratedRegressorCV(tiny(name), cv=2).fit(X, target(name)), X
+
+
 # Each gives a fitted model, and rows for it to predict.
 MODELS = {
     **{name: partial(of_family, name) for name in NAMES},
@@ -92,6 +98,7 @@ MODELS = {
     "deep": partial(of_family, "normal", hidden_layer_sizes=(4, 3), activation="relu"),
     "glm": partial(of_family, "gamma", hidden_layer_sizes=(), n_bins=0, solver="lbfgs"),
     "streamed": partial(of_family, "normal", "partial_fit"),
+    "calibrated": partial(calibrated, "gamma"),
 }
 
 

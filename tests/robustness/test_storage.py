@@ -12,7 +12,7 @@ import skops.io
 from sklearn.base import clone
 
 import skprob
-from skprob import _format, distributions, families
+from skprob import _format, calibration, distributions, families
 from tests.robustness.helpers import (
     IGNORE_CUT_OFF,
     assert_same,
@@ -27,7 +27,8 @@ from tests.robustness.stored_models import MODELS, STORED, predictions, record
 pytestmark = pytest.mark.filterwarnings("error", IGNORE_CUT_OFF)
 
 fresh = cache(record)
-EXPORTED = [getattr(m, name) for m in (skprob, families, distributions) for name in m.__all__]
+MODULES = (skprob, calibration, families, distributions)
+EXPORTED = [getattr(m, name) for m in MODULES for name in m.__all__]
 PUBLIC = [f"{each.__module__}.{each.__name__}" for each in EXPORTED if isinstance(each, type)]
 ARRAYS = {"ndarray", "dtype", "_reconstruct", "_frombuffer", "scalar"}
 
