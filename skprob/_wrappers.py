@@ -20,6 +20,7 @@ from sklearn.utils.metadata_routing import (
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
+from skprob._data.frames import collected
 from skprob._data.rows import index_of
 from skprob._sklearn import BaseSearchCV, count_rows, split_params, split_rows
 from skprob._typing import Array
@@ -178,7 +179,7 @@ def cross_val_predict_dist(
     indices : ndarray of int
         Only with ``return_indices=True``. Ascending, with a row once for each split that tests it.
     """
-    X, y, groups = indexable(X, y, groups)
+    X, y, groups = indexable(collected(X), collected(y), groups)
     # Only one column of labels is stratified, and check_cv fails on columns of mixed types.
     one_column = np.shape(y)[1:] in [(), (1,)]
     cv = check_cv(cv, y, classifier=is_classifier(estimator) and one_column)

@@ -1,7 +1,6 @@
 """Read one column of X by what it holds, whatever its dtype."""
 
 import numbers
-import re
 from decimal import Decimal
 from typing import Any
 
@@ -9,14 +8,15 @@ import numpy as np
 import pandas as pd
 
 from skprob._data.table import Labels
+from skprob._data.text import are_seasons, iso_dates
 from skprob._typing import Array
-from skprob._warn import warn
 
 # Stored with every model, and shown in messages.
 NUMBERS, DURATIONS, DATES, ZONED_DATES = "numbers", "durations", "dates", "dates with a time zone"
 TEXT, MIXED, CODES, NOTHING = "text", "text or numbers", "category codes", "nothing"
 CATEGORICAL = (TEXT, MIXED, CODES)
-NEVER_NUMBERS = (TEXT, DURATIONS, DATES, ZONED_DATES)
+ANY_DATES = (DATES, ZONED_DATES)
+NEVER_NUMBERS = (TEXT, DURATIONS, *ANY_DATES)
 
 _KINDS = {
     **dict.fromkeys(["floating", "integer", "mixed-integer-float", "decimal"], NUMBERS),
@@ -26,8 +26,6 @@ _KINDS = {
     "string": TEXT,
 }
 _DAY = 86_400.0
-_NUMBERED_LABEL = r"\d+[.):] \D(?!.*\d{4})"  # as "1. Married" is, and "1. May 2020" is not
-_STARTS_WITH_A_NUMBER = re.compile(rf"(?!{_NUMBERED_LABEL})\s*[$€£]?\s*[-+]?[.,]?\d")
 
 
 def kind_of(column: pd.Series) -> str:
@@ -49,6 +47,14 @@ def kind_of(column: pd.Series) -> str:
 
 def is_category(column: pd.Series) -> bool:
     return column.dtype.type is pd.CategoricalDtype.type
+
+
+def with_dates_parsed(column: pd.Series) -> pd.Series:
+    """Text that is all ISO 8601 as dates, unless it is a category. Anything else as it is."""
+    if is_category(column) or kind_of(column) != TEXT:
+        return column
+    dates = None if are_seasons(labels := as_labels(column)) else iso_dates(labels)
+    return dates if dates is not None and dates.notna().any() else column
 
 
 def as_numbers(column: pd.Series) -> Array:
@@ -103,6 +109,8 @@ def as_labels(column: pd.Series) -> Labels:
 
 
 def _spell(value: Any) -> str | None:
+    if type(value) is str:
+        return value
     if isinstance(value, numbers.Real | Decimal | np.bool_):
         number: Any = value
         if number != number:  # Arrow tells NaN from a gap.
@@ -117,27 +125,3 @@ def kind_of_text(column: Labels) -> str:
     parsed = pd.to_numeric(levels, errors="coerce").dropna()
     same = all(_spell(number) == levels[j] for j, number in parsed.items())
     return MIXED if 0 < len(parsed) < len(levels) and same else TEXT
-
-
-def warn_if_misread(column: Labels, declared: bool) -> None:
-    """Warn of a text column that is of no use as categories. A `declared` one may look numeric."""
-    counts = {
-        level: count
-        for level, count in zip(column.levels, column.counts(), strict=True)
-        if level is not None and count
-    }
-    total = sum(counts.values())
-    numeric = [level for level in counts if _STARTS_WITH_A_NUMBER.match(level)]
-    mostly_numbers = len(numeric) > 2 and sum(counts[level] for level in numeric) > 0.8 * total
-    if mostly_numbers and not declared:
-        unparsed = pd.to_numeric(pd.Series(list(counts)), errors="coerce").isna().to_numpy()
-        warn(
-            f"Column {column.name!r} is text, so it is read as categories, but most of it looks "
-            f"like numbers or dates (see {list(counts)[unparsed.argmax()]!r}). Convert it with "
-            "pandas.to_numeric or to_datetime, or confirm it with .astype('category').",
-        )
-    elif total >= 20 and len(counts) > 0.9 * total:
-        warn(
-            f"Column {column.name!r} is nearly all unique ({len(counts)} values in {total} rows), "
-            "like an ID, so little can be learned from it. Drop it, or derive features from it.",
-        )

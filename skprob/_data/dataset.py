@@ -29,7 +29,8 @@ class Dataset:
     @classmethod
     def read(
         cls, X: Any, y: Any, sample_weight: Any, groups: Any = None, *,
-        schema_of: Callable[[Any], Schema], reweight: Callable[[Target, Array], Array],
+        read_table: Callable[[Any], tuple[Schema, Table]],
+        reweight: Callable[[Target, Array], Array],
         like: tuple[list[Any] | None, int] | None, suffix: str = "",
     ) -> "Dataset":  # fmt: skip
         """The arguments of a fit, with y's columns put in the order that they are `like`."""
@@ -46,8 +47,7 @@ class Dataset:
             X = X.iloc[rows] if isinstance(X, pd.DataFrame) else X[rows]
             target, weights = target.take(rows), weights[rows]
             groups = None if groups is None else groups[rows]
-        schema = schema_of(X)
-        return cls(schema, schema.read(X), target, weights, groups, kept)
+        return cls(*read_table(X), target, weights, groups, kept)
 
     def __len__(self) -> int:
         return self.table.n_rows

@@ -20,7 +20,7 @@ def as_pandas(data: Any) -> Any:
     if isinstance(data, pd.DataFrame | pd.Series | np.ndarray):
         return data
     data = collected(data)
-    found = nw.from_native(data, allow_series=True, pass_through=True)
+    found: Any = nw.from_native(data, allow_series=True, pass_through=True)
     if isinstance(found, nw.Series):
         return _as_series(found)
     if not isinstance(found, nw.DataFrame):
@@ -79,7 +79,7 @@ def _from_records(records: Sequence[Mapping], names: Sequence[str]) -> pd.DataFr
     return frame.reindex(columns=[keys.get(name, name) for name in names])
 
 
-def _as_series(column: nw.Series) -> pd.Series:
+def _as_series(column: Any) -> pd.Series:
     if _has_integers_and_gaps(column):  # As floats, long codes would lose their last digits.
         values = column.fill_null(0).to_numpy(), column.is_null().to_numpy()
         return pd.Series(pd.arrays.IntegerArray(*values), name=column.name)
@@ -94,7 +94,7 @@ def _as_series(column: nw.Series) -> pd.Series:
     return series.dt.tz_localize("UTC") if getattr(dtype, "time_zone", None) else series
 
 
-def _has_integers_and_gaps(column: nw.Series) -> bool:
+def _has_integers_and_gaps(column: Any) -> bool:
     return column.dtype.is_integer() and column.null_count() > 0
 
 

@@ -1,6 +1,6 @@
 """Read X: learn what its columns hold when fitting, and hold later tables to that."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -8,9 +8,11 @@ import pandas as pd
 from scipy import sparse
 
 from skprob._data import columns as col
+from skprob._data import text
 from skprob._data.frames import integer_names
 from skprob._data.table import Labels, Table
 from skprob._typing import Array
+from skprob._warn import warn
 
 
 @dataclass
@@ -21,18 +23,34 @@ class Schema:
     numbered: list[int] | None  # a frame's integer column names, which scikit-learn ignores
     sides: dict[str, int]  # the columns that are no features, by their role, such as "exposure"
     calendar: bool
+    gapless: list[int]  # the features that had a value in every row
 
     @classmethod
-    def fit(cls, X: Any, categorical: Any, sides: dict[str, Any], calendar: bool) -> "Schema":
-        names = list(X.columns) if isinstance(X, pd.DataFrame) else list(range(X.shape[1]))
-        by_dtype = isinstance(categorical, str)
+    def learn(
+        cls, X: Any, categorical: Any, sides: dict[str, Any], calendar: bool
+    ) -> tuple["Schema", Table]:
+        """The schema of some training rows, and those rows as it reads them."""
+        names, by_dtype = _names(X), isinstance(categorical, str)
         chosen = set() if by_dtype else _chosen(categorical, names)
         if isinstance(X, pd.DataFrame):
             kinds = [_role(X.iloc[:, j], j in chosen, by_dtype) for j in range(len(names))]
         else:
             kinds = [col.CODES if j in chosen else col.NUMBERS for j in range(len(names))]
         found = {role: _find(role, key, names) for role, key in sides.items() if key is not None}
-        return cls(kinds, integer_names(X), found, calendar)
+        schema = cls(kinds, integer_names(X), found, calendar, [])
+        table = schema.read(X)
+        gaps = schema._gaps(table)
+        if empty := [names[j] for j in schema._features if gaps[j] == table.n_rows]:
+            warn(
+                f"{_subject(empty)} empty in every training row, and so will be ignored even if "
+                "filled later. Check how the table was read or joined, or drop what is empty."
+            )
+        return replace(schema, gapless=np.flatnonzero(gaps == 0).tolist()), table
+
+    @property
+    def dates(self) -> list[int]:
+        """The columns of X that hold dates, be it as text."""
+        return [j for j in self._features if self.kinds[j] in col.ANY_DATES]
 
     @property
     def categorical(self) -> list[int]:
@@ -51,10 +69,28 @@ class Schema:
         return [j for j in range(len(self.kinds)) if j not in self.sides.values()]
 
     def _has_calendar(self, kind: str) -> bool:
-        return self.calendar and kind in (col.DATES, col.ZONED_DATES)
+        return self.calendar and kind in col.ANY_DATES
 
     def read(self, X: Any) -> Table:
         self._check_integer_names(X)
+        table = self._table(X)
+        if self.gapless and table.take(slice(1)).gaps().any() and not self._is_blank_row(X):
+            gaps, names = self._gaps(table), _names(X)
+            if empty := [names[j] for j in self.gapless if gaps[j] == table.n_rows]:
+                warn(
+                    f"{_subject(empty)} empty in every row given, but never in training, so a "
+                    "typical value stands in. Check how the table was read or joined, or train "
+                    "on rows with such gaps."
+                )
+        return table
+
+    def _gaps(self, table: Table) -> Array:
+        """The number of gaps in each column of X. One that is not read counts as all gaps."""
+        gaps = np.full(len(self.kinds), table.n_rows)
+        gaps[self.numeric + self.categorical] = table.gaps()
+        return gaps
+
+    def _table(self, X: Any) -> Table:
         if isinstance(X, pd.DataFrame) and all(map(_is_sparse, X.dtypes)):
             X = X.sparse.to_coo().tocsr()
         if not isinstance(X, pd.DataFrame):
@@ -83,8 +119,14 @@ class Schema:
         row[0, list(self.sides.values())] = np.finfo(float).tiny
         return row
 
+    def _is_blank_row(self, X: Any) -> bool:
+        is_floats = isinstance(X, np.ndarray) and X.dtype.kind == "f"
+        return is_floats and np.array_equal(X, self.blank_row(), equal_nan=True)
+
     def _numbers(self, column: pd.Series, kind: str) -> list[Array]:
         found = col.kind_of(column)
+        if found == col.TEXT and kind in col.ANY_DATES:
+            found = col.kind_of(column := _parsed(column, kind))
         if found == col.NOTHING:
             values = np.full(len(column), np.nan)
         elif kind == col.NUMBERS and found in (col.NUMBERS, col.CODES):
@@ -124,16 +166,37 @@ class Schema:
 
 def _role(column: pd.Series, chosen: bool, by_dtype: bool) -> str:
     """The kind that a column is read as from now on."""
-    kind = col.kind_of(column)
+    kind = col.kind_of(column if chosen else col.with_dates_parsed(column))
     if kind == col.TEXT:
         labels = col.as_labels(column)
-        col.warn_if_misread(labels, declared=chosen or col.is_category(column))
+        text.warn_if_misread(labels, declared=chosen or col.is_category(column))
         return col.kind_of_text(labels)
     if kind == col.NOTHING:
         return kind
     if chosen or (by_dtype and (kind == col.CODES or col.is_category(column))):
         return col.CODES
     return col.NUMBERS if kind == col.CODES else kind
+
+
+def _parsed(column: pd.Series, kind: str) -> pd.Series:
+    if (dates := text.iso_dates(labels := col.as_labels(column))) is None:
+        example = "2021-08-18" if kind == col.DATES else "2021-08-18T09:30Z"
+        raise ValueError(
+            f"Column {column.name!r} should hold {kind}, as it did in training, but holds text, "
+            f"such as {text.odd_one_out(labels)!r}. Convert it with pandas.to_datetime, or write "
+            f"every date like {example!r}."
+        )
+    return dates
+
+
+def _names(X: Any) -> list[Any]:
+    return list(X.columns) if isinstance(X, pd.DataFrame) else list(range(X.shape[1]))
+
+
+def _subject(names: list[Any]) -> str:
+    if len(names) == 1:
+        return f"Column {names[0]!r} of X is"
+    return f"{len(names)} columns of X, such as {names[:10]}, are"
 
 
 def _is_sparse(dtype: Any) -> bool:

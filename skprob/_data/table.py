@@ -23,6 +23,11 @@ class Labels:
     def counts(self) -> Array:
         return np.bincount(self.codes, minlength=len(self.levels))
 
+    def count_blank(self) -> int:
+        """The rows with a gap, or with text that holds nothing."""
+        counts = self.counts()
+        return sum(counts[j] for j in np.flatnonzero(counts) if not (self.levels[j] or "").strip())
+
 
 @dataclass(frozen=True)
 class Table:
@@ -72,6 +77,17 @@ class Table:
         block.data[np.isnan(block.data)] = 0
         block.eliminate_zeros()
         return block
+
+    def gaps(self) -> Array:
+        """How many there are in each numeric column, and then in each column of labels."""
+        if sparse.issparse(self.numbers):
+            at = self.numbers.indices[np.isnan(self.numbers.data)]
+            numbers = np.bincount(at, minlength=self.n_numbers)
+        elif isinstance(self.numbers, list):
+            numbers = np.array([np.count_nonzero(np.isnan(column)) for column in self.numbers])
+        else:
+            numbers = np.count_nonzero(np.isnan(self.numbers), axis=0)
+        return np.append(numbers, [column.count_blank() for column in self.labels]).astype(np.int64)
 
     def count_nonzero(self) -> Array:
         """For each numeric column."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from skprob._data.table import Labels
+from skprob._data.text import plain_spelling
 from skprob._typing import Array
 from skprob._warn import warn
 
@@ -42,17 +43,25 @@ class LevelEncoder:
         return np.array([known.get(level, len(known)) for level in column.levels], dtype=np.int32)
 
     def warn_if_unfamiliar(self, column: Labels) -> None:
-        """Warn where far more rows have unknown levels than had rare ones in training."""
+        """Warn of a known level spelt otherwise, or of far more unknown ones than in training."""
         known = {*self.levels, None}
         counts = zip(column.levels, column.counts(), strict=True)
         unseen = {str(level): count for level, count in counts if count and level not in known}
-        total = sum(unseen.values())
-        if total / len(column.codes) <= 1.2 - self.shares.sum():
+        if not unseen:
             return
-        spellings = {level.strip().casefold() for level in self.levels if level}
-        if total >= 5 or any(level.strip().casefold() in spellings for level in unseen):
+        spellings = {plain_spelling(level): level for level in self.levels if level is not None}
+        total, n_rows = sum(unseen.values()), len(column.codes)
+        if twins := [level for level in unseen if plain_spelling(level) in spellings]:
+            warn(
+                f"Column {column.name!r} has levels unseen or rare in training, such as "
+                f"{twins[0]!r}, that differ from known ones, such as "
+                f"{spellings[plain_spelling(twins[0])]!r}, only in letter case or spacing. They "
+                f"count as the average level, in {sum(unseen[level] for level in twins)} of "
+                f"{n_rows} rows. Spell them as in training."
+            )
+        elif total >= 5 and total / n_rows > 1.2 - self.shares.sum():
             warn(
                 f"Column {column.name!r} has levels unseen in training in {total} of "
-                f"{len(column.codes)} rows, such as {next(iter(unseen))!r}; they count as the "
+                f"{n_rows} rows, such as {next(iter(unseen))!r}; they count as the "
                 f"average level. Check their spelling and letter case against {self.levels[:5]}."
             )

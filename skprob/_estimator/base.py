@@ -16,6 +16,7 @@ from skprob._data.dataset import Dataset
 from skprob._data.frames import as_frame_or_matrix
 from skprob._data.rows import read_weights
 from skprob._data.schema import Schema
+from skprob._data.table import Table
 from skprob._data.targets import Target
 from skprob._estimator.parameters import check_parameters
 from skprob._estimator.state import restore, state_of
@@ -205,14 +206,14 @@ class NetworkEstimator(BaseEstimator):
         X, model = self._as_table(X), vars(self).get("_model")
         validate_data(self, X, skip_check_array=True, reset=not (model or like))
 
-        def schema_of(X: Any) -> Schema:
+        def read_table(X: Any) -> tuple[Schema, Table]:
             if known := like or model:
-                return known.schema
+                return known.schema, known.schema.read(X)
             sides = {role: getattr(self, role, None) for role in ("exposure", "trials")}
-            return Schema.fit(X, self.categorical_features, sides, self.n_bins != 0)
+            return Schema.learn(X, self.categorical_features, sides, self.n_bins != 0)
 
         return Dataset.read(
-            X, y, sample_weight, groups, schema_of=schema_of, reweight=self._weights,
+            X, y, sample_weight, groups, read_table=read_table, reweight=self._weights,
             like=like.target.layout if like else model and model.heads.layout,
             suffix="_val" if like else "",
         )  # fmt: skip

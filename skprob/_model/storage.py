@@ -30,7 +30,7 @@ def _keys(*unchanged: str, **renamed: str) -> dict[str, str]:
 
 
 _RECORDS: dict[type, dict[str, str]] = {
-    Schema: _keys("kinds", "numbered", "sides", "calendar"),
+    Schema: _keys("kinds", "numbered", "sides", "calendar", "gapless"),
     NumericEncoder: _keys(
         "columns", "soften", "median", "spread", "mean", "std", "gap_rate", "knots", "ramp_means",
         "voids",
@@ -97,8 +97,19 @@ def _migrated(state: _State, version: int) -> _State:
         for family in state["outputs"]["families"]:
             if sides and not family.takes_exposure:  # Exposure then served counts alone.
                 family.ignores_exposure_ = True
-        state = state | {"schema": state["schema"] | {"sides": sides}}
+        schema = state["schema"] | {"sides": sides, "gapless": []}
+        schema["gapless"] = _gapless(_unpack(Schema, schema), state["encoder"])
+        state = state | {"schema": schema}
     return state
+
+
+def _gapless(schema: Schema, encoder: _State) -> list[int]:
+    """The columns of which a stored encoder shows that they had no gaps in training."""
+    numeric = encoder["numeric"]
+    numbers = np.array(schema.numeric, int)[numeric["columns"][numeric["gap_rate"] == 0]]
+    pairs = zip(schema.categorical, encoder["categories"], strict=True)
+    labels = [j for j, c in pairs if None not in c["levels"] and c["shares"].sum() > 1 - 1e-12]
+    return sorted({*numbers.tolist(), *labels})
 
 
 def _pack(record: Any) -> _State:

@@ -11,6 +11,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from scipy import sparse
 
+from skprob._data.columns import with_dates_parsed
+from skprob._data.frames import as_frame_or_matrix, collected, is_records
 from skprob._typing import Array
 from skprob.plot._style import name_ticks, plain, tidy
 
@@ -28,11 +30,13 @@ class Feature(NamedTuple):
     rows: Array
 
 
-def as_table(X: Any) -> Any:
+def as_table(X: Any, estimator: Any = None) -> Any:
     """X in a form whose rows and columns can be picked."""
     if sparse.issparse(X):
         return X.tocsr()
-    if hasattr(X, "columns"):
+    if is_records(X):
+        return as_frame_or_matrix(X, getattr(estimator, "feature_names_in_", ()))
+    if hasattr(X := collected(X), "columns"):
         return X
     table = np.asarray(X)
     if table.ndim != 2:
@@ -56,7 +60,8 @@ def column_of(X: Any, position: int) -> pd.Series:
     if isinstance(X, pd.DataFrame):
         return X.iloc[:, position]
     if hasattr(X, "columns"):
-        return as_series(nw.from_native(X, eager_only=True)[:, position].to_native())
+        column = nw.from_native(X, eager_only=True)[:, position]
+        return as_series(column.to_native()).rename(column.name)
     values = X[:, [position]].toarray()[:, 0] if sparse.issparse(X) else X[:, position]
     return pd.Series(values, name=f"x{position}")
 
@@ -93,8 +98,9 @@ def varied(X: Any, rows: Array, position: int, grid: pd.Series) -> Any:
 def read_feature(column: pd.Series) -> Feature:
     """Read a column by what it holds, whatever its dtype. Of many levels, keep the commonest."""
     name = "x" if column.name in (None, "") else str(column.name)
-    if isinstance(column.dtype, pd.PeriodDtype):
-        column = column.dt.to_timestamp()
+    column = with_dates_parsed(column)
+    if pd.api.types.infer_dtype(column.dropna()) == "period":
+        column = column.map(pd.Period.to_timestamp, na_action="ignore")
     known = column.dropna()
     kind = pd.api.types.infer_dtype(known)
     if kind in _NUMBERS:

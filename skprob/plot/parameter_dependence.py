@@ -122,7 +122,7 @@ class ParameterDependenceDisplay:
             As for `plot`.
         """
         _inputs.check_count("grid_resolution", grid_resolution)
-        X = _feature.as_table(X)
+        X = _feature.as_table(X, estimator)
         position = _feature.position_of(X, feature)
         column, deciles = _feature.column_of(X, position), None
         if column.empty:

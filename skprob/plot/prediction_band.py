@@ -121,7 +121,7 @@ class PredictionBandDisplay:
         output, coverage, n_bins, subsample, random_state, ax, band_kw, line_kw, scatter_kw
             As for `from_predictions`.
         """
-        dist, table, x = predict_dist(estimator, X), _feature.as_table(X), None
+        dist, table, x = predict_dist(estimator, X), _feature.as_table(X, estimator), None
         if feature is not None or table.shape[1] == 1:
             position = 0 if feature is None else _feature.position_of(table, feature)
             x = _feature.column_of(table, position)

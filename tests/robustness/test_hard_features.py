@@ -39,7 +39,9 @@ def test_useless_columns_and_wild_magnitudes(name):
         return np.column_stack([X * [1e30, 1e-30, 1], X[:, 0], useless])
 
     X, y = training_rows(name)
-    assert_learned(model_for(name).fit(spoiled(X), y), name, spoiled(new_rows(name)[0]))
+    with pytest.warns(UserWarning, match="Column 6 of X is empty"):
+        model = model_for(name).fit(spoiled(X), y)
+    assert_learned(model, name, spoiled(new_rows(name)[0]))
 
 
 @pytest.mark.parametrize("unit", [1e-300, 1e-30, 1e30, 1e300])
@@ -53,7 +55,8 @@ def test_the_unit_of_a_feature_changes_nothing(unit, n_bins):
 @every_family
 def test_with_no_usable_column_the_fit_ignores_x(name):
     (X, y), (X_new, y_new) = training_rows(name), new_rows(name)
-    model = model_for(name).fit(X * [0, np.nan, 0], y)
+    with pytest.warns(UserWarning, match="Column 1 of X is empty"):
+        model = model_for(name).fit(X * [0, np.nan, 0], y)
     assert nll(model, X_new, y_new) < blind_nll(name) + 0.1
 
 
@@ -126,7 +129,8 @@ def test_a_gap_in_a_column_that_had_none_counts_as_its_median(name):
     X, gapped = training_rows(name)[0], new_rows(name)[0][:20]
     filled = gapped.copy()
     gapped[:, 0], filled[:, 0] = np.nan, np.quantile(X[:, 0], 0.5, method="lower")
-    assert_same(clean_model(name), gapped, clean_model(name), filled)
+    with pytest.warns(UserWarning, match="Column 0 of X is empty"):
+        assert_same(clean_model(name), gapped, clean_model(name), filled)
 
 
 @every_family

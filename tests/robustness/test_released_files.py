@@ -50,6 +50,16 @@ def test_a_stored_model_has_every_parameter_and_clones_and_prints(path):
     assert type(model).__name__ in model._repr_html_()
 
 
+def test_a_released_model_keeps_dates_in_text_as_levels_and_notices_an_empty_column():
+    model = pickle.loads((STORED / "format-1" / "many_levels.pkl").read_bytes())["model"]
+    shops = model._model.encoder.categories[0].levels
+    expected = model.predict(pd.DataFrame({"shop": shops}))
+    shops[:] = pd.date_range("2020-01-01", periods=len(shops)).astype(str)
+    np.testing.assert_array_equal(model.predict(pd.DataFrame({"shop": shops})), expected)
+    with pytest.warns(UserWarning, match="'shop' of X is empty in every row"):
+        model.predict([{"shop": None}])
+
+
 @pytest.mark.parametrize("method", ["fit", "partial_fit"])
 @pytest.mark.parametrize("name", ["normal", "streamed", "exposure"])
 def test_a_released_model_trains_further(name, method):

@@ -2,6 +2,7 @@
 
 import copy
 import datetime
+import io
 import tracemalloc
 from decimal import Decimal
 
@@ -91,6 +92,56 @@ def test_the_time_zone_of_an_instant_does_not_matter():
     utc = X["sold"].dt.tz_localize("UTC")
     east = utc.dt.tz_convert(datetime.timezone(datetime.timedelta(hours=9)))
     assert_interchangeable(X.assign(sold=utc), X.assign(sold=east))
+
+
+MOMENTS = (X["sold"] + X["wait"]).mask(GAPS)
+ZONED = MOMENTS.dt.tz_localize("UTC").dt.tz_convert("Europe/Oslo")
+FAR = [datetime.datetime(9999, 12, 31), datetime.datetime(1, 1, 1), *X["sold"][2:]]
+SPELLINGS = {
+    "days": (X["sold"], X["sold"].astype(str)),
+    "padded": (X["sold"], X["sold"].dt.strftime(" %Y-%m-%d ").astype(ARROW(pa.string()))),
+    "mixed": (X["sold"], X["sold"].astype(object).mask(GAPS, X["sold"].astype(str))),
+    "months": (X["sold"].dt.to_period("M"), X["sold"].dt.strftime("%Y-%m")),
+    "times": (MOMENTS, MOMENTS.astype(str)),
+    "blanks": (MOMENTS, MOMENTS.dt.strftime("%Y-%m-%dT%H:%M").fillna("")),
+    "basic": (MOMENTS, MOMENTS.dt.strftime("%Y%m%dT%H%M%S")),
+    "utc": (ZONED, MOMENTS.dt.strftime("%Y-%m-%dT%H:%M:%S.000Z")),
+    "offsets": (ZONED, ZONED.astype(str)),
+    "far": (pd.Series(FAR, dtype=object), [date.isoformat() for date in FAR]),
+}
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
+def test_iso_text_is_read_as_dates(spelling):
+    assert_interchangeable(*(X.assign(sold=each) for each in SPELLINGS[spelling]))
+
+
+def test_dates_that_went_through_a_csv_file_serve_every_way_of_training():
+    parsed = X.drop(columns="wait")
+    text = pd.read_csv(io.StringIO(parsed.to_csv(index=False)), float_precision="round_trip")
+    for train in [
+        lambda X: tiny().partial_fit(X, y).partial_fit(X, y),
+        lambda X: tiny(early_stopping=True).fit(parsed, y, X_val=X, y_val=y),
+    ]:
+        assert_same(train(parsed), parsed, train(text), text)
+    assert tiny().fit(text, y)._model.schema.dates == [4]
+
+
+@pytest.mark.parametrize(
+    ("levels", "dtype", "declared"),
+    [
+        (["2020-01-01", "2021-01-01"], "category", "from_dtype"),
+        (["2020-01-01", "2021-01-01"], object, ["when"]),
+        (["2010-11", "2011-12"], object, "from_dtype"),
+        (["2020", "2021"], object, "from_dtype"),
+        (["now", "today"], object, "from_dtype"),
+    ],
+)
+def test_text_that_is_no_date_or_is_declared_none_stays_levels(levels, dtype, declared):
+    text = pd.DataFrame({"when": np.resize(levels, len(y))}, dtype=dtype)
+    letters = pd.DataFrame({"when": np.resize(["a", "b"], len(y))})
+    model = tiny(categorical_features=declared).fit(text, y)
+    assert_same(model, text, tiny().fit(letters, y), letters)
 
 
 @pytest.mark.parametrize("gap", [np.nan, pd.NA, pd.NaT])
@@ -277,7 +328,10 @@ def test_an_empty_column_may_have_any_dtype(dtype):
         ("size", X["sold"].astype("category"), "numbers.*holds dates"),
         ("town", X["rooms"], "text.*holds numbers"),
         ("lift", X["lift"].astype(str), "codes.*holds text"),
-        ("sold", X["sold"].astype(str), "dates.*holds text"),
+        ("sold", X["sold"].dt.strftime("%d/%m/%Y"), "dates.*holds text"),
+        ("sold", X["sold"].astype(str).mask(X.index == 9, "soon"), "dates.*holds text.*soon"),
+        ("sold", X["sold"].astype(str).mask(X.index == 9, "2021-13-01"), "dates.*2021-13-01"),
+        ("sold", X["sold"].astype(str) + "T00:00Z", "dates.*holds dates with a time zone"),
         ("sold", X["rooms"], "dates.*holds numbers"),
         ("sold", X["sold"].dt.tz_localize("UTC"), "dates.*holds dates with a time zone"),
         ("wait", X["rooms"], "durations.*holds numbers"),
@@ -289,6 +343,7 @@ def test_a_column_that_changed_kind_is_refused(name, values, message):
 
 
 def test_one_unnamed_row_of_zeros_has_gaps_for_its_text_and_dates():
+    assert np.isfinite(tiny().fit(X, y).predict(np.zeros((1, 6)))).all()
     model = tiny().fit(GAPPED.to_numpy(), y)
     assert_same(model, np.zeros((1, 6)), model, [[0, 0, None, False, None, None]])
     for numbers in [np.zeros((2, 6)), np.eye(1, 6), pd.DataFrame(np.zeros((1, 6)))]:

@@ -1,10 +1,13 @@
 """A likely misreading gives one warning, which names its cause and points at the user's line."""
 
+import pickle
+import re
 from contextlib import contextmanager
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
@@ -36,7 +39,24 @@ def one_warning(match):
         ("$" + NUMBERS, r"'\$"),
         (NUMBERS.mask(X.index == 9, "n/a"), "n/a"),
         (X["size"].astype(object).mask(X.index == 9, "n/a"), "n/a"),
-        (X["sold"].astype(str), "202.-"),
+        (X["sold"].astype(str).mask(X.index == 9, "unknown"), "unknown"),
+        (X["sold"].astype(str).mask(X.index != 9, X["sold"].astype(str) + "T12:00Z"), "-..'"),
+        ("USD " + NUMBERS, "USD"),
+        ("XAF " + NUMBERS + ".2", "XAF"),
+        ("-$" + NUMBERS, r"-\$"),
+        ("R$ " + NUMBERS, r"R\$"),
+        ("(" + NUMBERS + ".2)", r"\.2\)"),
+        ("¥" + NUMBERS, "¥"),
+        ("−" + NUMBERS, "−"),
+        (NUMBERS.mask(X.index % 4 == 0, "unknown"), "unknown"),
+        (NUMBERS.mask(X.index % 4 != 0, "unknown"), "unknown"),
+        (NUMBERS.str[0].mask(X.index % 4 == 0, "unknown"), "unknown"),
+        (X["sold"].dt.strftime("%b %d, %Y"), ", 202."),
+        (X["sold"].dt.strftime("%B %Y"), " 202."),
+        (X["sold"].dt.strftime("%b-%y"), "-2."),
+        (X["sold"].dt.strftime("%a, %d %b %Y %H:%M:%S EST"), " 202."),
+        (X["sold"].dt.strftime("%m/%d/%Y"), "/202."),
+        (X["sold"].dt.to_period("Q").dt.strftime("Q%q %Y"), "Q. 202."),
         (X["sold"].dt.strftime("%d. %B %Y"), " 202."),
     ],
 )
@@ -50,6 +70,12 @@ def test_numbered_labels_are_plain_categories(mark):
     labels = [f"1{mark} Married", f"2{mark} Widowed", f"10{mark} < 18"]
     fitted = model().fit(X.assign(status=np.resize(labels, len(X))), y)
     assert fitted.feature_names_in_[-1] == "status"
+
+
+@pytest.mark.parametrize("form", ["Q{}", "T{}", "SKU {}", "store_{}", "Zone {}", "v1.{}", "#{}"])
+def test_codes_with_digits_are_plain_categories(form):
+    codes = (X["rooms"] % 12).map(form.format)
+    assert model().fit(X.assign(code=codes), y).feature_names_in_[-1] == "code"
 
 
 def test_text_declared_as_categories_may_look_like_numbers():
@@ -78,6 +104,67 @@ def test_levels_that_changed_in_validation_data_or_a_later_chunk():
         model().fit(X, y, X_val=shouted, y_val=y)
     with one_warning("'town' has levels unseen"):
         model().partial_fit(X, y).partial_fit(shouted, y)
+
+
+TWINS = ["oslo", "Oslo ", "\xa0OSLO", "Zu\u0308rich"]
+DOORS = {
+    "predict": lambda changed: model().fit(X, y).predict(changed),
+    "records": lambda changed: model().fit(X, y).predict(changed.to_dict("records")),
+    "stored": lambda changed: pickle.loads(pickle.dumps(model().fit(X, y))).predict(changed),
+    "X_val": lambda changed: model().fit(X, y, X_val=changed, y_val=y),
+    "partial_fit": lambda changed: model().partial_fit(X, y).partial_fit(changed, y),
+}
+
+
+def with_town(town):
+    return X.assign(town=X["town"].mask(X.index == 9, town))
+
+
+@pytest.mark.parametrize(("door", "twin"), list(zip(DOORS, [*TWINS, "OSLO"], strict=True)))
+def test_one_row_of_a_known_level_spelt_otherwise(door, twin):
+    with one_warning(f"'town'.*{re.escape(repr(twin))}.*letter case or spacing.* 1 of 120 rows"):
+        DOORS[door](with_town(twin))
+
+
+@pytest.mark.parametrize("twin", TWINS)
+@pytest.mark.parametrize("method", ["fit", "partial_fit"])
+def test_twin_levels_within_the_training_rows(method, twin):
+    with one_warning(f"'town' has levels that differ only.*{re.escape(repr(twin))}.*Unify"):
+        getattr(model(), method)(with_town(twin), y)
+
+
+@pytest.mark.parametrize("gap", [None, np.nan, pd.NaT, ""])
+@pytest.mark.parametrize("method", ["fit", "partial_fit"])
+def test_a_column_that_is_empty_in_training(method, gap):
+    with one_warning("'notes' of X is empty in every training row.*drop"):
+        getattr(model(), method)(X.assign(notes=gap), y)
+
+
+@pytest.mark.parametrize(("door", "name"), list(zip([*DOORS, "predict"], X, strict=True)))
+def test_a_column_that_is_empty_in_a_batch_and_never_was(door, name):
+    with one_warning(f"'{name}' of X is empty in every row given, but never in training"):
+        DOORS[door](X.assign(**{name: None}))
+
+
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
+def test_an_empty_column_of_a_matrix(container):
+    full = X[["size", "rooms"]].to_numpy()
+    empty = container(full * [1, np.nan])
+    with one_warning("Column 1 of X is empty in every training row"):
+        model().fit(empty, y)
+    with one_warning("Column 1 of X is empty in every row given"):
+        model().fit(container(full), y).predict(empty)
+
+
+def test_a_key_that_a_request_lacks():
+    with one_warning("'size' of X is empty in every row given"):
+        model().fit(X, y).predict(X[:1].drop(columns="size").to_dict("records"))
+
+
+def test_gaps_are_no_cause_for_a_warning_in_some_rows_or_where_training_had_one():
+    gapped = X.astype(object).mask(np.eye(*X.shape, dtype=bool), None)
+    assert np.isfinite(model().fit(X, y).predict(gapped)).all()
+    assert np.isfinite(model().fit(gapped, y).predict(X.assign(size=None, town=None))).all()
 
 
 def test_a_few_new_levels_are_no_cause_for_a_warning():
