@@ -7,17 +7,37 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from skprob._data.frames import as_pandas
 from skprob._data.rows import read_weights, warn_if_misaligned
 from skprob._typing import Array
-from skprob.distributions import Distribution, UnivariateDistribution
+from skprob.distributions import Distribution, Joint, UnivariateDistribution
+from skprob.distributions._censored import as_censored, censored, is_censored, reach
+from skprob.distributions._spelling import warn_if_misspelt
 
 
 class Output(NamedTuple):
-    """The observed values of one output, and its own distribution."""
+    """What was seen of one output, and its distribution, in the rows where it has no gap."""
 
     name: Hashable
-    y: Array
+    known: Array  # its values, or a censored y
     dist: Any
+    weights: Array  # which sum to one
+    rows: Array  # a mask
+
+    @property
+    def y(self) -> Array:
+        """The values, for a metric that needs them exact."""
+        if is_censored(self.known):
+            raise ValueError(
+                "y_true is censored, and this needs every value exact. Use nll, concordance or "
+                "calibration_error; for a picture, SurvivalCurveDisplay or "
+                "DistributionCalibrationDisplay."
+            )
+        return self.known
+
+    @property
+    def bounds(self) -> Array:
+        return self.known if is_censored(self.known) else censored(self.known)
 
     @property
     def numeric(self) -> UnivariateDistribution:
@@ -31,6 +51,28 @@ class Output(NamedTuple):
             )
         return self.dist
 
+    def pit_range(self) -> tuple[Array, Array]:
+        """P(Y < y) and P(Y ≤ y), at each end of a censored row, and given a late row's entry."""
+        dist = self.numeric
+        if not is_censored(self.known):
+            high = dist.cdf(self.known)
+            return np.maximum(high - dist.point_mass(self.known), 0), high
+        tails, entered = dist.logsf(np.array(reach(self.known))), dist.logsf(self.known["entry"])
+        with np.errstate(invalid="ignore"):  # The distribution may rule out the entry itself.
+            low, high = np.nan_to_num(-np.expm1(np.minimum(tails - entered, 0)), nan=1.0)
+        return np.minimum(low, high), high
+
+    def share_below(self, levels: Array) -> Array:
+        """Of the rows' PITs, each spread evenly over its range."""
+        low, high = self.pit_range()
+        width = np.maximum(high - low, np.finfo(float).tiny)
+        return np.array([self.weights @ np.clip((u - low) / width, 0, 1) for u in levels])
+
+    def happened(self, named: Array) -> Array:
+        """Whether each row's label is the one named."""
+        warn_if_misspelt(self.y, self.dist.classes)
+        return named.astype(object) == self.y.astype(object)
+
 
 class Observations(NamedTuple):
     """The rows that have weight; `weights` sums to one."""
@@ -38,6 +80,8 @@ class Observations(NamedTuple):
     table: pd.DataFrame
     dist: Any
     weights: Array
+    may_have_gaps: bool = False  # as several independent outputs may
+    bounds: Array | None = None  # y, if it is censored
 
     def outputs(self) -> list[Output]:
         """Each column with its marginal distribution."""
@@ -47,24 +91,36 @@ class Observations(NamedTuple):
                 f"A {type(self.dist).__name__} has no distribution for each column alone, so this "
                 "metric does not apply to it. Use nll."
             )
-        return [
-            Output(name, _values(column, marginal), marginal)
-            for (name, column), marginal in zip(self.table.items(), marginals, strict=True)
-        ]
+        pairs = zip(self.table.items(), marginals, strict=True)
+        return [self._output(name, column, marginal) for (name, column), marginal in pairs]
+
+    def _output(self, name: Hashable, column: pd.Series, dist: Any) -> Output:
+        rows = column.notna().to_numpy() if self.may_have_gaps else np.ones(len(column), bool)
+        if not rows.all():
+            weights = self.weights[rows] / self.weights[rows].sum()
+            return Output(name, _values(column[rows], dist), dist[rows], weights, rows)
+        known = _values(column, dist) if self.bounds is None else self.bounds
+        return Output(name, known, dist, self.weights, rows)
 
     def by_output(self, multioutput: Any, metric: Callable[[Output], float]) -> Any:
-        """The metric of each output, combined as scikit-learn's `multioutput` says."""
+        """The metric of each output, combined as scikit-learn's `multioutput` says.
+
+        An output that is missing in every row has none.
+        """
         outputs = self.outputs()
+        present = np.array([output.rows.any() for output in outputs])
         if isinstance(multioutput, str):
             if multioutput == "raw_values":
-                return np.array([metric(output) for output in outputs])
+                return np.array([metric(each) if each.rows.any() else np.nan for each in outputs])
             if multioutput != "uniform_average":
                 raise ValueError(
                     "multioutput must be 'uniform_average', 'raw_values' or a weight for each "
                     f"output; got {multioutput!r}."
                 )
             multioutput = None
-        shares = _normalised("multioutput", multioutput, len(outputs))
+        shares = _normalised("multioutput", multioutput, len(outputs)) * present
+        if not shares.any():
+            raise ValueError("y_true is missing in every row of the outputs that have weight.")
         scores = [metric(output) for output, share in zip(outputs, shares, strict=True) if share]
         return float(np.average(scores, weights=shares[shares > 0]))
 
@@ -76,7 +132,9 @@ def observe(y_true: Any, dist: Any, sample_weight: Any = None) -> Observations:
             f"dist must be a distribution, as predict_dist returns; got {type(dist).__name__}. "
             "The order of the arguments is (y_true, dist)."
         )
-    table = _table(y_true, dist)
+    y_true = as_pandas(y_true)
+    bounds = _bounds(y_true, dist) if is_censored(y_true) else None
+    table = _table(y_true if bounds is None else bounds["lower"], dist)
     if not len(table) or len(dist) not in (1, len(table)):
         raise ValueError(
             f"y_true has {len(table)} rows and dist has {len(dist)}. Give one or more rows, with "
@@ -87,7 +145,24 @@ def observe(y_true: Any, dist: Any, sample_weight: Any = None) -> Observations:
     kept = np.flatnonzero(weights)
     if len(kept) < len(table) or len(dist) < len(table):
         table, dist, weights = table.iloc[kept], dist[kept % len(dist)], weights[kept]
-    return Observations(table, dist, weights)
+    if bounds is not None:
+        bounds = bounds[kept]
+        if (bounds["lower"] == bounds["upper"]).all() and np.isneginf(bounds["entry"]).all():
+            bounds = None
+    may_have_gaps = isinstance(dist, Joint) and table.shape[1] > 1
+    if may_have_gaps and table.isna().all(axis=None):
+        raise ValueError("y_true is missing in every row of every output.")
+    return Observations(table, dist, weights, may_have_gaps, bounds)
+
+
+def _bounds(y: Array, dist: Distribution) -> Array:
+    bounds = as_censored(y)
+    if not isinstance(dist, UnivariateDistribution) or dist._period:
+        raise ValueError(
+            f"y_true is censored, but a {type(dist).__name__} is not over one ordered number. For "
+            "one of several outputs, pass dist.marginal(name)."
+        )
+    return bounds
 
 
 def _normalised(name: str, given: Any, count: int) -> Array:
@@ -97,11 +172,9 @@ def _normalised(name: str, given: Any, count: int) -> Array:
 
 def _table(y: Any, dist: Distribution) -> pd.DataFrame:
     """y with one column for each of the distribution's names, in their order."""
-    named = isinstance(y, dict) or hasattr(y, "columns")
+    named = isinstance(y, dict | pd.DataFrame)
     if isinstance(y, pd.DataFrame | pd.Series | dict):
         table = pd.DataFrame(y)
-    elif named:
-        table = pd.DataFrame({name: y[name].to_numpy() for name in y.columns})
     elif sparse.issparse(y):
         table = pd.DataFrame(y.toarray())
     else:

@@ -39,7 +39,21 @@ def read_weights(given: Any, count: int, name: str = "sample_weight") -> Array:
         )
     if not weights.any():
         raise ValueError(f"{name} is zero in every row. Give some rows a weight above zero.")
-    return weights / weights.max()
+    weights = weights / weights.max()
+    if name != "multioutput":
+        _warn_if_few_count(weights, name)
+    return weights
+
+
+def _warn_if_few_count(weights: Array, name: str) -> None:
+    """Kish's effective number of rows is that of equal weights which would be as precise."""
+    n_rows, effective = np.count_nonzero(weights), weights.sum() ** 2 / (weights @ weights)
+    if n_rows > 2 and effective < max(1.01, min(30, n_rows / 20), n_rows / 1000):
+        warn(
+            f"{name} is so uneven that its {n_rows:,} rows count as {effective:.3g}: row "
+            f"{weights.argmax()} has {1 / np.median(weights[weights > 0]):.3g} times the median "
+            "weight. Check the largest weights for a mistake, or cap them."
+        )
 
 
 def index_of(table: Any) -> pd.Index | None:

@@ -1,6 +1,7 @@
 """Read y."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from skprob._data.frames import as_frame_or_matrix
+from skprob._data.frames import as_pandas
 from skprob._data.rows import as_array
 from skprob._typing import Array
 from skprob.distributions._censored import as_censored, is_censored
@@ -27,8 +28,7 @@ class Target:
     def read(cls, y: Any, n_rows: int) -> "Target":
         if y is None:
             raise ValueError("The estimator requires y to be passed, but the target y is None.")
-        if hasattr(y, "get_columns"):
-            y = as_frame_or_matrix(y)
+        y = as_pandas(y)
         if (n_columns := math.prod(getattr(y, "shape", ())[1:])) > MAX_OUTPUTS:
             raise ValueError(
                 f"y has {n_columns:,} columns, and the limit is {MAX_OUTPUTS:,}. Model fewer "
@@ -85,3 +85,20 @@ class Target:
             f"y has the columns {self.keys}, but had {names or list(range(n_columns))} in "
             "training. Pass the same outputs."
         )
+
+
+def without_gaps(
+    columns: list[Array], predictions: Iterable[Any], weights: Array
+) -> list[tuple[Array, Any, Array]]:
+    """For each output with any rows: its values, predictions and weights where it has no gap."""
+    parts = []
+    for column, predicted in zip(columns, predictions, strict=True):
+        rows = ~pd.isna(column)
+        if rows.all() or len(columns) == 1:
+            parts.append((column, predicted, weights))
+        elif weights[rows].any():
+            values = pd.Series(column[rows]).infer_objects().to_numpy()
+            parts.append((values, predicted[rows], weights[rows]))
+    if not parts:
+        raise ValueError("y is missing in every row of every output.")
+    return parts

@@ -11,7 +11,7 @@ from sklearn.metrics import accuracy_score
 from sklearn.utils import Tags
 
 from skprob._data.rows import index_of, warn_if_misaligned
-from skprob._data.targets import Target
+from skprob._data.targets import Target, without_gaps
 from skprob._estimator.base import Auto, NetworkEstimator
 from skprob._typing import Array
 from skprob.distributions._outputs import stack_outputs
@@ -94,10 +94,12 @@ class NetworkClassifier(ClassifierMixin, NetworkEstimator):
         warn_if_misaligned(index_of(X), y=y, sample_weight=sample_weight)
         predicted = self._labels(X)
         columns, weights = self._truth(y, sample_weight, len(predicted[0]))
+        parts = without_gaps(columns, predicted, weights)
         if self._is_multilabel():
-            columns, predicted = [np.column_stack(columns)], [np.column_stack(predicted)]
-        pairs = zip(columns, predicted, strict=True)
-        return float(np.mean([accuracy_score(*pair, sample_weight=weights) for pair in pairs]))
+            gaps = pd.isna(truth := np.column_stack(columns))
+            right = (gaps | (truth == np.column_stack(predicted))).all(axis=1)
+            return float(np.average(right, weights=weights * ~gaps.all(axis=1)))
+        return float(np.mean([accuracy_score(*pair, sample_weight=own) for *pair, own in parts]))
 
     def _is_multilabel(self) -> bool:
         """Whether y was an indicator matrix."""

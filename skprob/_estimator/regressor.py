@@ -9,12 +9,15 @@ from sklearn.base import RegressorMixin
 from sklearn.metrics import accuracy_score, r2_score
 
 from skprob._data.rows import index_of, warn_if_misaligned
+from skprob._data.targets import without_gaps
 from skprob._estimator.base import NetworkEstimator
 from skprob._estimator.parameters import check_parameters
 from skprob._typing import Array
 from skprob.distributions import Distribution, Interval
+from skprob.distributions._censored import is_censored
 from skprob.distributions._labels import LabelDistribution
 from skprob.distributions._outputs import stack_outputs
+from skprob.metrics import concordance
 
 
 class DistributionRegressorMixin(RegressorMixin):
@@ -47,13 +50,16 @@ class DistributionRegressorMixin(RegressorMixin):
     def score(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> float:
         """R², averaged over the outputs: by circular distance for a direction, accuracy for labels.
 
-        It judges only the point estimate. `skprob.metrics.neg_nll_scorer` judges the distribution.
+        For a censored y it is `skprob.metrics.concordance`. It judges only the point estimate, or
+        the order. `skprob.metrics.neg_nll_scorer` judges the distribution.
         """
         warn_if_misaligned(index_of(X), y=y, sample_weight=sample_weight)
-        marginals = marginals_of(self.predict_dist(X))
-        columns, weights = self._truth(y, sample_weight, len(marginals[0]))
+        marginals = marginals_of(dist := self.predict_dist(X))
+        if is_censored(y):
+            return concordance(y, dist._labelled(None, None), sample_weight=sample_weight)
+        columns, shares = self._truth(y, sample_weight, len(marginals[0]))
         scores = []
-        for marginal, column in zip(marginals, columns, strict=True):
+        for column, marginal, weights in without_gaps(columns, marginals, shares):
             point = self._point_of(marginal)
             if isinstance(marginal, LabelDistribution):
                 scores.append(accuracy_score(column, point, sample_weight=weights))

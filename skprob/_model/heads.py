@@ -16,6 +16,7 @@ from skprob._network.objective import Objective
 from skprob._typing import Array, Sides
 from skprob._warn import warn
 from skprob.distributions import Distribution, Joint
+from skprob.distributions._spelling import warn_if_classes_are_twins, warn_if_misspelt
 from skprob.families import Family
 
 
@@ -52,6 +53,7 @@ class Heads:
             if classes is None:
                 seen.fit(family, data.weights, data.target.label(j))
             else:
+                warn_if_classes_are_twins(listed[j], "classes")
                 family.fit(listed[j], np.ones(len(listed[j])))
         return heads
 
@@ -61,10 +63,12 @@ class Heads:
         return zip(self.families, parts, strict=True)
 
     def columns(self, target: Target) -> list[Array]:
-        """Each family's part of y, checked, and with any gaps or bounds left as they are."""
-        if target.is_censored and not self.families[0].multivariate:
-            return target.columns
-        pairs = zip(Observed.of(self.families, target, {}), target.columns, strict=False)
+        """Each family's part of y, checked, and with any gaps left as they are."""
+        parts = Observed.of(self.families, target, {})
+        for family, seen in zip(self.families, parts, strict=True):
+            if hasattr(family, "classes_"):
+                warn_if_misspelt(seen.values, family.classes_)
+        pairs = zip(parts, target.columns, strict=False)
         return [seen.values if seen.is_complete else column for seen, column in pairs]
 
     def check_unchanged(self, families: list[Any], classes: Any = None) -> None:

@@ -9,6 +9,7 @@ from scipy.optimize import minimize
 from skprob._data.targets import Target
 from skprob._network.objective import Head, Objective
 from skprob._typing import Array, Sides
+from skprob.distributions._spelling import warn_if_classes_are_twins
 from skprob.families import Family
 from skprob.families._censoring import bounds
 from skprob.families._censoring.stages import censored_stages
@@ -61,6 +62,7 @@ class Observed(NamedTuple):
             raise ValueError(f"{label} is missing in every row. Drop that column.")
         if self.bounds is not None:
             bounds.check_informative(self.bounds, family.support)
+        warn_if_classes_are_twins(self.values, label)
         family.fit(family._per_unit(self.values, self.sides), weights[self.rows])
 
     def head(self, family: Family, span: slice, solver: str) -> Head:

@@ -14,6 +14,7 @@ from skprob._typing import Array
 from skprob.distributions._checks import quietly
 from skprob.distributions._frames import unframed
 from skprob.distributions._numerics import weighted
+from skprob.distributions._spelling import warn_if_misspelt
 from skprob.distributions.base import Distribution
 
 
@@ -65,6 +66,14 @@ class LabelDistribution(Distribution):
         found = [places.get(label, -1) for label in given.tolist()]
         return np.array(found, dtype=np.intp).reshape(labels.shape)
 
+    def _places_of(self, y: ArrayLike) -> Array:
+        """`_positions`, for a user's labels."""
+        labels = as_labels(unframed(y))
+        places = self._positions(labels)
+        self._shape_with(places.shape)
+        warn_if_misspelt(labels[places < 0], self.classes)
+        return places
+
     @staticmethod
     def _union(parts: Sequence["LabelDistribution"]) -> tuple[Array, Array]:
         """The probabilities of all the parts' rows over all their classes, and those classes."""
@@ -83,8 +92,7 @@ class LabelDistribution(Distribution):
 
     def pmf(self, y: ArrayLike) -> Array:
         """The probability of the label `y` in each row; zero if it is not among the classes."""
-        places = self._positions(as_labels(unframed(y)))
-        self._shape_with(places.shape)
+        places = self._places_of(y)
         return np.where(places >= 0, self._table()[np.arange(len(self)), places], 0.0)
 
     @quietly

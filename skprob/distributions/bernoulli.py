@@ -9,8 +9,7 @@ from scipy.special import entr, xlog1py
 
 from skprob._typing import Array
 from skprob.distributions._checks import quietly
-from skprob.distributions._frames import unframed
-from skprob.distributions._labels import LabelDistribution, as_labels, check_classes
+from skprob.distributions._labels import LabelDistribution, check_classes
 from skprob.distributions.categorical import Categorical
 
 
@@ -57,8 +56,7 @@ class Bernoulli(LabelDistribution):
     @quietly
     def log_prob(self, y: ArrayLike) -> Array:
         """The log probability of the label `y`; ``-inf`` if it is neither class."""
-        places = self._positions(as_labels(unframed(y)))
-        self._shape_with(places.shape)
+        places = self._places_of(y)
         choices = [np.log1p(-self.probs), np.log(self.probs)]
         return np.select([places == 0, places == 1], choices, -np.inf)
 

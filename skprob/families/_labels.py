@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from skprob._typing import Array
+from skprob.distributions._spelling import misspelling
 from skprob.families.base import Family
 
 MAX_CLASSES = 10_000
@@ -57,9 +58,10 @@ class LabelFamily(Family):
         codes = pd.Index(self.classes_).get_indexer(y)
         if (codes < 0).any():
             raise ValueError(
-                f"The label {y[codes < 0].tolist()[0]!r} is not among the classes that the model "
-                f"was set up for, {self.classes_[:20].tolist()}. Drop those rows, or include "
-                "the label from the start."
+                misspelling(y, self.classes_)
+                or f"The label {y[codes < 0].tolist()[0]!r} is not among the classes that the "
+                f"model was set up for, {self.classes_[:20].tolist()}. Drop those rows, or "
+                "include the label from the start."
             )
         return codes.astype(np.float64)[:, None]
 

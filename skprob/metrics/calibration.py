@@ -35,7 +35,7 @@ def calibration_error(
     Parameters
     ----------
     y_true, dist, sample_weight, multioutput
-        As for `crps`, but y may also hold labels.
+        As for `crps`, but y may also hold labels, or be censored.
 
     Returns
     -------
@@ -52,7 +52,7 @@ def calibration_error(
 
     def error(output: Output) -> float:
         gap = _confidence_gap if hasattr(output.dist, "classes") else _pit_gap
-        return gap(output, seen.weights)
+        return gap(output)
 
     return seen.by_output(multioutput, error)
 
@@ -64,14 +64,17 @@ def pit(y_true: ArrayLike, dist: Distribution, random_state: Any = None) -> Arra
     P(Y < y) and P(Y ≤ y). A histogram shaped like a U shows too little spread, a hump too much,
     and a slope a bias.
 
+    A censored row's is drawn likewise, between the cdf at its two bounds, and a late row's is
+    conditional on its entry. A gap in one of several outputs gives NaN.
+
     Parameters
     ----------
     y_true : array-like of shape (n,) or (n, k)
-        The observed numbers.
+        The observed numbers, or a result of `skprob.censored`.
     dist : Distribution
         The predictions.
     random_state : int, Generator or RandomState, optional
-        The source of randomness for point masses.
+        The source of randomness for point masses and censored rows.
 
     Returns
     -------
@@ -83,8 +86,10 @@ def pit(y_true: ArrayLike, dist: Distribution, random_state: Any = None) -> Arra
     >>> pit([0.0, 1.0], Normal(loc=0, scale=1)).round(3)
     array([0.5  , 0.841])
     """
-    ranges = [_pit_range(output) for output in observe(y_true, dist).outputs()]
-    low, high = np.stack(ranges, axis=-1)
+    seen = observe(y_true, dist)
+    low, high = np.full((2, *seen.table.shape), np.nan)
+    for j, output in enumerate(seen.outputs()):
+        low[output.rows, j], high[output.rows, j] = output.pit_range()
     if not isinstance(random_state, np.random.RandomState):
         # A child stream, since y may have been simulated from the very same seed.
         random_state = np.random.default_rng(np.random.default_rng(random_state).integers(2**63))
@@ -92,24 +97,14 @@ def pit(y_true: ArrayLike, dist: Distribution, random_state: Any = None) -> Arra
     return values if hasattr(dist, "marginals") else values[:, 0]
 
 
-def _pit_range(output: Output) -> tuple[Array, Array]:
-    """P(Y < y) and P(Y ≤ y)."""
-    dist = output.numeric
-    high = dist.cdf(output.y)
-    return np.maximum(high - dist.point_mass(output.y), 0), high
+def _pit_gap(output: Output) -> float:
+    return np.abs(output.share_below(_PIT_LEVELS) - _PIT_LEVELS).mean()
 
 
-def _pit_gap(output: Output, weights: Array) -> float:
-    low, high = _pit_range(output)
-    width = np.maximum(high - low, np.finfo(float).tiny)
-    below = [weights @ np.clip((level - low) / width, 0, 1) for level in _PIT_LEVELS]
-    return np.abs(below - _PIT_LEVELS).mean()
-
-
-def _confidence_gap(output: Output, weights: Array) -> float:
+def _confidence_gap(output: Output) -> float:
     dist = output.dist
     named = np.repeat(dist.classes[1:], len(dist)) if len(dist.classes) == 2 else dist.mode()
     confidence = dist.pmf(named)
-    right = named.astype(object) == output.y.astype(object)
+    right = output.happened(named)
     bins = np.minimum(confidence * _CONFIDENCE_BINS, _CONFIDENCE_BINS - 1).astype(np.intp)
-    return np.abs(np.bincount(bins, weights * (right - confidence))).sum()
+    return np.abs(np.bincount(bins, output.weights * (right - confidence))).sum()

@@ -7,19 +7,20 @@ from numpy.typing import ArrayLike
 
 from skprob._observations import Output, as_numbers, observe
 from skprob._typing import Array
-from skprob.distributions import Distribution, PlackettLuce
+from skprob.distributions import Distribution, Joint, PlackettLuce
 
 
 def nll(y_true: ArrayLike, dist: Distribution, *, sample_weight: ArrayLike | None = None) -> float:
     """The mean negative log-likelihood, −log p(y), in nats a row. Lower is better.
 
-    Several outputs are scored together, so independent ones add. A density depends on y's units
-    and is not a probability: compare a continuous model only with another, on the same y.
+    Several outputs are scored together, so independent ones add, and a gap in one adds nothing. A
+    density depends on y's units and is not a probability: compare a continuous model only with
+    another, on the same y.
 
     Parameters
     ----------
     y_true : array-like of shape (n,) or (n, k)
-        The observed numbers, labels or ranks.
+        The observed numbers, labels or ranks, or a result of `skprob.censored`.
     dist : Distribution
         The predictions.
     sample_weight : array-like of shape (n,), optional
@@ -37,16 +38,16 @@ def nll(y_true: ArrayLike, dist: Distribution, *, sample_weight: ArrayLike | Non
     0.4581
     """
     seen = observe(y_true, dist, sample_weight)
-    y: Any
     if isinstance(dist, PlackettLuce):
-        y = as_numbers(seen.table)
-    elif hasattr(dist, "marginals"):
-        y = {output.name: output.y for output in seen.outputs()}
+        log_prob = seen.dist.log_prob(as_numbers(seen.table))
+    elif hasattr(dist, "marginals") and not isinstance(dist, Joint):
+        log_prob = seen.dist.log_prob({output.name: output.y for output in seen.outputs()})
     else:
-        y = seen.outputs()[0].y
-    log_prob = seen.dist.log_prob(y)
+        log_prob = np.zeros((seen.table.shape[1], len(seen.weights)))
+        for own, output in zip(log_prob, seen.outputs(), strict=True):
+            own[output.rows] = output.dist.log_prob(output.known)
     # One impossible row decides the score, even beside a pole of the density in another.
-    return np.inf if np.isneginf(log_prob).any() else float(seen.weights @ -log_prob)
+    return np.inf if np.isneginf(log_prob).any() else float(np.sum(-log_prob @ seen.weights))
 
 
 def crps(
@@ -85,7 +86,7 @@ def crps(
     1.3351
     """
     seen = observe(y_true, dist, sample_weight)
-    return seen.by_output(multioutput, lambda out: seen.weights @ out.numeric.crps(out.y))
+    return seen.by_output(multioutput, lambda out: out.weights @ out.numeric.crps(out.y))
 
 
 def interval_coverage(
@@ -122,7 +123,7 @@ def interval_coverage(
 
     def share(output: Output) -> float:
         _, miss = _width_and_miss(output, coverage)
-        return np.average(miss == 0, weights=seen.weights)
+        return np.average(miss == 0, weights=output.weights)
 
     return seen.by_output(multioutput, share)
 
@@ -163,7 +164,7 @@ def interval_score(
 
     def score(output: Output) -> float:
         width, miss = _width_and_miss(output, coverage)
-        return seen.weights @ (width + 2 * miss / (1 - coverage))
+        return output.weights @ (width + 2 * miss / (1 - coverage))
 
     return seen.by_output(multioutput, score)
 

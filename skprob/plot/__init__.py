@@ -16,10 +16,12 @@ from skprob.plot.calibration import DistributionCalibrationDisplay
 from skprob.plot.loss_curve import LossCurveDisplay
 from skprob.plot.parameter_dependence import ParameterDependenceDisplay
 from skprob.plot.prediction_band import PredictionBandDisplay
+from skprob.plot.survival import SurvivalCurveDisplay
 
 __all__ = [
     "DistributionCalibrationDisplay",
     "LossCurveDisplay",
     "ParameterDependenceDisplay",
     "PredictionBandDisplay",
+    "SurvivalCurveDisplay",
 ]

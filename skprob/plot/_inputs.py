@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from skprob._observations import Observations, observe
+from skprob._data.frames import as_pandas
+from skprob._observations import Observations, Output, observe
 from skprob._typing import Array
 from skprob.distributions import Distribution, PlackettLuce
 
@@ -42,11 +43,20 @@ def observed(y_true: Any, dist: Any, output: Hashable, sample_weight: Any = None
             "This picture needs one number or label a row, not a ranking. For rankings, use "
             "dist.plot() or ParameterDependenceDisplay."
         )
+    y_true = as_pandas(y_true)
     if marginal is dist or not (isinstance(y_true, dict) or np.ndim(y_true) == 2):
         return observe(y_true, marginal, sample_weight)
     seen = observe(y_true, dist, sample_weight)
     column = seen.table.iloc[:, [output_position(dist, output)]]
     return seen._replace(table=column, dist=one_output(seen.dist, output))
+
+
+def known(y_true: Any, dist: Any, output: Hashable, sample_weight: Any = None) -> Output:
+    """The chosen output's rows, without those in which it has a gap."""
+    (rows,) = observed(y_true, dist, output, sample_weight).outputs()
+    if not rows.rows.any():
+        raise ValueError(f"The output {rows.name!r} is missing in every row. Choose another.")
+    return rows
 
 
 def target_name(dist: Any, output: Hashable, y_true: Any = None) -> str:
@@ -55,6 +65,7 @@ def target_name(dist: Any, output: Hashable, y_true: Any = None) -> str:
     position = output_position(dist, output) if several else 0
     if name is not None and not (several and name == position):
         return str(name)
+    y_true = as_pandas(y_true)
     given = list(getattr(y_true, "columns", [getattr(y_true, "name", None)]))
     name = given[position if len(given) > 1 else 0]
     return str(name) if isinstance(name, str) and name else f"y[{position}]" if several else "y"

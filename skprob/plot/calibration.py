@@ -30,8 +30,8 @@ class DistributionCalibrationDisplay:
     For numbers, the histogram is of the probability integral transform (PIT), cdf(y). It is flat if
     the model is right; a U shows too little spread, a hump too much, and a slope a bias. The curve
     is the share of rows inside each central interval. A row on a point mass, as with counts and
-    inflated zeros, is spread evenly over the levels that it covers, so nothing is random and a
-    right model lies on the diagonal.
+    inflated zeros, or a censored row, is spread evenly over the levels that it covers, so nothing
+    is random and a right model lies on the diagonal.
 
     For labels, the curve is the reliability curve, and the histogram shows where its rows lie.
     If three rows in four lie within 0.1 of one end, as for a rare event, the bins and the axes are
@@ -161,15 +161,14 @@ class DistributionCalibrationDisplay:
             As for `plot`.
         """
         _inputs.check_count("n_bins", n_bins, ("auto",))
-        seen = _inputs.observed(y_true, dist, output, sample_weight)
-        (rows,), event, edges = seen.outputs(), None, None
+        rows, event, edges = _inputs.known(y_true, dist, output, sample_weight), None, None
         labels = hasattr(rows.dist, "classes")
-        count = (10 if labels or len(rows.y) < 1000 else 20) if n_bins == "auto" else n_bins
+        count = (10 if labels or len(rows.known) < 1000 else 20) if n_bins == "auto" else n_bins
         if labels:
             named, event = _class_to_check(rows.dist, pos_label)
-            histogram, curve, edges = _reliability(rows, seen.weights, named, count)
+            histogram, curve, edges = _reliability(rows, rows.weights, named, count)
         elif pos_label is None:
-            histogram, curve = _pit(rows, seen.weights, count)
+            histogram, curve = _pit(rows, rows.weights, count)
         else:
             raise ValueError("pos_label picks a class, but y holds numbers. Leave it out.")
         target = _inputs.target_name(dist, output, y_true)
@@ -272,17 +271,13 @@ def _by_chance(rows: Any, probability: Any) -> tuple[Array, Array]:
 
 
 def _pit(rows: Output, weights: Array, n_bins: int) -> tuple[Array, pd.DataFrame]:
-    high = rows.dist.cdf(rows.y)
-    low = np.maximum(high - rows.dist.point_mass(rows.y), 0)
-    width = np.maximum(high - low, np.finfo(float).tiny)
-
-    def below(levels: Array) -> Array:
-        shares = [weights @ np.clip((level - low) / width, 0, 1) for level in levels]
-        return np.where(levels == 1, 1.0, shares)
-
-    inside = below(0.5 + _COVERAGES / 2) - below(0.5 - _COVERAGES / 2)
-    curve = {"predicted": _COVERAGES, "observed": inside, "rows": 1 / (weights @ weights)}
-    return np.diff(below(np.linspace(0, 1, n_bins + 1))), pd.DataFrame(curve)
+    levels = np.concatenate(
+        [0.5 + _COVERAGES / 2, 0.5 - _COVERAGES / 2, np.linspace(0, 1, n_bins + 1)]
+    )
+    below = np.where(levels == 1, 1.0, rows.share_below(levels))
+    upper, lower, edges = np.split(below, [len(_COVERAGES), 2 * len(_COVERAGES)])
+    curve = {"predicted": _COVERAGES, "observed": upper - lower, "rows": 1 / (weights @ weights)}
+    return np.diff(edges), pd.DataFrame(curve)
 
 
 def _class_to_check(dist: Any, pos_label: Any) -> tuple[Array, str]:
@@ -305,7 +300,7 @@ def _reliability(
             f"as {rows.y.tolist()[0]!r}. Spell them as they were spelt in training."
         )
     probability = rows.dist.pmf(named)
-    happened = named.astype(object) == rows.y.astype(object)
+    happened = rows.happened(named)
     edges, bins = None, np.minimum(probability * n_bins, n_bins - 1).astype(np.intp)
     if _odds.crowd(probability, weights):
         edges = _odds.OddsScale.of(1 / (weights @ weights)).edges(probability, n_bins)

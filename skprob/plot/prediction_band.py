@@ -186,6 +186,11 @@ class PredictionBandDisplay:
         if y_true is not None:
             seen = _inputs.observed(y_true, dist, output)
             y, marginal = as_numbers(seen.table)[:, 0], seen.dist
+            if seen.bounds is not None:
+                raise ValueError(
+                    "y_true is censored, so its points would mislead. Pass None for the band "
+                    "alone; to check the model, use SurvivalCurveDisplay or nll."
+                )
         values, rows = _horizontal(x, marginal, target)
         quantiles = quantiles_along(values, marginal[rows], levels, n_bins)
 

@@ -3,8 +3,15 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import r2_score
 
-from skprob import DistributionRegressor, GaussianNLLRegressor
+from skprob import (
+    BernoulliClassifier,
+    CategoricalClassifier,
+    DistributionRegressor,
+    GaussianNLLRegressor,
+)
+from skprob.metrics import nll
 
 GLM = {"hidden_layer_sizes": (), "n_bins": 0, "solver": "lbfgs", "alpha": 0, "n_members": 1}
 GLM |= {"early_stopping": False, "random_state": 0}
@@ -48,3 +55,26 @@ def test_a_gap_in_the_only_output_and_an_empty_output_are_errors():
         DistributionRegressor().fit(X, y["size"])
     with pytest.raises(ValueError, match="'size' is missing in every row"):
         DistributionRegressor().fit(X, y.assign(size=np.nan))
+
+
+def test_the_score_and_the_held_out_nll_leave_gaps_out():
+    X, y = gappy()
+    model = DistributionRegressor(["normal", "poisson"], n_members=1, random_state=0)
+    model.fit(X[:400], y[:400], X_val=X[400:], y_val=y[400:])
+    assert model.validation_nll_ == pytest.approx(nll(y[400:], model.predict_dist(X[400:])))
+    assert model.validation_loss_curve_.min() == pytest.approx(model.validation_nll_, abs=0.05)
+    columns = zip(y.to_numpy().T, model.predict(X).T, y.notna().to_numpy().T, strict=True)
+    each = [r2_score(truth[rows], point[rows]) for truth, point, rows in columns]
+    assert model.score(X, y) == pytest.approx(np.mean(each))
+
+
+@pytest.mark.parametrize("labels", [(0, 1), (False, True), ("no", "yes")])
+def test_classifiers_take_gaps_in_several_columns(labels):
+    X, y = gappy()
+    truth = pd.DataFrame(np.take(labels, X > 0), columns=y.columns)
+    seen = truth.astype(object).mask(y.isna())
+    kind = CategoricalClassifier if labels[0] == "no" else BernoulliClassifier
+    model = kind(n_members=1, random_state=0).fit(X, seen)
+    assert model.score(X, truth) > 0.93
+    assert model.score(X, seen) > 0.95
+    assert nll(seen, model.predict_dist(X)) < 0.1
