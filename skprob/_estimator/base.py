@@ -195,8 +195,6 @@ class NetworkEstimator(BaseEstimator):
         self.__dict__ = draft.__dict__
 
     def _seed(self) -> int:
-        if self.random_state is None:  # NumPy's global generator is left as it was.
-            return int(np.random.default_rng().integers(2**31))
         return int(check_random_state(self.random_state).randint(2**31, dtype=np.int64))
 
     def _read(

@@ -43,7 +43,7 @@ n_jobs : int, optional
 verbose : int, default=0
     1 shows a progress bar.
 random_state : int or RandomState, optional
-    The seed of the folds, the first weights and the batches.
+    The seed of the folds, the first weights and the batches. None follows ``numpy.random.seed``.
 """
 
 _ATTRIBUTES = """\

@@ -7,6 +7,7 @@ from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.utils import check_random_state
 
 from skprob._typing import Array
 from skprob.distributions._frames import unframed
@@ -98,7 +99,8 @@ def levels(q: ArrayLike) -> Array:
 
 
 def generator(random_state: Seed) -> np.random.Generator:
-    """A generator from any kind of seed, leaving NumPy's global state alone."""
+    """A generator from any kind of seed. None draws one from NumPy's global generator."""
+    random_state = check_random_state(None) if random_state is None else random_state
     if isinstance(random_state, np.random.RandomState):
         return np.random.default_rng(random_state.randint(2**32, size=4, dtype=np.uint32))
     return np.random.default_rng(random_state)

@@ -227,7 +227,7 @@ class Distribution(ABC):
         size : int, optional
             The number of draws a row.
         random_state : int, Generator or RandomState, optional
-            The source of randomness.
+            The source of randomness. None follows ``numpy.random.seed``.
 
         Returns
         -------

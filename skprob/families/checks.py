@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone
 
 from skprob._typing import Array
+from skprob.distributions._checks import generator
 from skprob.families.base import Family, Stage
 
 _ROWS = 200
@@ -48,7 +49,7 @@ def check_family(family: Family, y: ArrayLike, *, random_state: int | None = 0) 
     """
     if not isinstance(family, Family):
         raise ValueError(f"{family!r} is no Family object. Pass one, such as NormalFamily().")
-    trial = _Trial(family, np.asarray(y), np.random.default_rng(random_state))
+    trial = _Trial(family, np.asarray(y), generator(random_state))
     _check_shapes(trial)
     _check_rows(trial)
     _check_loss(trial)

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from skprob._observations import Output, observe
 from skprob._typing import Array
 from skprob.distributions import Distribution
+from skprob.distributions._checks import generator
 
 _PIT_LEVELS = (np.arange(100) + 0.5) / 100
 _CONFIDENCE_BINS = 10
@@ -92,7 +93,7 @@ def pit(y_true: ArrayLike, dist: Distribution, random_state: Any = None) -> Arra
         low[output.rows, j], high[output.rows, j] = output.pit_range()
     if not isinstance(random_state, np.random.RandomState):
         # A child stream, since y may have been simulated from the very same seed.
-        random_state = np.random.default_rng(np.random.default_rng(random_state).integers(2**63))
+        random_state = np.random.default_rng(generator(random_state).integers(2**63))
     values = low + (high - low) * random_state.random(low.shape)
     return values if hasattr(dist, "marginals") else values[:, 0]
 

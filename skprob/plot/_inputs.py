@@ -9,6 +9,7 @@ from skprob._data.frames import as_pandas
 from skprob._observations import Observations, Output, observe
 from skprob._typing import Array
 from skprob.distributions import Distribution, PlackettLuce
+from skprob.distributions._checks import generator
 
 
 def one_output(dist: Any, output: Hashable) -> Any:
@@ -88,7 +89,7 @@ def some_rows(count: int, subsample: int | None, random_state: Any) -> Array:
     if subsample is None or count <= subsample:
         return np.arange(count)
     if not isinstance(random_state, np.random.RandomState):
-        random_state = np.random.default_rng(random_state)
+        random_state = generator(random_state)
     return np.sort(random_state.choice(count, subsample, replace=False))
 
 

@@ -72,7 +72,7 @@ def test_samples_are_seeded_and_leave_the_global_state_alone(dist):
     before = pickle.dumps(np.random.get_state())  # noqa: NPY002
     draws = dist.sample(20, random_state=1)
     assert draws.shape[:2] == (20, 3)
-    assert dist.sample().shape == draws.shape[1:]
+    assert dist.sample(random_state=1).shape == draws.shape[1:]
     assert_array_equal(draws, dist.sample(20, np.random.default_rng(1)))
     assert not np.array_equal(draws, dist.sample(20, np.random.RandomState(2)))
     assert pickle.dumps(np.random.get_state()) == before  # noqa: NPY002

@@ -15,6 +15,8 @@ from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from skprob._network.workers import Workers, one_blas_thread
+from skprob.distributions import Poisson
+from skprob.metrics import pit
 from tests.families.cases import simulate
 from tests.robustness.helpers import (
     IGNORE_CUT_OFF,
@@ -136,10 +138,23 @@ def test_threads_can_predict_from_one_model_at_once():
     np.testing.assert_equal(found, [model.predict(rows) for rows in tables])
 
 
-@pytest.mark.usefixtures("shared_state_is_kept")
-def test_an_unseeded_fit_leaves_the_global_generator_alone():
-    first, second = (tiny().set_params(random_state=None).fit(X, y) for _ in range(2))
-    assert not np.array_equal(first.predict(X), second.predict(X))
+UNSEEDED = {
+    "fit": lambda: tiny().set_params(random_state=None).fit(X, y).predict(X),
+    "partial_fit": lambda: tiny().set_params(random_state=None).partial_fit(X, y).predict(X),
+    "sample": lambda: Poisson(np.full(50, 9.0)).sample(),
+    "pit": lambda: pit(np.arange(50), Poisson(np.full(50, 9.0)), random_state=None),
+}
+
+
+@pytest.mark.parametrize("action", UNSEEDED)
+def test_with_no_seed_of_its_own_a_call_follows_numpys(action):
+    def twice():
+        np.random.seed(0)  # noqa: NPY002
+        return UNSEEDED[action](), UNSEEDED[action]()
+
+    first, second = twice()
+    np.testing.assert_array_equal(twice(), [first, second])
+    assert not np.array_equal(first, second)
 
 
 @pytest.mark.usefixtures("shared_state_is_kept")
