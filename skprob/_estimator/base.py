@@ -165,6 +165,9 @@ class NetworkEstimator(BaseEstimator):
     def _review(self, model: Model, train: Dataset) -> None:
         """Warn if `predict` would mislead, though training went well."""
 
+    def _check_weighting(self, target: Target, classes: Any) -> None:
+        """Refuse parameters for `_weights` that do not suit the y of training."""
+
     def _weights(self, target: Target, sample_weight: Array) -> Array:
         return sample_weight
 
@@ -172,7 +175,7 @@ class NetworkEstimator(BaseEstimator):
         with self._draft(keep=True) as draft:
             if self.solver != "adam":
                 raise ValueError("partial_fit takes stochastic steps, so it needs solver='adam'.")
-            chunk = draft._read(X, y, sample_weight)
+            chunk = draft._read(X, y, sample_weight, classes=classes)
             fitter = draft._fitter(chunk, None, classes, early_stopping=False)
             heads = fitter.earlier.heads if fitter.earlier else draft._heads(chunk, classes)
             with Workers.at_work(self.n_jobs, self.verbose) as workers:
@@ -198,8 +201,9 @@ class NetworkEstimator(BaseEstimator):
         return int(check_random_state(self.random_state).randint(2**31, dtype=np.int64))
 
     def _read(
-        self, X: Any, y: Any, sample_weight: Any, groups: Any = None, like: Dataset | None = None
-    ) -> Dataset:
+        self, X: Any, y: Any, sample_weight: Any, groups: Any = None, like: Dataset | None = None,
+        classes: Any = None,
+    ) -> Dataset:  # fmt: skip
         """The arguments of a fit or, `like` its training rows, its validation data."""
         X, model = self._as_table(X), vars(self).get("_model")
         validate_data(self, X, skip_check_array=True, reset=not (model or like))
@@ -210,8 +214,13 @@ class NetworkEstimator(BaseEstimator):
             sides = {role: getattr(self, role, None) for role in ("exposure", "trials")}
             return Schema.learn(X, self.categorical_features, sides, self.n_bins != 0)
 
+        def reweight(target: Target, weights: Array) -> Array:
+            if not like:
+                self._check_weighting(target, classes)
+            return self._weights(target, weights)
+
         return Dataset.read(
-            X, y, sample_weight, groups, read_table=read_table, reweight=self._weights,
+            X, y, sample_weight, groups, read_table=read_table, reweight=reweight,
             like=like.target.layout if like else model and model.heads.layout,
             suffix="_val" if like else "",
         )  # fmt: skip

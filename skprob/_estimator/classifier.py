@@ -1,6 +1,7 @@
 """What the classifiers share: class weights, probabilities and the score."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import chain, zip_longest
 from typing import Any, Self
 
 import numpy as np
@@ -119,6 +120,31 @@ class NetworkClassifier(ClassifierMixin, NetworkEstimator):
         pairs = zip(self._log_probs(X), self._model.heads.families, strict=True)
         return [family.classes_[table.argmax(axis=1)] for table, family in pairs]
 
+    def _check_weighting(self, target: Target, classes: Any) -> None:
+        """As in scikit-learn, a key may name no label only if every label has a weight."""
+        rules, earlier = self.class_weight, vars(self).get("_model")
+        if not isinstance(rules, Mapping | list):
+            return
+        if earlier:  # A chunk may lack a label.
+            listed = [family.classes_ for family in earlier.heads.families]
+        else:
+            listed = [] if classes is None else [classes] if len(target.columns) == 1 else classes
+        labels = [
+            [label for part in parts for label in pd.Series(part).dropna().unique().tolist()]
+            for parts in zip_longest(target.columns, listed, fillvalue=())
+        ]
+        if not isinstance(rules, list):
+            rules, labels = [rules], [list(chain(*labels))]
+        for rule, own in zip(rules, map(dict.fromkeys, labels), strict=False):
+            if not isinstance(rule, Mapping) or own.keys() <= rule.keys():
+                continue
+            # A label of weight zero was left out of the earlier model's classes.
+            if strays := [key for key in rule if key not in own and (rule[key] or not earlier)]:
+                raise ValueError(
+                    f"class_weight names {strays}, but y's labels are {list(own)[:20]}. Use the "
+                    "labels themselves as keys, or if y lacks a class, give every label a weight."
+                )
+
     def _weights(self, target: Target, sample_weight: Array) -> Array:
         if self.class_weight is None:
             return sample_weight
@@ -147,9 +173,4 @@ def _class_factors(rule: Any, y: Array, sample_weight: Array) -> Array:
     if rule == "balanced":
         totals = np.bincount(codes, sample_weight)[codes]
         return sample_weight.sum() / len(labels) / np.where(totals > 0, totals, np.inf)
-    if rule and not any(label in rule for label in labels.tolist()) and len(labels) > 1:
-        raise ValueError(
-            f"class_weight names {list(rule)}, but y's labels are {labels[:20].tolist()}. "
-            "Use the labels themselves as keys."
-        )
     return np.array([rule.get(label, 1) for label in labels.tolist()], dtype=np.float64)[codes]

@@ -98,6 +98,36 @@ def test_wrong_class_weights_are_refused(class_weight):
         BernoulliClassifier(class_weight=class_weight).fit(np.eye(40), np.arange(40) % 2)
 
 
+GRADES = np.resize(["high", "low", "mid"], 60)
+ROWS = np.arange(60.0)[:, None]
+
+
+@pytest.mark.parametrize("method", ["fit", "partial_fit"])
+@pytest.mark.parametrize("weight", [5, 0])
+def test_a_misspelt_class_weight_is_refused(method, weight):
+    model = CategoricalClassifier(class_weight={"hihg": weight, "low": 1})
+    with pytest.raises(ValueError, match=r"names \['hihg'\].*labels are \['high', 'low', 'mid'\]"):
+        getattr(model, method)(ROWS, GRADES)
+    with pytest.raises(ValueError, match=r"names \['hihg'\]"):
+        model.set_params(class_weight=[{"low": 2}, model.class_weight]).fit(
+            ROWS, np.c_[GRADES, GRADES]
+        )
+
+
+@pytest.mark.filterwarnings("ignore:Training stopped")
+def test_a_weighted_class_may_be_absent_from_a_chunk_or_from_validation_rows():
+    def weighted(rule):
+        return CategoricalClassifier(class_weight=rule, n_members=1, max_iter=2, random_state=0)
+
+    some = ROWS[GRADES != "high"], GRADES[GRADES != "high"]
+    for train in [
+        lambda model: model.partial_fit(*some, classes=["high", "low", "mid"]).partial_fit(*some),
+        lambda model: model.fit(ROWS, GRADES, X_val=some[0], y_val=some[1]),
+    ]:
+        brief, whole = weighted({"high": 5}), weighted({"high": 5, "low": 1, "mid": 1, "top": 9})
+        assert_allclose(train(brief).predict_proba(ROWS), train(whole).predict_proba(ROWS))
+
+
 def test_the_rankers_score_is_kendalls_tau():
     X = np.random.default_rng(0).normal(size=(200, 5))
     ranks = (X + np.random.default_rng(1).normal(size=X.shape)).argsort().argsort() + 1.0
