@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from scipy import sparse
 
-from skprob._data.columns import with_dates_parsed
+from skprob._data.columns import is_category, with_dates_parsed
 from skprob._data.frames import as_frame_or_matrix, collected, is_records
 from skprob._typing import Array
 from skprob.plot._style import name_ticks, plain, tidy
@@ -58,7 +58,7 @@ def position_of(X: Any, feature: Hashable) -> int:
 
 def column_of(X: Any, position: int) -> pd.Series:
     if isinstance(X, pd.DataFrame):
-        return X.iloc[:, position]
+        return as_series(X.iloc[:, position])
     if hasattr(X, "columns"):
         column = nw.from_native(X, eager_only=True)[:, position]
         return as_series(column.to_native()).rename(column.name)
@@ -68,12 +68,18 @@ def column_of(X: Any, position: int) -> pd.Series:
 
 def as_series(values: Any) -> pd.Series:
     """Any library's column, with its name and with the order of its categories."""
+    if isinstance(values, pd.Series) and is_category(values):
+        return values if values.dtype == "category" else _from_arrow(values)
     column = nw.from_native(values, series_only=True, pass_through=True)
     if isinstance(values, pd.Series) or not isinstance(column, nw.Series):
         return pd.Series(values, name=getattr(values, "name", None))
     levels = column.cat.get_categories().to_list() if nw.is_ordered_categorical(column) else None
     dtype = None if levels is None else pd.CategoricalDtype(levels, ordered=True)
     return pd.Series(column.to_list(), dtype=dtype, name=column.name)
+
+
+def _from_arrow(column: pd.Series) -> pd.Series:
+    return column.array.__arrow_array__().to_pandas().set_axis(column.index).rename(column.name)
 
 
 def varied(X: Any, rows: Array, position: int, grid: pd.Series) -> Any:

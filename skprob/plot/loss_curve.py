@@ -9,7 +9,7 @@ from sklearn.compose import TransformedTargetRegressor
 from sklearn.utils.validation import check_is_fitted
 
 from skprob._wrappers import layers
-from skprob.plot import _style
+from skprob.plot import _style, _wild
 from skprob.plot._feature import whole_numbers
 
 
@@ -104,7 +104,9 @@ class LossCurveDisplay:
         def draw(losses: Any, rows: str, **own: Any) -> Any:
             label = rows.capitalize() if name is None else f"{_style.plain(name)}, {rows}"
             style = look | {"label": _style.entry(label)} | own
-            return ax.plot(epochs, losses, **_style.styled(style, kwargs))[0]
+            losses = np.asarray(losses, dtype=np.float64)
+            with _wild.room_for(ax, _wild.connected(losses), epochs, losses):
+                return ax.plot(epochs, losses, **_style.styled(style, kwargs))[0]
 
         # The marker tells models apart without colour, and shows a lone check, which makes no line.
         hollow = {"markerfacecolor": _style.paper(), "markevery": slice(-1, None)}

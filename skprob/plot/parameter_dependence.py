@@ -11,7 +11,7 @@ from scipy.stats import circmean
 from skprob._typing import Array
 from skprob._warn import warn
 from skprob._wrappers import predict_dist
-from skprob.plot import _feature, _inputs, _style
+from skprob.plot import _feature, _inputs, _style, _wild
 from skprob.plot._measures import measure
 
 Kind = Literal["average", "individual", "both"]
@@ -201,7 +201,10 @@ class ParameterDependenceDisplay:
                 rows = _inputs.spread(np.arange(tables[k].shape[1]), _MOST_INDIVIDUALS)
                 faint = {"color": style["color"], "linewidth": 0.6, "markersize": 2, "marker": "o"}
                 faint |= {"alpha": max(0.25, 1 / len(rows)), "zorder": 1.5}
-                lines = _draw(ax, grid, tables[k].to_numpy()[:, rows], period, faint)
+                each = tables[k].to_numpy()[:, rows]
+                view = _wild.EVERYTHING if period or grid.hasnans else _wild.connected(each)
+                with _wild.room_for(ax, view, _feature.coordinates(grid), each, "Rows"):
+                    lines = _draw(ax, grid, each, period, faint)
                 if kind == "individual":
                     lines[0].set_label(style["label"])
             if kind != "individual":

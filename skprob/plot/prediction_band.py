@@ -28,8 +28,8 @@ class PredictionBandDisplay:
     Where other features also move y, rows that lie together are pooled, and the band holds the
     quantiles of the mixture of their predictions. Either way, about 90% of the points at each place
     should lie in the 90% band. Levels are drawn as boxes, and rows in which the feature is missing
-    in a panel at the side. A point so far out that it would flatten the rest is a triangle on the
-    edge.
+    in a panel at the side. A point or a stretch of band so far out that it would flatten the rest
+    is a triangle on the edge. Rows that lie as far along the feature are counted in its label.
 
     Make one with `from_estimator` or `from_predictions`.
 
@@ -191,7 +191,7 @@ class PredictionBandDisplay:
                     "y_true is censored, so its points would mislead. Pass None for the band "
                     "alone; to check the model, use SurvivalCurveDisplay or nll."
                 )
-        values, rows = _horizontal(x, marginal, target)
+        values, rows = _without_strays(_horizontal(x, marginal, target))
         quantiles = quantiles_along(values, marginal[rows], levels, n_bins)
 
         observed = n_observed = None
@@ -232,8 +232,7 @@ class PredictionBandDisplay:
         observed = pd.Series(dtype=float) if self.observed is None else self.observed
         at, y = _feature.coordinates(observed.index), observed.to_numpy(np.float64)
         y = y % self.period if self.period else y
-        free = ax.get_yscale() == "linear" and not self.period
-        view = _wild.worth_showing(y, quantiles) if free else (-np.inf, np.inf)
+        view = _wild.EVERYTHING if self.period else _wild.worth_showing(y, quantiles)
 
         def draw(ax: Axes, x: Array, quantiles: Array, at: Array, y: Array, width: float) -> None:
             self.scatter_ = None
@@ -241,9 +240,11 @@ class PredictionBandDisplay:
                 # An even scatter across a box, which leaves a lone point in its middle.
                 rank = pd.Series(at).groupby(at).cumcount().to_numpy()
                 at = at + 0.8 * width * ((0.5 + rank * _GOLDEN) % 1 - 0.5)
-                self.scatter_ = _wild.scatter(ax, at, y, view, self._point_style(scatter_kw))
+                with _wild.room_for(ax, view, at, y):
+                    self.scatter_ = ax.scatter(at, y, **self._point_style(scatter_kw))
             x, quantiles = _boxes(x, quantiles, width) if width else (x, quantiles)
-            self._draw_bands(ax, x, quantiles, look, band_kw, line_kw)
+            with _wild.room_for(ax, view, x, quantiles, "Band"):
+                self._draw_bands(ax, x, quantiles, look, band_kw, line_kw)
 
         if gaps.any():
             lost = np.isnan(at)
@@ -333,6 +334,18 @@ def _horizontal(x: Any, dist: UnivariateDistribution, target: str) -> _feature.F
     if period := dist._period:
         values = _on_one_arc(values, period)
     return _feature.read_feature(pd.Series(values, name=f"Predicted {centre} of {target}"))
+
+
+def _without_strays(feature: _feature.Feature) -> _feature.Feature:
+    """Leave out the few rows that would squeeze the rest into a corner, and say so on the axis."""
+    values, at = feature.values, _feature.coordinates(feature.values)
+    low, high = _wild.EVERYTHING if _feature.has_levels(values) else _wild.connected(at)
+    if not (stray := (at < low) | (at > high)).any():
+        return feature
+    far = values[stray][np.abs(at - np.nanmedian(at))[stray].argmax()]
+    far = f"{far:.6g}" if isinstance(far, float) else _style.brief(far)
+    name = f"{values.name} ({stray.sum():,} off the scale, to {far})"
+    return _feature.Feature(values[~stray].rename(name), feature.rows[~stray])
 
 
 def _on_one_arc(directions: Array, period: float) -> Array:

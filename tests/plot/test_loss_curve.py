@@ -1,5 +1,6 @@
 """`LossCurveDisplay`."""
 
+import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 from sklearn.compose import TransformedTargetRegressor
@@ -47,3 +48,10 @@ def test_a_model_without_curves_is_refused():
         draw(tiny())
     with pytest.raises(ValueError, match="LinearRegression holds no skprob loss curve"):
         draw(LinearRegression().fit(X, y))
+
+
+def test_one_wild_loss_does_not_flatten_the_curve():
+    losses = np.r_[1e5, 1 + 1 / np.arange(1, 40)]
+    ax = LossCurveDisplay(epochs=np.arange(40), train=losses).plot().ax_
+    assert ax.get_ylim()[1] < 2.5
+    assert "1 off the scale, to 1e+05" in legend_of(ax)

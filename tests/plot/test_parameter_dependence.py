@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse, stats
@@ -112,14 +113,21 @@ def test_a_rare_flag_keeps_both_of_its_values():
 
 SIZES = ["low", "medium", "high"]
 ORDERED = pd.DataFrame({"size": pd.Categorical(SIZES[::-1] * 2, SIZES, ordered=True)})
+IN_ARROW = pa.table(ORDERED).to_pandas(types_mapper=pd.ArrowDtype)
 
 
 @pytest.mark.parametrize("grid", [None, SIZES[::-1]])
 @pytest.mark.parametrize(
-    "rows", [ORDERED, pl.DataFrame({"size": SIZES[::-1] * 2}, {"size": pl.Enum(SIZES)})]
+    "rows",
+    [
+        ORDERED,
+        pa.table(ORDERED),
+        IN_ARROW,
+        pl.DataFrame({"size": SIZES[::-1] * 2}, {"size": pl.Enum(SIZES)}),
+    ],
 )
 def test_ordered_categories_keep_their_order_and_are_joined(rows, grid):
-    model = Formula(lambda X: Poisson([1 + SIZES.index(size) for size in X["size"]]))
+    model = Formula(lambda X: Poisson([1 + SIZES.index(str(size)) for size in X["size"]]))
     display = draw(model, rows, "size", grid=grid)
     assert ticks_of(display.ax_.xaxis) == SIZES
     assert_allclose(display.lines_[0].get_ydata(), [1, 2, 3])
@@ -178,3 +186,11 @@ def test_a_picture_with_little_in_it_warns():
 def test_bad_input_is_refused(change, message):
     with pytest.raises(ValueError, match=message):
         draw(**{"estimator": TRUTH, "X": X[:5], "feature": "slope"} | change)
+
+
+def test_one_wild_row_does_not_flatten_the_other_rows_lines():
+    rows = pd.DataFrame({"x": np.linspace(0, 1, 40), "z": np.r_[np.zeros(39), 1e6]})
+    model = Formula(lambda X: Poisson(1 + X["x"] + X["z"]))
+    ax = draw(model, rows, "x", kind="individual").ax_
+    assert ax.get_ylim()[1] < 3
+    assert legend_of(ax) == ["Rows off the scale, to 1e+06"]

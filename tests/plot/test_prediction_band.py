@@ -179,3 +179,18 @@ def test_one_wild_value_is_marked_on_the_edge_and_leaves_the_scale_alone(n, wild
 def test_points_that_all_miss_the_band_stay_in_view():
     x, y, dist = simulate("continuous", 200)
     assert draw(y + 100, dist, x=x).ax_.get_ylim()[1] > y.max() + 100
+
+
+@pytest.mark.parametrize("feature", [True, False])
+def test_one_wild_row_leaves_the_horizontal_axis_alone(feature):
+    x = np.r_[np.linspace(0, 10, 199), 99_999]
+    ax = draw(x, Normal(x, 1), x=x if feature else None).ax_
+    assert max(*ax.get_xlim(), *ax.get_ylim()) < 15
+    assert ax.get_xlabel().endswith("(1 off the scale, to 99999)")
+
+
+def test_one_wild_interval_is_marked_on_the_edge():
+    dist = Normal(0, np.where(np.arange(100) == 7, 1e5, 1))
+    ax = draw(None, dist, x=pd.date_range("2024", periods=100)).ax_
+    assert 1.6 < max(np.abs(ax.get_ylim())) < 3
+    assert "Band off the scale, to 1.645e+05" in legend_of(ax)
