@@ -14,6 +14,7 @@ from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, proces
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
+from skprob._data.frames import collected
 from skprob._data.rows import index_of, read_weights, warn_if_misaligned
 from skprob._data.targets import Target
 from skprob._estimator.regressor import DistributionRegressorMixin, marginals_of
@@ -27,6 +28,9 @@ from skprob.distributions import Distribution, Interval, Joint, Recalibrated
 from skprob.regression import HeteroscedasticRegressor
 
 __all__ = ["CalibratedRegressorCV"]
+
+_SORTED = 0.95  # the rank correlation of y with its sorted self
+_FEWEST_SORTED = 20
 
 
 class CalibratedRegressorCV(DistributionRegressorMixin, MetaEstimatorMixin, BaseEstimator):
@@ -121,7 +125,7 @@ class CalibratedRegressorCV(DistributionRegressorMixin, MetaEstimatorMixin, Base
                 f"{type(estimator).__name__} is a classifier. Calibrate it with scikit-learn's "
                 "CalibratedClassifierCV."
             )
-        X, groups = indexable(X, groups)
+        X, groups = indexable(collected(X), groups)
         target = Target.read(y, count_rows(X))
         weights = read_weights(sample_weight, count_rows(X))
         if frozen := isinstance(estimator, FrozenEstimator):
@@ -131,7 +135,7 @@ class CalibratedRegressorCV(DistributionRegressorMixin, MetaEstimatorMixin, Base
             fitted = estimator.estimator
             held_out = [(np.arange(len(weights)), predict_dist(fitted, X))]
         else:
-            (y,), cv = indexable(y), self._splitter(groups is not None)
+            (y,), cv = indexable(collected(y)), self._splitter(target, groups)
             for_split, for_fit = self._route(params, sample_weight=sample_weight, groups=groups)
             splits = splits_of(cv, X, y, for_split)
             fitted = clone(estimator).fit(X, y, **for_fit)
@@ -193,10 +197,15 @@ class CalibratedRegressorCV(DistributionRegressorMixin, MetaEstimatorMixin, Base
         default = HeteroscedasticRegressor(random_state=0)
         return default if self.estimator is None else self.estimator
 
-    def _splitter(self, grouped: bool) -> Any:
-        counted = self.cv is None or isinstance(self.cv, int | np.integer)
+    def _splitter(self, target: Target, groups: Any) -> Any:
         cv = check_cv(self.cv)
-        return GroupKFold(cv.get_n_splits()) if grouped and counted else cv
+        if not (self.cv is None or isinstance(self.cv, int | np.integer)):
+            return cv
+        if groups is None:
+            _warn_if_sorted(target)
+            return cv
+        n_groups = len(pd.unique(np.ravel(groups)))
+        return GroupKFold(self.cv or max(min(cv.get_n_splits(), n_groups), 2))
 
     def _route(self, params: dict[str, Any], **own: Any) -> tuple[Any, Any]:
         """The keywords for the splitter's `split` and for the estimator's `fit`."""
@@ -231,6 +240,21 @@ class CalibratedRegressorCV(DistributionRegressorMixin, MetaEstimatorMixin, Base
         restore(self, state)
         if self.__dict__.pop("skprob_frozen", False):
             self.estimator = FrozenEstimator(self.estimator)
+
+
+def _warn_if_sorted(target: Target) -> None:
+    for j, column in enumerate(target.columns):
+        if column.dtype.kind not in "iuf" or len(column) < _FEWEST_SORTED:
+            continue
+        ranks = pd.Series(column).dropna().rank().to_numpy()
+        orders = [ranks, np.sort(ranks), np.sort(ranks)[::-1]]
+        # Against its own sorted ranks, a sorted column scores 1 however many values are tied.
+        if len(np.unique(ranks)) > 1 and np.corrcoef(orders)[0, 1:].max() > _SORTED:
+            warn(
+                f"The rows are sorted by {target.label(j)}, or nearly, so each unshuffled fold "
+                "holds values unlike the others', which distorts the correction. Pass "
+                "cv=KFold(shuffle=True), or cv=TimeSeriesSplit() if the order is that of time."
+            )
 
 
 def _layout(dist: Distribution) -> tuple[list[Any] | None, int]:

@@ -5,6 +5,7 @@ import pickletools
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
@@ -242,3 +243,29 @@ def test_a_stored_model_gets_the_defaults_of_parameters_that_it_predates():
 def test_what_cannot_be_calibrated_is_refused(model, message):
     with pytest.raises(ValueError, match=message):
         model.fit(X, y % 6)
+
+
+@pytest.mark.parametrize("values", [np.sort(y), np.sort(y)[::-1], np.sort(y.round())[::-1]])
+@pytest.mark.filterwarnings("error")
+def test_unshuffled_folds_of_a_sorted_table_are_said(values):
+    with pytest.warns(UserWarning, match="sorted by y"):
+        CalibratedRegressorCV(Fixed(standard)).fit(X, values)
+    CalibratedRegressorCV(Fixed(standard), cv=TimeSeriesSplit()).fit(X, values)
+    CalibratedRegressorCV(Fixed(standard)).fit(X, np.random.default_rng(0).permutation(values))
+
+
+def test_a_few_groups_are_each_left_out_in_turn():
+    groups = np.arange(300) % 3
+    default, named = (
+        CalibratedRegressorCV(Memoriser(), cv=cv).fit(groups[:, None], y.values, groups=groups)
+        for cv in (None, GroupKFold(3))
+    )
+    assert_array_equal(*(each.predict_interval(np.array([[0]])) for each in (default, named)))
+
+
+@pytest.mark.parametrize("table", [pl.DataFrame, pl.LazyFrame, list])
+def test_other_tables_give_the_same_correction(table):
+    model = CalibratedRegressorCV(GaussianNLLRegressor(**GLM), cv=2)
+    expected = model.fit(X, y).predict_interval(X)
+    rows = table(X.to_dict("records"))
+    assert_allclose(model.fit(rows, pl.Series(y.values)).predict_interval(rows), expected)
