@@ -2,8 +2,10 @@
 
 import ast
 import pickle
+import re
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -66,18 +68,35 @@ def test_distributions_know_no_plot_even_inside_a_function():
     assert [path for path in modules("distributions") if "skprob.plot" in path.read_text()] == []
 
 
-def test_importing_and_predicting_compile_nothing():
+def test_loading_and_predicting_need_neither_numba_nor_matplotlib():
     X = [[row, row % 3] for row in range(40)]
     model = skprob.HeteroscedasticRegressor(n_members=1, random_state=0).fit(X, range(40))
     script = """
-import gc, pickle, sys
-import skprob
-from skprob._jit import Compiled
-pickle.loads(sys.stdin.buffer.read()).predict_interval([[1, 2]])
-print({each._dispatcher for each in gc.get_objects() if type(each) is Compiled})
-print("matplotlib" in sys.modules)
+import pathlib, pickle, sys
+sys.modules.update(numba=None, llvmlite=None, matplotlib=None)
+import numpy, pandas, pytest
+model = pickle.loads(sys.stdin.buffer.read())
+print(model.predict_interval([[1, 2]]), end="")
+for path in pathlib.Path(sys.argv[1]).glob("format-*/*.pkl"):
+    stored = pickle.loads(path.read_bytes())
+    found = stored["model"].predict_uncertainty(pandas.DataFrame(stored["columns"])[:2])
+    assert not found.isna().any(axis=None)
+with pytest.raises(ImportError, match="Training needs Numba"):
+    model.fit(numpy.eye(40), range(40))
 """
+    stored = Path(__file__).parent / "robustness" / "stored"
     run = subprocess.run(
-        [sys.executable, "-c", script], input=pickle.dumps(model), capture_output=True
+        [sys.executable, "-c", script, stored], input=pickle.dumps(model), capture_output=True
     )
-    assert run.stdout.split() == [b"{None}", b"False"], run.stderr
+    assert run.returncode == 0, run.stderr
+    assert run.stdout.decode() == str(model.predict_interval([[1, 2]]))
+
+
+def test_every_package_that_is_imported_is_declared():
+    project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text())["project"]
+    extras = project["optional-dependencies"]
+    optional = [line for name in extras.keys() - {"test", "dev", "bench"} for line in extras[name]]
+    declared = {re.match(r"[\w-]+", line)[0] for line in project["dependencies"] + optional}
+    used = {name.partition(".")[0] for path in PACKAGE.rglob("*.py") for name in imports_of(path)}
+    assert used - declared - sys.stdlib_module_names == {"skprob", "sklearn"}
+    assert "scikit-learn" in declared

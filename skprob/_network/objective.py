@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skprob._jit import Compiled, Stage
-from skprob._network.kernels import loop
+from skprob._network import loop
 from skprob._network.records import Loss
 from skprob._typing import Array
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skprob._network import loop
 from skprob._network.guards import Guard
-from skprob._network.kernels.optimiser import new_optimiser
 from skprob._network.records import Network
 from skprob._network.schedule import Schedule
 from skprob._network.trainer import Sample, Trainer, writable
@@ -31,7 +31,7 @@ def one_pass(
 ) -> Generator[float, None, tuple[Array, dict[str, Array], Array, float]]:  # fmt: skip
     """The weights, what the optimiser carries on, the losses, and the margin from divergence."""
     net, sample, steps = writable(net), sample.received(), range(done, done + schedule.n_steps)
-    state = new_optimiser(net, average, schedule.alpha)
+    state = loop.new_optimiser(net, average, schedule.alpha)
     for name, values in carried.items():
         getattr(state, name)[:] = values
     trainer = Trainer(net, state, sample, schedule.batch_size, np.random.default_rng(seed))

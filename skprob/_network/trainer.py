@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from skprob._encoding.encoder import Inputs
-from skprob._network.kernels import loop
+from skprob._network import loop
 from skprob._network.objective import Objective
 from skprob._network.records import Network, Optimiser, Shuffle
 from skprob._typing import Array

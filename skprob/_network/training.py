@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from skprob._network import loop
 from skprob._network.guards import Guard, is_finite
-from skprob._network.kernels.optimiser import new_optimiser
 from skprob._network.layout import initial_weights
 from skprob._network.numpy_net import layers_of
 from skprob._network.records import Network
@@ -81,7 +81,7 @@ class Member:
 
     def _new_trainer(self) -> Trainer:
         net, rng = writable(self.net), np.random.default_rng(self.seed)
-        state = new_optimiser(net, self.first_weights(rng), self.schedule.alpha)
+        state = loop.new_optimiser(net, self.first_weights(rng), self.schedule.alpha)
         return Trainer(net, state, self.train.received(), self.schedule.batch_size, rng)
 
     def _widen(self, weights: Array, amounts: Array) -> None:

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from skprob._encoding.encoder import Inputs
-from skprob._jit import in_place, jitable, viewing
+from skprob._jit import in_place, jitable
+from skprob._jit.compiler import viewing
 from skprob._network.kernels.activations import (
     MOST_FUSED,
     activate,

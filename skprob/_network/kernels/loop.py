@@ -9,23 +9,15 @@ import numpy as np
 from numba import types
 
 from skprob._encoding.encoder import Inputs
-from skprob._jit import (
-    KERNEL,
-    KERNEL_SIGNATURE,
-    WRAPPER_SIGNATURE,
-    Compiled,
-    compiled,
-    in_place,
-    jitable,
-    numba_type,
-)
+from skprob._jit import KERNEL_SIGNATURE, Compiled, compiled, in_place, jitable
+from skprob._jit.compiler import KERNEL, WRAPPER, numba_type
 from skprob._network.kernels.layers import backward, forward, layer_of, new_batch
+from skprob._network.kernels.optimiser import new_optimiser as new_optimiser
 from skprob._network.kernels.optimiser import update
 from skprob._network.records import Loss, Network, Optimiser, Shuffle
 from skprob._typing import Array
 
-_WRAPPER = types.FunctionType(WRAPPER_SIGNATURE)
-_KERNELS = types.Tuple([types.ListType(KERNEL), types.ListType(_WRAPPER)])
+_KERNELS = types.Tuple([types.ListType(KERNEL), types.ListType(WRAPPER)])
 _INPUTS, _LOSS, _NETWORK = numba_type(Inputs), numba_type(Loss), numba_type(Network)
 _ROWS, _VECTOR, _MATRIX = types.int32[::1], types.float64[::1], types.float64[:, ::1]
 _CLIP = 4.0
@@ -43,7 +35,7 @@ def kernel_lists(kernels: Sequence[Compiled], wrappers: Sequence[Compiled]) -> A
 
 @compiled(_KERNELS())
 def _no_kernels() -> Any:
-    return numba.typed.List.empty_list(KERNEL), numba.typed.List.empty_list(_WRAPPER)
+    return numba.typed.List.empty_list(KERNEL), numba.typed.List.empty_list(WRAPPER)
 
 
 @compiled(types.void(_KERNELS[0], KERNEL))
@@ -51,7 +43,7 @@ def _append(kernels: Any, kernel: Any) -> None:
     kernels.append(kernel)
 
 
-@compiled(types.void(_KERNELS[1], _WRAPPER))
+@compiled(types.void(_KERNELS[1], WRAPPER))
 def _append_wrapper(wrappers: Any, wrapper: Any) -> None:
     wrappers.append(wrapper)
 

@@ -1,0 +1,99 @@
+"""Mark what is to be compiled: on first use, one signature a function, cached on disk.
+
+Numba is imported only then, so that models load and predict whatever state it is in.
+"""
+
+import pkgutil
+import sys
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple, TypeVar
+
+from skprob._typing import Array
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+# Full fastmath would also remove the checks for NaN and infinity.
+OPTIONS = {"fastmath": {"reassoc", "contract", "nsz", "arcp"}, "error_model": "numpy"}
+# Left as a call, a helper is another copy once the cache is loaded, and may round differently.
+_HELPER_OPTIONS = OPTIONS | {"forceinline": True}
+
+KERNEL_SIGNATURE, WRAPPER_SIGNATURE = "kernel", "wrapper"  # keys of `compiler.SIGNATURES`
+
+_unregistered: list[tuple[Callable[..., Any], dict[str, Any]]] = []
+_registering = threading.Lock()
+
+
+def jitable(function: _Function) -> _Function:
+    """Let compiled code call `function`, which stays plain Python for every other caller."""
+    return _helper(function, _HELPER_OPTIONS)
+
+
+def in_place(function: _Function) -> _Function:
+    """Like `jitable`, for a function that makes no array and returns none.
+
+    It then need not count references to arrays, which would take half of a small step's time.
+    """
+    return _helper(function, _HELPER_OPTIONS | {"_nrt": False})
+
+
+def _helper(function: _Function, options: dict[str, Any]) -> _Function:
+    _unregistered.append((function, options))
+    if sys.modules.get("numba"):  # The user's own compiled code may call it before any fit.
+        with suppress(ImportError):
+            _register_helpers()
+    return function
+
+
+def _register_helpers() -> None:
+    from numba.extending import register_jitable
+
+    with _registering:
+        while _unregistered:
+            function, options = _unregistered[0]
+            register_jitable(**options)(function)
+            del _unregistered[0]
+
+
+class Compiled:
+    """A function that is compiled for one signature when it is first used, and frees the GIL."""
+
+    def __init__(self, function: Callable[..., Any], signature: Any) -> None:
+        self.function = function
+        self.signature = signature
+        self._dispatcher: Any = None
+        self._lock = threading.Lock()
+
+    def __call__(self, *args: Any) -> Any:
+        return self.dispatcher()(*args)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if self.function.__module__.startswith("skprob."):
+            return pkgutil.resolve_name, (f"{self.function.__module__}:{self.function.__name__}",)
+        # A user's kernel may live in a notebook, which a worker process cannot import.
+        return type(self), (self.function, self.signature)
+
+    def dispatcher(self) -> Any:
+        """The compiled function, in the form that other compiled code takes as an argument."""
+        with self._lock:
+            if self._dispatcher is None:
+                from skprob._jit.compiler import compile_function
+
+                _register_helpers()
+                self._dispatcher = compile_function(self.function, self.signature)
+        return self._dispatcher
+
+
+class Stage(NamedTuple):
+    """One step of a loss, which may rewrite what the steps before it found."""
+
+    kernel: Compiled
+    options: Array
+    y: Array | None = None  # columns of its own, in place of the encoded target
+    calls: Sequence[tuple[Compiled, Array]] = ()  # the kernels that it runs, if it is a wrapper
+
+
+def compiled(signature: Any) -> Callable[[Callable[..., Any]], Compiled]:
+    """Decorate an entry point from Python into compiled code."""
+    return lambda function: Compiled(function, signature)

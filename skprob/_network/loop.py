@@ -1,0 +1,17 @@
+"""The names in `kernels.loop`, which imports Numba's internals, and so waits for a first fit."""
+
+from importlib import import_module
+from typing import Any
+
+
+def __getattr__(name: str) -> Any:
+    if name.startswith("_"):  # as when doctest or pickle searches every module
+        raise AttributeError(name)
+    try:
+        kernels = import_module("skprob._network.kernels.loop")
+    except (ImportError, AttributeError) as error:
+        raise ImportError(
+            f"Training needs Numba, and the one installed does not work with skprob ({error}). "
+            "Upgrade skprob or install another version of Numba. Fitted models still predict."
+        ) from error
+    return getattr(kernels, name)
