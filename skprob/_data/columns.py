@@ -102,15 +102,17 @@ def as_labels(column: pd.Series) -> Labels:
             f"In column {column.name!r} each argument must be a string, a number or a date "
             f"({error}). Unpack the column or drop it."
         ) from error
-    spellings = [*map(_spell, values.tolist()), None]  # A gap's code is -1: the last.
+    spellings = values.tolist()
+    if set(map(type, spellings)) == {str}:
+        codes = np.where(codes < 0, len(spellings), codes).astype(np.int32)
+        return Labels(column.name, codes, [*spellings, None])
+    spellings = [*map(_spell, spellings), None]  # A gap's code is -1: the last.
     numbering = {level: number for number, level in enumerate(dict.fromkeys(spellings))}
     renumber = np.array([numbering[level] for level in spellings], dtype=np.int32)
     return Labels(column.name, renumber[codes], list(numbering))
 
 
 def _spell(value: Any) -> str | None:
-    if type(value) is str:
-        return value
     if isinstance(value, numbers.Real | Decimal | np.bool_):
         number: Any = value
         if number != number:  # Arrow tells NaN from a gap.

@@ -80,6 +80,8 @@ def _from_records(records: Sequence[Mapping], names: Sequence[str]) -> pd.DataFr
 
 
 def _as_series(column: Any) -> pd.Series:
+    if column.dtype == nw.Int128 or column.dtype.is_nested():  # NumPy has no column of these.
+        return pd.Series(column.to_list(), name=column.name, dtype=object)
     if _has_integers_and_gaps(column):  # As floats, long codes would lose their last digits.
         values = column.fill_null(0).to_numpy(), column.is_null().to_numpy()
         return pd.Series(pd.arrays.IntegerArray(*values), name=column.name)

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 import warnings
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
 
@@ -22,7 +23,7 @@ _MARKS = r"[-+−–(<>≤≥~≈±=\s'\"]*"
 _CURRENCY = (
     r"[a-z]{0,3}[$¢-¥֏؋৳฿៛₠-₿﷼＄￠￡￥￦]|(aed|ars|aud|brl|cad|chf|clp|cny|cop|czk|dkk|egp|eur|gbp|hkd"
     r"|huf|idr|ils|inr|jpy|kes|krw|mxn|myr|ngn|nok|nzd|php|pkr|pln|rmb|ron|rub|sar|sek|sgd|thb|try"
-    r"|twd|uah|usd|vnd|zar|kr|rp|rs|zł|approx|about|ca)\.?"
+    r"|twd|uah|usd|vnd|zar|kr|zł|approx|about)\.?|(rp|rs)[. ]|(ca|fr)\."
 )
 _NUMBERED_LABEL = r"\d+[.):] \D(?!.*\d{4})"  # as "1. Married" is, and "1. May 2020" is not
 _NUMBER = re.compile(
@@ -37,14 +38,14 @@ _MOST_EXAMINED = 100
 
 def iso_dates(column: Labels) -> pd.Series | None:
     """The dates that a column spells in ISO 8601. None unless all do, with a zone or without."""
-    texts = _date_texts(column)
-    known = texts.dropna()
-    if not all(map(_ISO_START.match, known)):
-        return None
-    if len(zoned := {bool(_ISO_ZONE.search(text)) for text in known}) > 1:
-        return None
-    dates = _parsed(texts)
-    if dates.count() < len(known):
+    zoned, count = set(), 0
+    for text in filter(None, _date_texts(column)):
+        zoned.add(bool(_ISO_ZONE.search(text)))
+        if len(zoned) > 1 or not _ISO_START.match(text):
+            return None
+        count += 1
+    dates = _parsed(pd.Series(_date_texts(column), dtype=object))
+    if dates.count() < count:
         return None
     dates = dates.dt.tz_localize("UTC") if True in zoned else dates
     return pd.Series(dates.array[column.codes], name=column.name)
@@ -52,12 +53,12 @@ def iso_dates(column: Labels) -> pd.Series | None:
 
 def are_seasons(column: Labels) -> bool:
     """Whether the levels are such as "2010-11" and "2011-12", after which comes "2012-13"."""
-    return set(column.levels) - {None} <= _SEASONS
+    return all(level is None or level in _SEASONS for level in column.levels)
 
 
 def odd_one_out(column: Labels) -> str:
     """The level to show of a column that is neither all plain numbers nor all ISO dates."""
-    texts = _date_texts(column).dropna()
+    texts = pd.Series(_date_texts(column), dtype=object).dropna()
     is_date = _parsed(texts.where(texts.str.match(_ISO_START))).notna()
     if not is_date.any():
         texts = pd.Series(column.levels, dtype=object).dropna()
@@ -69,9 +70,9 @@ def odd_one_out(column: Labels) -> str:
     return str(column.levels[odd.idxmax()])
 
 
-def _date_texts(column: Labels) -> pd.Series:
+def _date_texts(column: Labels) -> Iterator[str | None]:
     texts = ((level or "").strip() for level in column.levels)
-    return pd.Series([None if text in _NO_DATE else text for text in texts], dtype=object)
+    return (None if text in _NO_DATE else text for text in texts)
 
 
 def _parsed(texts: pd.Series) -> pd.Series:

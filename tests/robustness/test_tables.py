@@ -181,6 +181,13 @@ def test_polars_categories_are_declared_categories(dtype):
     assert_interchangeable(pd.DataFrame(ages, dtype="category"), pl.DataFrame(ages).cast(dtype))
 
 
+def test_polars_columns_that_numpy_lacks():
+    rooms = pl.DataFrame({"rooms": COLUMNS["rooms"]})
+    assert_interchangeable(rooms, rooms.cast(pl.Int128))
+    with pytest.raises(TypeError, match=r"column 'home'.*Unpack"):
+        tiny().fit(rooms.select(home=pl.struct("rooms")), y)
+
+
 def test_dicts_may_order_their_keys_anyhow_and_leave_gaps_out():
     model = tiny().fit(GAPPED, y)
     rows = [

@@ -72,7 +72,9 @@ def test_numbered_labels_are_plain_categories(mark):
     assert fitted.feature_names_in_[-1] == "status"
 
 
-@pytest.mark.parametrize("form", ["Q{}", "T{}", "SKU {}", "store_{}", "Zone {}", "v1.{}", "#{}"])
+@pytest.mark.parametrize(
+    "form", ["Q{}", "T{}", "RS{}", "CA {}", "SKU {}", "store_{}", "Zone {}", "v1.{}", "#{}"]
+)
 def test_codes_with_digits_are_plain_categories(form):
     codes = (X["rooms"] % 12).map(form.format)
     assert model().fit(X.assign(code=codes), y).feature_names_in_[-1] == "code"
