@@ -32,6 +32,7 @@ _NUMBER = re.compile(
     re.IGNORECASE,
 )
 _MAY_BE_A_DATE = re.compile(r"(?=.*\d).*[A-Za-z]{3}")
+_ZONE_NAME = re.compile(r"(?<=:\d\d) [A-Z]{3,5}\b")  # pandas 3 refuses most
 _PART_OF_A_YEAR = re.compile(r"(Q[1-4]|H[12]|W(eek)? ?\d\d?)\W+\d{4}$")
 _MOST_EXAMINED = 100
 
@@ -125,7 +126,7 @@ def _mostly_quantities(counts: dict[str, int]) -> bool:
 def _is_date(text: str) -> bool:
     if _MAY_BE_A_DATE.match(text):
         with suppress(ValueError, OverflowError), warnings.catch_warnings(action="ignore"):
-            return pd.notna(pd.Timestamp(text))
+            return pd.notna(pd.Timestamp(_ZONE_NAME.sub("", text)))
     return bool(_PART_OF_A_YEAR.match(text))
 
 

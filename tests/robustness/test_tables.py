@@ -117,8 +117,8 @@ def test_iso_text_is_read_as_dates(spelling):
 
 
 def test_dates_that_went_through_a_csv_file_serve_every_way_of_training():
-    parsed = X.drop(columns="wait")
-    text = pd.read_csv(io.StringIO(parsed.to_csv(index=False)), float_precision="round_trip")
+    parsed = X.drop(columns="wait").round({"size": 3})
+    text = pd.read_csv(io.StringIO(parsed.to_csv(index=False)))
     for train in [
         lambda X: tiny().partial_fit(X, y).partial_fit(X, y),
         lambda X: tiny(early_stopping=True).fit(parsed, y, X_val=X, y_val=y),
