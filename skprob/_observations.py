@@ -10,7 +10,7 @@ from scipy import sparse
 from skprob._data.frames import as_pandas
 from skprob._data.rows import read_weights, warn_if_misaligned
 from skprob._typing import Array
-from skprob.distributions import Distribution, Joint, UnivariateDistribution
+from skprob.distributions import Distribution, Joint, Ordinal, UnivariateDistribution
 from skprob.distributions._censored import as_censored, censored, is_censored, reach
 from skprob.distributions._spelling import warn_if_misspelt
 
@@ -35,6 +35,12 @@ class Output(NamedTuple):
             )
         return self.known
 
+    def by_place(self) -> "Output":
+        """Ordered labels as their places 0, 1, ..., which are numbers. Any other as it is."""
+        if not isinstance(self.dist, Ordinal):
+            return self
+        return self._replace(known=self.dist._places(self.y), dist=self.dist._of_places())
+
     @property
     def bounds(self) -> Array:
         return self.known if is_censored(self.known) else censored(self.known)
@@ -53,6 +59,8 @@ class Output(NamedTuple):
 
     def pit_range(self) -> tuple[Array, Array]:
         """P(Y < y) and P(Y ≤ y), at each end of a censored row, and given a late row's entry."""
+        if isinstance(self.dist, Ordinal):
+            return self.by_place().pit_range()
         dist = self.numeric
         if not is_censored(self.known):
             high = dist.cdf(self.known)

@@ -74,7 +74,7 @@ def test_every_public_distribution_has_a_case():
         if inspect.isclass(kind)
         and issubclass(kind, distributions.Distribution)
         and not inspect.isabstract(kind)
-        and "__init__" in vars(kind)
+        and ("__init__" in vars(kind) or kind is distributions.Ordinal)
     }
     assert public == {type(make(Draw(0, 1))) for make in MAKERS.values()}
 

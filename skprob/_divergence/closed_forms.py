@@ -9,8 +9,10 @@ from scipy.special import gammaln, i0e, i1e, kl_div
 from skprob._typing import Array
 from skprob.distributions import (
     Beta,
+    Binomial,
     Exponential,
     Gamma,
+    Histogram,
     Laplace,
     LogNormal,
     NegativeBinomial,
@@ -19,6 +21,7 @@ from skprob.distributions import (
     StudentT,
     VonMises,
     Weibull,
+    ZeroOneInflated,
 )
 from skprob.distributions._numerics import integrate_over_log
 from skprob.distributions._special import digamma_error, stirling_error
@@ -66,14 +69,34 @@ def _weibull(p: Weibull, q: Weibull) -> Array:
     return hazard - shift - np.log(ratio) + np.euler_gamma * (ratio - 1)
 
 
+def between_shares(p: Array, q: Array) -> Array:
+    """KL between Dirichlets with concentrations of shape (shares, n)."""
+    # Independent gammas are the same thing as their sum and, independently, their shares.
+    p_total, q_total = p.sum(axis=0), q.sum(axis=0)
+    gammas = _gamma_terms(p, q, np.log((p / p_total) / (q / q_total))).sum(axis=0)
+    return gammas - _gamma_terms(p_total, q_total, np.zeros(len(p_total)))
+
+
 def _beta(p: Beta, q: Beta) -> Array:
-    # Two independent gammas are the same thing as their sum and, independently, a beta.
-    p_total, q_total = p.a + p.b, q.a + q.b
-    first, second = (
-        _gamma_terms(a, b, np.log((a / p_total) / (b / q_total)))
-        for a, b in ((p.a, q.a), (p.b, q.b))
-    )
-    return first + second - _gamma_terms(p_total, q_total, np.zeros(len(p)))
+    return between_shares(np.array([p.a, p.b]), np.array([q.a, q.b]))
+
+
+def _zero_one_inflated(p: ZeroOneInflated, q: ZeroOneInflated) -> Array:
+    if not (type(p.base) is Beta and type(q.base) is Beta):
+        return np.full(len(p), np.nan)
+    ours, theirs = ([d.zero_prob, d.one_prob, d._base_prob()] for d in (p, q))
+    return kl_div(ours, theirs).sum(axis=0) + p._base_prob() * _beta(p.base, q.base)
+
+
+def _histogram(p: Histogram, q: Histogram) -> Array:
+    if p.edges.shape != q.edges.shape:
+        return np.full(len(p), np.nan)
+    return np.where((p.edges == q.edges).all(axis=1), kl_div(p.probs, q.probs).sum(axis=1), np.nan)
+
+
+def _binomial(p: Binomial, q: Binomial) -> Array:
+    of_one = kl_div(p.probs, q.probs) + kl_div(1 - p.probs, 1 - q.probs)
+    return np.where(p.trials == q.trials, p.trials * of_one, np.nan)
 
 
 def _von_mises(p: VonMises, q: VonMises) -> Array:
@@ -109,10 +132,12 @@ def _negative_binomial(p: NegativeBinomial, q: NegativeBinomial) -> Array:
 # that it cannot do accurately.
 CLOSED_FORMS: dict[tuple[type, type], Callable[[Any, Any], Array]] = {
     (Beta, Beta): _beta,
+    (Binomial, Binomial): _binomial,
     (Exponential, Exponential): _gamma,
     (Exponential, Gamma): _gamma,
     (Gamma, Exponential): _gamma,
     (Gamma, Gamma): _gamma,
+    (Histogram, Histogram): _histogram,
     (Laplace, Laplace): _laplace,
     (LogNormal, LogNormal): _lognormal,
     (NegativeBinomial, NegativeBinomial): _negative_binomial,
@@ -121,4 +146,5 @@ CLOSED_FORMS: dict[tuple[type, type], Callable[[Any, Any], Array]] = {
     (StudentT, Normal): _student_t_from_normal,
     (VonMises, VonMises): _von_mises,
     (Weibull, Weibull): _weibull,
+    (ZeroOneInflated, ZeroOneInflated): _zero_one_inflated,
 }

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 from scipy.special import rel_entr
 
-from skprob._divergence.closed_forms import CLOSED_FORMS
+from skprob._divergence.closed_forms import CLOSED_FORMS, between_shares
 from skprob._divergence.quadrature import between_densities
 from skprob._typing import Array
 from skprob.distributions import (
     ContinuousDistribution,
     CountDistribution,
+    Dirichlet,
     Distribution,
     Joint,
     MultivariateNormal,
@@ -20,6 +21,7 @@ from skprob.distributions import (
     UnivariateDistribution,
     ZeroInflated,
 )
+from skprob.distributions._atoms import DensityWithAtoms
 from skprob.distributions._checks import quietly
 from skprob.distributions._labels import LabelDistribution
 from skprob.distributions._numerics import blocks, weighted
@@ -55,7 +57,7 @@ def _kind(dist: Distribution) -> str:
             return _kind(dist.base)
         case _ if dist._period:
             return f"a density on a circle of period {dist._period}"
-        case ContinuousDistribution():
+        case ContinuousDistribution() | DensityWithAtoms():
             return _LINE
         case CountDistribution():
             return "a mass on counts"
@@ -63,6 +65,8 @@ def _kind(dist: Distribution) -> str:
             return "a mass on labels"
         case PlackettLuce():
             return f"a mass on rankings of {len(dist.names)} items"
+        case Dirichlet():
+            return f"a density on {len(dist.names)} shares"
         case Joint() | MultivariateNormal():
             return f"a distribution over {len(dist.names)} outputs"
     raise ValueError(
@@ -72,7 +76,10 @@ def _kind(dist: Distribution) -> str:
 
 
 def _method(p: Distribution, q: Distribution) -> Callable[[Any, Any], Array]:
-    if any(isinstance(each, Transformed | ReweightedDistribution) for each in (p, q)):
+    if isinstance(q, Dirichlet):
+        return _shares
+    general = Transformed | ReweightedDistribution | DensityWithAtoms
+    if isinstance(p, general) or isinstance(q, general):
         return _univariate
     if isinstance(p, ZeroInflated) or isinstance(q, ZeroInflated):
         return _zero_inflated
@@ -90,8 +97,11 @@ def _univariate(p: UnivariateDistribution, q: UnivariateDistribution) -> Array:
     formula = CLOSED_FORMS.get((type(p), type(q)))
     result = formula(p, q) if formula else np.full(len(p), np.nan)
     (p_low, p_high), (q_low, q_high) = p.support(), q.support()
-    result[(p_low < q_low) | (p_high > q_high)] = np.inf
-    method = _between_counts if hasattr(p, "pmf") else between_densities
+    if not isinstance(p, DensityWithAtoms):  # Its outer bins or its ends may hold no mass.
+        result[(p_low < q_low) | (p_high > q_high)] = np.inf
+    is_summed = hasattr(p, "pmf") or isinstance(p, DensityWithAtoms)
+    is_summed |= isinstance(q, DensityWithAtoms) and not isinstance(p, Transformed)
+    method = _by_expectation if is_summed else between_densities
     left = np.flatnonzero(np.isnan(result))
     for block in blocks(len(left), _BLOCK_ROWS):
         rows = left[block]
@@ -99,8 +109,18 @@ def _univariate(p: UnivariateDistribution, q: UnivariateDistribution) -> Array:
     return result
 
 
-def _between_counts(p: Any, q: Any) -> Array:
-    return p.expect(lambda y: p.log_prob(y) - q.log_prob(y))
+def _by_expectation(p: Any, q: Any) -> Array:
+    def log_ratio(y: Array) -> Array:
+        ratio = p.log_prob(y) - q.log_prob(y)
+        if hasattr(p, "pmf"):
+            return ratio
+        return np.where(_has_mass(p, y) & ~_has_mass(q, y), np.inf, ratio)
+
+    return p.expect(log_ratio)
+
+
+def _has_mass(dist: Any, y: Array) -> Array:
+    return dist._is_atom(y) if isinstance(dist, DensityWithAtoms) else dist.point_mass(y) > 0
 
 
 def _zero_inflated(p: UnivariateDistribution, q: UnivariateDistribution) -> Array:
@@ -143,6 +163,10 @@ def _order(p: Any, q: Any) -> list[int]:
     return positions
 
 
+def _shares(p: Dirichlet, q: Dirichlet) -> Array:
+    return between_shares(p.concentration[:, _order(p, q)].T, q.concentration.T)
+
+
 def _rankings(p: PlackettLuce, q: PlackettLuce) -> Array:
     # Both terms use the same draws of a long ranking, so their difference is never negative.
     return p._cross_entropy(PlackettLuce(q.logits[:, np.argsort(_order(p, q))])) - p.entropy()
@@ -168,7 +192,10 @@ def _from_multivariate_normal(p: Joint | MultivariateNormal, q: MultivariateNorm
     size = len(order)
     if isinstance(p, MultivariateNormal):
         root, entropy = p.scale_tril, _log_determinant(p.scale_tril) + size / 2
-    elif all(_kind(m) == _LINE and not isinstance(m, ZeroInflated) for m in p.marginals):
+    elif all(
+        _kind(m) == _LINE and not isinstance(m, ZeroInflated | DensityWithAtoms)
+        for m in p.marginals
+    ):
         root = p.std()[:, :, None] * np.eye(size)
         entropy = p.entropy() - size * np.log(2 * np.pi) / 2
     else:

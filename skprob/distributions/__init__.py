@@ -13,18 +13,23 @@ Normal(loc=[1], scale=[2])
 from skprob.distributions.base import Distribution, concatenate
 from skprob.distributions.bernoulli import Bernoulli
 from skprob.distributions.beta import Beta
+from skprob.distributions.beta_binomial import BetaBinomial
+from skprob.distributions.binomial import Binomial
 from skprob.distributions.categorical import Categorical
 from skprob.distributions.continuous import ContinuousDistribution
 from skprob.distributions.count import CountDistribution
+from skprob.distributions.dirichlet import Dirichlet
 from skprob.distributions.exponential import Exponential
 from skprob.distributions.gamma import Gamma
 from skprob.distributions.gaussian_mixture import GaussianMixture
+from skprob.distributions.histogram import Histogram
 from skprob.distributions.joint import Joint
 from skprob.distributions.laplace import Laplace
 from skprob.distributions.lognormal import LogNormal
 from skprob.distributions.multivariate_normal import MultivariateNormal
 from skprob.distributions.negative_binomial import NegativeBinomial
 from skprob.distributions.normal import Normal
+from skprob.distributions.ordinal import Ordinal
 from skprob.distributions.plackett_luce import PlackettLuce
 from skprob.distributions.poisson import Poisson
 from skprob.distributions.recalibrated import Recalibrated
@@ -32,21 +37,27 @@ from skprob.distributions.sinh_arcsinh import SinhArcsinh
 from skprob.distributions.student_t import StudentT
 from skprob.distributions.transformed import Transformed
 from skprob.distributions.truncated import Truncated
+from skprob.distributions.tweedie import Tweedie
 from skprob.distributions.univariate import Interval, UnivariateDistribution
 from skprob.distributions.von_mises import VonMises
 from skprob.distributions.weibull import Weibull
 from skprob.distributions.zero_inflated import ZeroInflated
+from skprob.distributions.zero_one_inflated import ZeroOneInflated
 
 __all__ = [
     "Bernoulli",
     "Beta",
+    "BetaBinomial",
+    "Binomial",
     "Categorical",
     "ContinuousDistribution",
     "CountDistribution",
+    "Dirichlet",
     "Distribution",
     "Exponential",
     "Gamma",
     "GaussianMixture",
+    "Histogram",
     "Interval",
     "Joint",
     "Laplace",
@@ -54,6 +65,7 @@ __all__ = [
     "MultivariateNormal",
     "NegativeBinomial",
     "Normal",
+    "Ordinal",
     "PlackettLuce",
     "Poisson",
     "Recalibrated",
@@ -61,9 +73,11 @@ __all__ = [
     "StudentT",
     "Transformed",
     "Truncated",
+    "Tweedie",
     "UnivariateDistribution",
     "VonMises",
     "Weibull",
     "ZeroInflated",
+    "ZeroOneInflated",
     "concatenate",
 ]

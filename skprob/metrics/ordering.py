@@ -61,6 +61,7 @@ def predicted_ranks(dist: Any) -> Array:
 
 
 def _concordance(output: Output) -> float:
+    output = output.by_place()
     y, weights, ranks = output.bounds, output.weights, predicted_ranks(output.numeric)
     lower = np.maximum(y["lower"], y["entry"])
     places = np.unique([lower, y["upper"], y["entry"]], return_inverse=True)[1].reshape(3, -1)

@@ -61,7 +61,7 @@ def crps(
 
     It is in y's units, and is the mean absolute error of a prediction with no spread. Unlike the
     NLL it can compare a count model with a continuous one. For a direction, distances go round
-    the circle.
+    the circle. Ordered labels are one apart, which makes it the ranked probability score.
 
     Parameters
     ----------
@@ -86,7 +86,12 @@ def crps(
     1.3351
     """
     seen = observe(y_true, dist, sample_weight)
-    return seen.by_output(multioutput, lambda out: out.weights @ out.numeric.crps(out.y))
+
+    def score(output: Output) -> float:
+        output = output.by_place()
+        return output.weights @ output.numeric.crps(output.y)
+
+    return seen.by_output(multioutput, score)
 
 
 def interval_coverage(
@@ -171,6 +176,7 @@ def interval_score(
 
 def _width_and_miss(output: Output, coverage: float) -> tuple[Array, Array]:
     """The length of each row's interval, and the distance from it to y."""
+    output = output.by_place()
     dist = output.numeric
     lower, upper = dist.interval(coverage)
     if period := dist._period:

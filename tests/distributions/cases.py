@@ -64,6 +64,14 @@ CASES = {
     "zero_inflated_negative_binomial": sd.ZeroInflated(0.25, sd.NegativeBinomial(SCALE * 9, 0.7)),
     "zero_inflated_gamma": sd.ZeroInflated([0.7, 0.2, 0.01], sd.Gamma([1.5, 2.5, 8], SCALE)),
     "zero_inflated_beta": sd.ZeroInflated([0.4, 0.1, 0.6], sd.Beta([2, 3, 9], 4)),
+    "zero_one_inflated": sd.ZeroOneInflated([0.1, 0, 0.4], [0.2, 0.3, 0.35], sd.Beta([2, 3, 9], 4)),
+    "tweedie": sd.Tweedie([0.5, 30, 4], [3, 2, 0.02], [1.5, 1.15, 1.7]),
+    "histogram": sd.Histogram(
+        edges=[[-np.inf, -1, 0, 0, 2, 2.5, np.inf], [0, 0, 1, 1, 2, 2, 7], [3, 4, 6, 6, 9, 10, 10]],
+        probs=[[0.1, 0.2, 0.25, 0.3, 0.1, 0.05], [0.3, 0, 0.4, 0, 0.28, 0.02], [1 / 6] * 6],
+    ),
+    "binomial": sd.Binomial([4, 30, 500], [0.1, 0.45, 0.9]),
+    "beta_binomial": sd.BetaBinomial([4, 30, 500], [0.5, 2, 900], [0.3, 7, 80]),
     "transformed_log1p": sd.Transformed(NARROW, LOG1P),
     "transformed_sqrt": sd.Transformed(NARROW, SQRT),
     "transformed_box_cox": sd.Transformed(NARROW, BOX_COX),
@@ -84,9 +92,11 @@ CASES = {
         sd.ZeroInflated([0.7, 0.2, 0.01], sd.Gamma([1.5, 2.5, 8], SCALE)), KNOTS
     ),
     "gumbel": Gumbel(LOC, SCALE),
-    "binomial": Binomial([4, 30, 500], [0.1, 0.45, 0.9]),
+    "own_binomial": Binomial([4, 30, 500], [0.1, 0.45, 0.9]),
     "bernoulli": sd.Bernoulli([0.1, 0.6, 0.97], classes=["no", "yes"]),
     "categorical": sd.Categorical([[0.2, 0.5, 0.3], [0, 0.1, 0.9], [0.7, 0.2, 0.1]], list("abc")),
+    "ordinal": sd.Ordinal([[0.2, 0.5, 0.3], [0, 0.1, 0.9], [0.7, 0.2, 0.1]], list("SML")),
+    "dirichlet": sd.Dirichlet([[0.5, 2, 1], [3, 3, 3], [90, 7, 40]], list("uvw")),
     "multivariate_normal": sd.MultivariateNormal(np.outer(LOC, [1, 2, -1]), TRIL, list("uvw")),
     "plackett_luce": sd.PlackettLuce(
         [[0, 1, 2, -1], [3, 0, 0.5, 0.2], [-4, 4, 0, 1]], list("abcd")

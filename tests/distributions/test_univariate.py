@@ -12,6 +12,15 @@ from skprob import distributions as sd
 from tests.distributions.cases import CASES, ON_A_LINE, UNIVARIATE
 
 LEVELS = np.array([1e-6, 0.013, 0.21, 0.52, 0.83, 0.99, 1 - 1e-6])[:, None]
+
+
+class _BetaBinomial(type(stats.betabinom)):
+    """SciPy takes the upper tail from 1, and loses its digits. It is the failures' lower tail."""
+
+    def _sf(self, k, n, a, b):
+        return stats.betabinom.cdf(n - np.floor(k) - 1, n, b, a)
+
+
 SCIPY = {
     "normal": lambda d: stats.norm(d.loc, d.scale),
     "laplace": lambda d: stats.laplace(d.loc, d.scale),
@@ -24,7 +33,9 @@ SCIPY = {
     "poisson": lambda d: stats.poisson(d.rate),
     "negative_binomial": lambda d: stats.nbinom(1 / d.dispersion, 1 / (1 + d.dispersion * d.mu)),
     "gumbel": lambda d: stats.gumbel_r(d.loc, d.scale),
-    "binomial": lambda d: stats.binom(d.n, d.p),
+    "own_binomial": lambda d: stats.binom(d.n, d.p),
+    "binomial": lambda d: stats.binom(d.trials, d.probs),
+    "beta_binomial": lambda d: _BetaBinomial(name="beta_binomial")(d.trials, d.a, d.b),
 }
 SCORINGRULES = {
     "normal": lambda d, y: scoringrules.crps_normal(y, d.loc, d.scale),
@@ -58,7 +69,8 @@ def panel_edges(key, row):
     steps = np.linspace(edges[40], edges[-40], 200)
     # Halving towards the lowest edge resolves a pole there.
     towards_pole = edges[0] + (edges[-40] - edges[0]) * 0.5 ** np.arange(80)
-    return np.concatenate([edges, steps, towards_pole])
+    jumps = np.ravel(getattr(dist, "edges", []))
+    return np.concatenate([edges, steps, towards_pole, jumps[np.isfinite(jumps)]])
 
 
 @cache
@@ -68,7 +80,9 @@ def discretised(key, row):
     if counted(dist):
         return edges, dist.pmf(edges)
     y, width = gauss_grid(edges)
-    return np.append(y, 0), np.append(np.where(y == 0, 0, dist.pdf(y) * width), dist.point_mass(0))
+    atoms = np.union1d(0, edges)
+    areas = np.where(np.isin(y, atoms), 0, dist.pdf(y) * width)
+    return np.append(y, atoms), np.append(areas, dist.point_mass(atoms))
 
 
 def expectation(key, func):
