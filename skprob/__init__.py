@@ -4,7 +4,7 @@ from typing import Any
 
 from skprob import calibration, distributions, families, information, metrics
 from skprob._wrappers import cross_val_predict_dist, predict_dist
-from skprob.classification import BernoulliClassifier, CategoricalClassifier
+from skprob.classification import BernoulliClassifier, CategoricalClassifier, OrdinalClassifier
 from skprob.distributions._censored import censored
 from skprob.ranking import PlackettLuceRanker
 from skprob.regression import DistributionRegressor, GaussianNLLRegressor, HeteroscedasticRegressor
@@ -17,6 +17,7 @@ __all__ = [
     "DistributionRegressor",
     "GaussianNLLRegressor",
     "HeteroscedasticRegressor",
+    "OrdinalClassifier",
     "PlackettLuceRanker",
     "calibration",
     "censored",

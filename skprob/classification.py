@@ -1,5 +1,6 @@
 """Estimators of labels."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -7,11 +8,13 @@ from sklearn.utils import Tags
 
 from skprob._data.dataset import Dataset
 from skprob._data.targets import Target
+from skprob._estimator.base import Auto
 from skprob._estimator.classifier import NetworkClassifier
 from skprob._estimator.docstrings import with_shared_docs
+from skprob._model.family_parameter import families_for
 from skprob._model.heads import Heads
 from skprob._model.observed import Observed
-from skprob.families import BernoulliFamily, CategoricalFamily, Family
+from skprob.families import BernoulliFamily, CategoricalFamily, Family, OrdinalFamily
 
 
 @with_shared_docs
@@ -91,3 +94,70 @@ class CategoricalClassifier(NetworkClassifier):
 
     def _families(self, target: Target) -> list[Family]:
         return [CategoricalFamily() for _ in target.columns]
+
+
+@with_shared_docs
+class OrdinalClassifier(NetworkClassifier):
+    """Cumulative logits, for labels that have an order: ratings, grades, stages.
+
+    The network predicts one score, and thresholds that all rows share cut it into classes. So a
+    rare class learns from its neighbours. `predict_dist` gives an `Ordinal`, with a cdf and
+    quantiles. To let the thresholds depend on X, pass ``OrdinalFamily(constant=None)`` to
+    `DistributionRegressor`.
+
+    Parameters
+    ----------
+    classes : list, optional
+        The labels, from the lowest to the highest. By default the order is that of an ordered
+        category, or else of numbers. Text with no order is refused.
+    class_weight : dict, list of dict or "balanced", optional
+        A weight for each label. The probabilities then describe the reweighted population, not
+        yours.
+    ...and the shared ones
+
+    Attributes
+    ----------
+    classes_ : ndarray, or a list with one for each column of y
+        The labels of `predict_proba`'s columns. They are sorted, as scikit-learn's metrics
+        assume; ``predict_dist(X).classes`` runs from the lowest to the highest.
+    ...and the shared ones
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.normal(size=(1000, 1))
+    >>> sizes = np.array(["small", "medium", "large"])
+    >>> y = sizes[np.digitize(4 * X[:, 0] + rng.logistic(size=1000), [-2, 2])]
+    >>> model = OrdinalClassifier(sizes, random_state=0).fit(X, y)
+    >>> model.predict_dist([[-1], [0], [1]]).median().tolist()
+    ['small', 'medium', 'large']
+    """
+
+    classes: Any
+
+    def __init__(
+        self,
+        classes: Any = None,
+        *,
+        class_weight: Any = None,
+        hidden_layer_sizes: int | Sequence[int] = (128,),
+        activation: str = "hardswish",
+        n_bins: int | Auto = "auto",
+        categorical_features: Any = "from_dtype",
+        solver: str = "adam",
+        n_members: int = 5,
+        cv: Any = None,
+        early_stopping: bool = True,
+        alpha: float = 0.2,
+        learning_rate: float = 0.02,
+        batch_size: int | Auto = "auto",
+        max_iter: int | Auto = "auto",
+        warm_start: bool = False,
+        n_jobs: int | None = None,
+        verbose: int = 0,
+        random_state: Any = None,
+    ) -> None:
+        self._keep(locals())
+
+    def _families(self, target: Target) -> list[Family]:
+        return families_for(OrdinalFamily(self.classes), target)

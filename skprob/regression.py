@@ -153,11 +153,14 @@ class DistributionRegressor(NetworkRegressor):
         ``family__n_components`` or, in a dict or list, ``family__<column>__<option>``.
     point : {"mean", "median", "mode"} or float, default="mean"
         What `predict` returns. A level such as 0.9 gives that quantile, also through wrappers
-        that know only `predict`. Label outputs always give their mode.
+        that know only `predict`. Labels give their mode or, if ordered, any point but the mean.
     exposure : str or int, optional
         A column of X, by name or position, that multiplies the mean of a count or a positive
         amount, and is not used as a feature. A name also matches a unique ``__name`` suffix, as
         ``ColumnTransformer`` leaves it. It must arrive unscaled, and must not also be the weight.
+    trials : str or int, optional
+        For "binomial" and "beta_binomial": the column of X, found as `exposure` is, that holds
+        the number of trials of which y counts the successes. It is not used as a feature.
     ...and the shared ones
 
     Attributes
@@ -181,6 +184,7 @@ class DistributionRegressor(NetworkRegressor):
 
     family: Any
     exposure: str | int | None
+    trials: str | int | None
 
     def __init__(
         self,
@@ -188,6 +192,7 @@ class DistributionRegressor(NetworkRegressor):
         point: str | float = "mean",
         exposure: str | int | None = None,
         *,
+        trials: str | int | None = None,
         hidden_layer_sizes: int | Sequence[int] = (128,),
         activation: str = "hardswish",
         n_bins: int | Auto = "auto",

@@ -116,7 +116,8 @@ class Schema:
     def blank_row(self) -> Array:
         """A row of zeros, with gaps where a zero has no meaning, and next to no exposure."""
         row = np.array([[np.nan if kind in col.NEVER_NUMBERS else 0.0 for kind in self.kinds]])
-        row[0, list(self.sides.values())] = np.finfo(float).tiny
+        if "exposure" in self.sides:
+            row[0, self.sides["exposure"]] = np.finfo(float).tiny
         return row
 
     def _is_blank_row(self, X: Any) -> bool:
@@ -147,9 +148,12 @@ class Schema:
 
     def _side(self, column: pd.Series, role: str) -> Array:
         values = self._numbers(column, col.NUMBERS)[0].astype(np.float64)
-        if len(wrong := values[~(values > 0)]):
+        wanted, holds = "positive", values > 0
+        if role == "trials":
+            wanted, holds = "whole numbers from 0 up", (values >= 0) & (values == np.round(values))
+        if len(wrong := values[~holds]):
             raise ValueError(
-                f"The {role} must be positive, but column {column.name!r} has {len(wrong)} "
+                f"The {role} must be {wanted}, but column {column.name!r} has {len(wrong)} "
                 f"values that are not, such as {wrong[0]:.6g}. Drop those rows, and let the "
                 "column reach the estimator unscaled."
             )

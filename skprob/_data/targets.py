@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,7 @@ class Target:
 
     columns: list[Array]
     names: list[Any] | None
+    orders: dict[Any, list[Any]] = field(default_factory=dict)  # of ordered categories, by key
 
     @classmethod
     def read(cls, y: Any, n_rows: int) -> "Target":
@@ -52,6 +53,11 @@ class Target:
             )
         if target.names and len(set(target.names)) < len(target.names):
             raise ValueError(f"y's column names {target.names} repeat. Make them unique.")
+        given = [column for _, column in y.items()] if isinstance(y, pd.DataFrame) else [y]
+        for key, column in zip(target.keys, given, strict=False):
+            dtype = getattr(column, "dtype", None)
+            if isinstance(dtype, pd.CategoricalDtype) and dtype.ordered:
+                target.orders[key] = dtype.categories.tolist()
         return target
 
     @property
@@ -72,15 +78,17 @@ class Target:
         return "y" if len(self.columns) == 1 else f"y's column {self.keys[j]!r}"
 
     def take(self, rows: Any) -> "Target":
-        return Target([column[rows] for column in self.columns], self.names)
+        return replace(self, columns=[column[rows] for column in self.columns])
 
     def like(self, names: list[Any] | None, n_columns: int) -> "Target":
         """These columns, in the order of an earlier y."""
         if names and self.names and n_columns > 1:
             if set(names) == set(self.names):
-                return Target([self.columns[self.names.index(name)] for name in names], names)
+                columns = [self.columns[self.names.index(name)] for name in names]
+                return Target(columns, names, self.orders)
         elif len(self.columns) == n_columns:
-            return Target(self.columns, names)
+            keys = dict(zip(self.keys, names or range(n_columns), strict=True))
+            return Target(self.columns, names, {keys[k]: v for k, v in self.orders.items()})
         raise ValueError(
             f"y has the columns {self.keys}, but had {names or list(range(n_columns))} in "
             "training. Pass the same outputs."

@@ -100,7 +100,7 @@ class NetworkClassifier(ClassifierMixin, NetworkEstimator):
             gaps = pd.isna(truth := np.column_stack(columns))
             right = (gaps | (truth == np.column_stack(predicted))).all(axis=1)
             return float(np.average(right, weights=weights * ~gaps.all(axis=1)))
-        return float(np.mean([accuracy_score(*pair, sample_weight=own) for *pair, own in parts]))
+        return float(np.mean([accuracy(*part) for part in parts]))
 
     def _is_multilabel(self) -> bool:
         """Whether y was an indicator matrix."""
@@ -165,6 +165,14 @@ class NetworkClassifier(ClassifierMixin, NetworkEstimator):
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_label = True
         return tags
+
+
+def accuracy(y: Array, predicted: Array, weights: Array) -> float:
+    """scikit-learn's, also for the ordered labels that it refuses: fractions and intervals."""
+    if {pd.api.types.infer_dtype(each) for each in (y, predicted)} & {"floating", "interval"}:
+        codes, _ = pd.factorize(np.append(y, predicted))
+        y, predicted = codes.reshape(2, *y.shape)
+    return accuracy_score(y, predicted, sample_weight=weights)
 
 
 def _class_factors(rule: Any, y: Array, sample_weight: Array) -> Array:

@@ -31,6 +31,10 @@ def _is_list(value: Any) -> bool:
 
 _Rule = tuple[str, Callable[[Any], bool]]
 _FLAG: _Rule = "True or False", lambda v: isinstance(v, bool | np.bool_)
+_COLUMN = (
+    "None, or the name or position of a column of X",
+    lambda v: v is None or isinstance(v, str) or _is_int(v, -math.inf),
+)
 _COUNT: _Rule = "'auto' or an integer from 1 up", lambda v: _is_one_of(v, "auto") or _is_int(v, 1)
 _RULES: dict[str, _Rule] = {
     "hidden_layer_sizes": (
@@ -80,10 +84,8 @@ _RULES: dict[str, _Rule] = {
         "'mean', 'median', 'mode', or a quantile level between 0 and 1",
         lambda v: _is_one_of(v, "mean", "median", "mode") or _is_between(v, 0, 1),
     ),
-    "exposure": (
-        "None, or the name or position of a column of X",
-        lambda v: v is None or isinstance(v, str) or _is_int(v, -math.inf),
-    ),
+    "exposure": _COLUMN,
+    "trials": _COLUMN,
     "class_weight": (
         "None, 'balanced', a dict from label to weight, or one such dict for each output",
         lambda v: (

@@ -6,14 +6,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
-from sklearn.metrics import accuracy_score, r2_score
+from sklearn.metrics import r2_score
 
 from skprob._data.rows import index_of, warn_if_misaligned
 from skprob._data.targets import without_gaps
 from skprob._estimator.base import NetworkEstimator
+from skprob._estimator.classifier import accuracy
 from skprob._estimator.parameters import check_parameters
 from skprob._typing import Array
-from skprob.distributions import Distribution, Interval
+from skprob.distributions import Distribution, Interval, Ordinal
 from skprob.distributions._censored import is_censored
 from skprob.distributions._labels import LabelDistribution
 from skprob.distributions._outputs import stack_outputs
@@ -62,7 +63,7 @@ class DistributionRegressorMixin(RegressorMixin):
         for column, marginal, weights in without_gaps(columns, marginals, shares):
             point = self._point_of(marginal)
             if isinstance(marginal, LabelDistribution):
-                scores.append(accuracy_score(column, point, sample_weight=weights))
+                scores.append(accuracy(column, point, weights))
             elif marginal._period:
                 scores.append(_circular_r2(column, point, weights, marginal._period))
             else:
@@ -77,7 +78,8 @@ class NetworkRegressor(DistributionRegressorMixin, NetworkEstimator):
 
     def _point_of(self, marginal: Any) -> Array:
         check_parameters(self, "point")  # It can be changed without fitting again.
-        if isinstance(marginal, LabelDistribution):
+        has_quantiles = isinstance(marginal, Ordinal) and self.point != "mean"
+        if isinstance(marginal, LabelDistribution) and not has_quantiles:
             return marginal.mode()
         if isinstance(self.point, str):
             return getattr(marginal, self.point)()

@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from skprob._data.targets import Target
 from skprob._model.cells import Grid
 from skprob._model.entrants import label_family, number_families
 from skprob._model.faults import limits_of, stray_mass, wild_r2
-from skprob._typing import Array
+from skprob._typing import Array, Sides
 from skprob.families._registry import make_family
 from skprob.families.support import REAL
 
@@ -46,13 +47,14 @@ class Contest:
     last_choices: set[str] = field(default_factory=set)  # They must win clearly.
 
     @classmethod
-    def open(cls, column: Array, label: str, exposed: bool, needs_mean: bool) -> "Contest":
-        if family := label_family(column, label):
+    def open(cls, target: Target, j: int, sides: Sides, needs_mean: bool) -> "Contest":
+        column, label = target.columns[j], target.label(j)
+        if family := label_family(column, label, target.orders.get(target.keys[j])):
             return cls([family])
         y = REAL.check(column, label, "normal")
-        if (names := number_families(y, exposed)) == ["bernoulli"]:
+        if (names := number_families(y, sides, len(target.columns) == 1)) == ["bernoulli"]:
             return cls(names)
-        return cls(names, Grid.of(y), limits_of(y), exposed, needs_mean)
+        return cls(names, Grid.of(y), limits_of(y), "exposure" in sides, needs_mean)
 
     def entrant(self, number: int) -> Any:
         return self.entrants[min(number, len(self.entrants) - 1)]

@@ -1,22 +1,27 @@
 """Which families "auto" tries on a column of y."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
-from skprob._typing import Array
+from skprob._typing import Array, Sides
 from skprob._warn import warn
+from skprob.families import OrdinalFamily
 from skprob.families._registry import FAMILIES, ZERO_INFLATED, make_family
-from skprob.families.support import AMOUNT_SIZE
+from skprob.families.support import AMOUNT_SIZE, COUNT
 
 _FEW_LABELS = 20
 # What may stand around a number: signs of money, separators, brackets, and a word such as "kg".
 _TRIMMINGS = r"^\s*[^\W\d]+\s|\s[^\W\d]+\s*$|[$€£¥%,()\s]"
 
 
-def label_family(column: Array, label: str) -> str | None:
+def label_family(column: Array, label: str, order: list[Any] | None) -> Any:
     """The one family for a column of labels, or None if it holds numbers."""
     values = pd.Series(column).dropna()
     kind = pd.api.types.infer_dtype(values)
+    if order and len(order) > 2 and not pd.api.types.is_numeric_dtype(pd.Index(order)):
+        return OrdinalFamily(order)
     if kind not in ("string", "boolean"):
         return None
     if kind == "string":
@@ -24,8 +29,11 @@ def label_family(column: Array, label: str) -> str | None:
     return "bernoulli" if values.nunique() == 2 else "categorical"
 
 
-def number_families(y: Array, exposed: bool) -> list[str]:
-    """The families that suit these numbers and, if any of them can, take their exposure."""
+def number_families(y: Array, sides: Sides, is_alone: bool) -> list[str]:
+    """The families that suit these numbers and, if any of them can, take their side values."""
+    if "trials" in sides and (is_alone or (COUNT.contains(y) & (y <= sides["trials"])).all()):
+        return [name for name, family in FAMILIES.items() if family._takes_trials]
+    exposed = "exposure" in sides
     if set(np.unique(y)) == {0, 1} and not exposed:
         return ["bernoulli"]
     families = {name: make_family(name) for name in [*FAMILIES, *ZERO_INFLATED]}

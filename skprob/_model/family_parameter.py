@@ -3,6 +3,7 @@
 from typing import Any
 
 from skprob._data.targets import Target
+from skprob.families import OrdinalFamily
 from skprob.families._registry import make_family
 
 AUTO = "auto"
@@ -31,7 +32,9 @@ def families_for(choice: Any, target: Target) -> list[Any]:
         choices = [choice] * len(keys)
 
     families: list[Any] = [each if each == AUTO else make_family(each) for each in choices]
-    for family in families:
+    for key, family in zip(keys, families, strict=True):
+        if isinstance(family, OrdinalFamily) and family.classes is None:
+            family.classes = target.orders.get(key)
         if family != AUTO and family.multivariate:
             raise ValueError(
                 f"The {family.name} family models all of y's columns together. Pass it alone, "

@@ -45,6 +45,11 @@ class Heads:
             raise ValueError("family='auto' needs held-out rows. For partial_fit, name a family.")
         if "exposure" in data.table.sides:
             _check_exposure(families, data.target)
+        if "trials" in data.table.sides and not any(family._takes_trials for family in families):
+            raise ValueError(
+                f"trials is the number that y's successes are out of, but the family is "
+                f"{families[0].name}. Use 'binomial' or 'beta_binomial', or leave trials out."
+            )
         if data.target.is_censored:
             families = [family._for_censored() for family in families]
         heads = cls(families, *data.target.layout)

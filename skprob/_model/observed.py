@@ -60,10 +60,13 @@ class Observed(NamedTuple):
         """Let the family learn y's scale or labels."""
         if not self.rows.any():
             raise ValueError(f"{label} is missing in every row. Drop that column.")
-        if self.bounds is not None:
-            bounds.check_informative(self.bounds, family.support)
         warn_if_classes_are_twins(self.values, label)
-        family.fit(family._per_unit(self.values, self.sides), weights[self.rows])
+        values = family._per_unit(self.values, self.sides)
+        if self.bounds is None:
+            family.fit(values, weights[self.rows])
+        else:
+            bounds.check_informative(self.bounds, family.support)
+            family._fit_censored(self.bounds, values, weights)
 
     def head(self, family: Family, span: slice, solver: str) -> Head:
         """The family's term of the loss; for L-BFGS, with nothing but its true gradient."""

@@ -31,10 +31,10 @@ def select_families(
     fitter: Fitter, families: list[Any], needs_mean: bool, workers: Workers
 ) -> tuple[Model, History, pd.DataFrame]:
     """The fit with the best family in the place of each AUTO, and the table of scores."""
-    target, exposed = fitter.train.target, "exposure" in fitter.train.table.sides
+    target, sides = fitter.train.target, fitter.train.table.sides
     contests = [
-        Contest.open(y, target.label(j), exposed, needs_mean) if each == AUTO else Contest([each])
-        for j, (each, y) in enumerate(zip(families, target.columns, strict=True))
+        Contest.open(target, j, sides, needs_mean) if each == AUTO else Contest([each])
+        for j, each in enumerate(families)
     ]
     judged, fits = fitter.with_held_out_rows(), {}
     if any(contest.grid for contest in contests):

@@ -1,6 +1,6 @@
 """What the families of labels share."""
 
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ MAX_CLASSES = 10_000
 class LabelFamily(Family):
     """A family whose target is one of `classes_`, which the kernel reads as a position."""
 
-    parameters = ("probs",)
+    parameters: ClassVar[tuple[str, ...]] = ("probs",)
     scaling = None
     _location = "probs"
     _takes_censored = False

@@ -106,6 +106,8 @@ class Family(BaseEstimator):
     _is_amount: ClassVar[bool] = False  # whether raw output 0 only changes y's unit
     _training_kernels: tuple[Compiled, ...] = ()  # run after the loss, in stochastic training only
     _takes_censored = True  # if y is one number, on a line
+    _inflatable: ClassVar[bool] = True  # with extra zeros, if its support starts there
+    _takes_trials: ClassVar[bool] = False
     _tried_by_auto: ClassVar[bool] = False
 
     def __init__(self, constant: str | Sequence[str] | None = None) -> None:
@@ -173,6 +175,10 @@ class Family(BaseEstimator):
         applies = self._has_log_mean() and not getattr(self, "ignores_exposure_", False)
         return sides.get("exposure") if applies else None
 
+    def _most(self, sides: Sides) -> Array | float:
+        """The largest count in each row, where side values set one."""
+        return np.inf
+
     def _per_unit(self, y: Array, sides: Sides) -> Array:
         """y as `fit` and `encode` see it. An amount, unlike a count, is divided by exposure."""
         exposure = self._exposure(sides)
@@ -181,6 +187,10 @@ class Family(BaseEstimator):
     def _for_censored(self) -> "Family":
         """The unfitted family that learns this one's distribution from a censored y."""
         return self
+
+    def _fit_censored(self, y: Array, stand_ins: Array, sample_weight: Array) -> Self:
+        """`fit`, for a censored y with one value to stand in for each row."""
+        return self.fit(stand_ins, sample_weight)
 
     def _encoded(self, y: Array, sides: Sides) -> Array:
         """`encode`, for rows with these side values."""

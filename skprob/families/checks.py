@@ -206,7 +206,8 @@ def _check_pooling(trial: _Trial) -> None:
         family = clone(trial.family).set_params(constant=name)
         names = np.array(family.fit(trial.all_y, np.ones(len(trial.all_y))).raw_names())
         raw = trial.rng.normal(size=(3, _ROWS, len(names)))
-        values = family.pool(np.where(names == name, raw[:, :1], raw)).params.get(name)
+        constant = np.isin(names, family._constant_names())
+        values = family.pool(np.where(constant, raw[:, :1], raw)).params.get(name)
         if values is not None:
             first = np.broadcast_to(values[0], values.shape)
             trial.require_equal(values, first, f"pooling must keep constant={name!r} constant")

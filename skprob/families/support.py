@@ -16,11 +16,13 @@ class Support:
     description : str
         The set in words, for error messages: "positive numbers".
     lower, upper : float
-        Its ends. The upper one is never part of it.
+        Its ends.
     includes_lower : bool
-        Whether the lower end is.
+        Whether the lower end is part of it.
     integer : bool
         Whether it holds whole numbers only.
+    includes_upper : bool
+        Whether the upper end is part of it.
 
     Examples
     --------
@@ -33,10 +35,12 @@ class Support:
     upper: float = np.inf
     includes_lower: bool = False
     integer: bool = False
+    includes_upper: bool = False
 
     def contains(self, y: Array) -> Array:
         """Whether each value is in the set."""
-        inside = (y >= self.lower if self.includes_lower else y > self.lower) & (y < self.upper)
+        inside = y >= self.lower if self.includes_lower else y > self.lower
+        inside &= y <= self.upper if self.includes_upper else y < self.upper
         return inside & (y == np.round(y)) if self.integer else inside
 
     def check(self, y: Array, label: str, family: str) -> Array:
@@ -55,6 +59,8 @@ class Support:
 REAL = Support("finite numbers")
 POSITIVE = Support("positive numbers", lower=0)
 PROPORTION = Support("numbers strictly between 0 and 1", lower=0, upper=1)
+SHARE = Support("numbers from 0 to 1", lower=0, upper=1, includes_lower=True, includes_upper=True)
+AMOUNT = Support("zeros or positive numbers", lower=0, includes_lower=True)
 COUNT = Support("whole numbers from 0 up", lower=0, includes_lower=True, integer=True)
 AMOUNT_SIZE = 30  # Whole numbers that are typically smaller are counts, and no rounded amounts.
 
@@ -78,5 +84,7 @@ def _family_for(y: Array, refused: str) -> str:
         return "normal"
     base = refused.removeprefix("zero_inflated_")
     if base not in ("exponential", "gamma", "lognormal", "weibull"):
+        if y.max() == 1 and PROPORTION.contains(y).any():
+            return "zero_one_inflated_beta"
         base = "beta" if y.max() < 1 else "gamma"
     return f"zero_inflated_{base}" if y.min() == 0 else base

@@ -70,6 +70,7 @@ class ZeroInflatedFamily(Family):
 
     kernel = _inflate
     scaling = None
+    _inflatable = False
 
     def __init__(
         self, base: str | Family = "poisson", constant: str | Sequence[str] | None = None
@@ -191,7 +192,7 @@ class ZeroInflatedFamily(Family):
         from skprob.families._registry import make_family  # The registry imports this module.
 
         base = make_family(self.base)
-        if base.support.lower != 0 or isinstance(base, ZeroInflatedFamily):
+        if base.support.lower != 0 or not base._inflatable:
             raise ValueError(
                 f"The {base.name} family cannot be zero-inflated. Choose a base for counts, "
                 "positive numbers or proportions, such as 'poisson', 'gamma' or 'beta'."

@@ -14,14 +14,18 @@ CHECKED = [
     skprob.DistributionRegressor,
     skprob.BernoulliClassifier,
     skprob.CategoricalClassifier,
+    skprob.OrdinalClassifier,
 ]
 
 
 def expected_failures(estimator):
     reason = "A weighted row and its copies fall into different batches and folds."
-    return {
+    failures = {
         f"check_sample_weight_equivalence_on_{kind}_data": reason for kind in ("dense", "sparse")
     }
+    if isinstance(estimator, skprob.OrdinalClassifier):
+        failures["check_classifiers_classes"] = "Text with no order is refused."
+    return failures
 
 
 @pytest.mark.filterwarnings("ignore")  # The checks fit on a handful of rows.

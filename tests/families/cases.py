@@ -6,6 +6,8 @@ from scipy.special import expit, softmax
 import skprob
 from skprob import distributions as d
 from skprob.families import (
+    BetaBinomialFamily,
+    BinomialFamily,
     GaussianMixtureFamily,
     LeastSquaresFamily,
     PlackettLuceFamily,
@@ -19,6 +21,8 @@ NAMES = [*REGISTERED, "least_squares", "plackett_luce"]
 _OBJECTS = {
     "gaussian_mixture": GaussianMixtureFamily(n_components=2),
     "von_mises": VonMisesFamily(period=360),
+    "binomial": BinomialFamily(trials=200),
+    "beta_binomial": BetaBinomialFamily(trials=200),
     "least_squares": LeastSquaresFamily(),
     "plackett_luce": PlackettLuceFamily(),
 }
@@ -38,6 +42,16 @@ def _correlated(u, v):
     return d.MultivariateNormal(_columns(np.sin(2 * u), 100 + 30 * v, u), np.stack(rows, axis=1))
 
 
+def _heaped(u, v):
+    probs = softmax(_columns(-u - 1, -u, v, np.sin(2 * u), 2 * u - 2), axis=1)
+    return d.Histogram([0, 0, 40, 40, 50, 80], probs)
+
+
+def _ordered(u, v):
+    below = expit(np.array([-np.inf, -1.5, 0, 2, np.inf]) - _columns(2 * np.sin(2 * u) + v))
+    return d.Ordinal(np.diff(below))
+
+
 TRUTHS = {
     "normal": lambda u, v: d.Normal(50 + 9 * np.sin(2 * u), 3 * np.exp(v)),
     "least_squares": lambda u, v: d.Normal(50 + 9 * np.sin(2 * u), 3),
@@ -54,6 +68,15 @@ TRUTHS = {
     "von_mises": lambda u, v: d.VonMises(150 * u % 360, 6 * np.exp(1.5 * v), 360),
     "poisson": lambda u, v: d.Poisson(3 * np.exp(np.sin(2 * u) + v / 2)),
     "negative_binomial": lambda u, v: d.NegativeBinomial(9 * np.exp(np.sin(2 * u)), np.exp(v - 1)),
+    "tweedie": lambda u, v: d.Tweedie(90 * np.exp(np.sin(2 * u)), 15 * np.exp(v), 1.4),
+    "binomial": lambda u, v: d.Binomial(200, expit(np.sin(2 * u) / 2 + v / 4)),
+    "beta_binomial": lambda u, v: d.BetaBinomial(200, 3 * np.exp(np.sin(2 * u)), 6 * np.exp(v)),
+    "zero_one_inflated_beta": lambda u, v: d.ZeroOneInflated(
+        expit(u - 1) / 2, expit(2 * v) / 2, TRUTHS["beta"](u, v)
+    ),
+    "dirichlet": lambda u, v: d.Dirichlet(4 * np.exp(_columns(np.sin(2 * u), v, u * v))),
+    "histogram": _heaped,
+    "ordinal": _ordered,
     "bernoulli": lambda u, v: d.Bernoulli(expit(2 * np.sin(2 * u) + v)),
     "categorical": lambda u, v: d.Categorical(softmax(_columns(2 * u, np.sin(3 * v), 0), axis=1)),
     "plackett_luce": lambda u, v: d.PlackettLuce(_columns(2 * u, np.sin(3 * v), 0, 1 - u)),

@@ -77,6 +77,58 @@ def _zero_inflated(y, zero_prob, base):
     return mp.log(zero_prob + ((1 - zero_prob) * mp.exp(_row(base, y)) if counts else 0))
 
 
+def _zero_one_inflated(y, zero_prob, one_prob, base):
+    if y in (0, 1):
+        return mp.log(one_prob if y else zero_prob)
+    return mp.log(1 - zero_prob - one_prob) + _row(base, y)
+
+
+def _tweedie(y, mu, dispersion, power):
+    """Dunn and Smyth's series, or for very many claims the integral of its terms."""
+    rate, shape = mu ** (2 - power) / (dispersion * (2 - power)), (2 - power) / (power - 1)
+    if y == 0:
+        return -rate
+
+    def log_term(n):
+        claims = _gamma(y, n * shape, 1 / (dispersion * (power - 1) * mu ** (power - 1)))
+        return n * mp.log(rate) - rate - mp.loggamma(n + 1) + claims
+
+    peak = mp.ceil(y ** (2 - power) / (dispersion * (2 - power)))
+    reach, top = 12 * mp.sqrt(peak) + 30, log_term(peak)
+    if peak > 3000:
+        nodes = mp.linspace(peak - reach, peak + reach, 301)
+        return top + mp.log(sum(mp.exp(log_term(n) - top) for n in nodes) * reach / 150)
+    counts = range(max(1, int(peak - reach)), int(peak + reach))
+    return top + mp.log(sum(mp.exp(log_term(mp.mpf(n)) - top) for n in counts))
+
+
+def _binomial(y, trials, probs):
+    return mp.log(mp.binomial(trials, y)) + y * mp.log(probs) + (trials - y) * mp.log1p(-probs)
+
+
+def _beta_binomial(y, trials, a, b):
+    return mp.log(mp.binomial(trials, y)) + _log_beta(a + y, b + trials - y) - _log_beta(a, b)
+
+
+def _dirichlet(y, concentration):
+    parts = zip(y / sum(y), concentration, strict=True)
+    return mp.loggamma(sum(concentration)) + sum(
+        (a - 1) * mp.log(x) - mp.loggamma(a) for x, a in parts
+    )
+
+
+def _histogram(y, edges, probs):
+    bins = list(zip(edges, edges[1:], probs, strict=False))
+    if masses := [mass for low, high, mass in bins if low == y == high]:
+        return mp.log(masses[0])
+    k = sum(edge <= y for edge in edges[1:-1])
+    low, high, mass = bins[k]
+    if mp.isfinite(high - low):
+        return mp.log(mass / (high - low))
+    start, scale = (low, low - edges[k - 1]) if k else (high, edges[2] - high)
+    return mp.log(mass / scale) - abs(y - start) / scale
+
+
 _DENSITIES = {
     d.Normal: _normal,
     d.Laplace: lambda y, loc, scale: -abs(y - loc) / scale - mp.log(2 * scale),
@@ -94,6 +146,13 @@ _DENSITIES = {
     d.NegativeBinomial: _negative_binomial,
     d.PlackettLuce: _plackett_luce,
     d.ZeroInflated: _zero_inflated,
+    d.ZeroOneInflated: _zero_one_inflated,
+    d.Tweedie: _tweedie,
+    d.Binomial: _binomial,
+    d.BetaBinomial: _beta_binomial,
+    d.Dirichlet: _dirichlet,
+    d.Histogram: _histogram,
+    d.Ordinal: lambda y, probs: mp.log(probs[int(y)]),
 }
 _exact = np.frompyfunc(lambda value: mp.mpf(float(value)), 1, 1)
 
@@ -169,6 +228,22 @@ def _fit_inflated(generator, *start):
     return fit
 
 
+def _fit_ends(y):
+    between = (y > 0) & (y < 1)
+    log_prob = _fit_labels(np.where(between, 2, y).astype(int))
+    log_prob[between] += MAXIMUM_LIKELIHOOD["beta"](y[between])
+    return log_prob
+
+
+def _fit_tweedie(y):
+    def log_prob(rate, shape, scale):
+        n = np.arange(1, 80)[:, None]
+        sums = stats.poisson.pmf(n, rate) * stats.gamma.pdf(y + (y == 0), n * shape, scale=scale)
+        return np.where(y == 0, -rate, np.log(sums.sum(axis=0)))
+
+    return _at_best(log_prob, 2, 1, 50)
+
+
 # For each family, y → each row's log-probability under the best fit that ignores X.
 MAXIMUM_LIKELIHOOD = {
     "normal": _fit(stats.norm),
@@ -186,6 +261,12 @@ MAXIMUM_LIKELIHOOD = {
     "von_mises": lambda y: _fit(stats.vonmises, fscale=1)(np.radians(y)) + np.log(np.pi / 180),
     "poisson": lambda y: stats.poisson.logpmf(y, y.mean()),
     "negative_binomial": lambda y: _at_best(lambda n, p: stats.nbinom.logpmf(y, n, p), 1.5, 0.1),
+    "tweedie": _fit_tweedie,
+    "binomial": lambda y: stats.binom.logpmf(y, 200, y.mean() / 200),
+    "beta_binomial": lambda y: _at_best(lambda a, b: stats.betabinom.logpmf(y, 200, a, b), 2, 3),
+    "zero_one_inflated_beta": _fit_ends,
+    "dirichlet": lambda y: _at_best(lambda *a: stats.dirichlet.logpdf(y.T, a), 2, 2, 2),
+    "ordinal": _fit_labels,
     "bernoulli": _fit_labels,
     "categorical": _fit_labels,
     "plackett_luce": _fit_rankings,

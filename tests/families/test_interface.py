@@ -70,7 +70,8 @@ def test_options_of_a_named_base_can_be_set():
         ("negative_binomial", [3, -1, 0], 1, "-1", "normal"),
         ("zero_inflated_poisson", [0, 0.5, 0.25], 2, "0.5", "zero_inflated_beta"),
         ("zero_inflated_gamma", [0, -2, 1], 1, "-2", "normal"),
-        ("zero_inflated_beta", [0, 0.5, 1], 1, "1", "zero_inflated_gamma"),
+        ("zero_inflated_beta", [0, 0.5, 1], 1, "1", "zero_one_inflated_beta"),
+        ("beta", [0.9, 0.5, 1], 1, "1", "zero_one_inflated_beta"),
     ],
 )
 def test_support_error_gives_the_count_a_value_and_a_family(name, y, count, offender, fits):

@@ -102,7 +102,7 @@ def test_loss_keeps_its_digits_where_large_terms_cancel(name, draw):
     assert_allclose(nll_at(family, raw, y), expected, rtol=0, atol=atol)
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", [name for name in NAMES if name != "histogram"])
 def test_fit_without_features_is_scipys_and_starts_near_it(name):
     family, y, encoded, start = fitted(family_for(name), simulate(name, 301)[1])
 

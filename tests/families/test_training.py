@@ -5,10 +5,11 @@ import pytest
 import statsmodels.api as sm
 from numpy.testing import assert_allclose
 from scipy import stats
-from scipy.special import expit
+from scipy.special import expit, logit
 from statsmodels.othermod.betareg import BetaModel
 
 from skprob import DistributionRegressor
+from skprob.distributions import Ordinal
 from skprob.families import BetaFamily, GammaFamily, NegativeBinomialFamily, SinhArcsinhFamily
 from tests.families.cases import NAMES, REGISTERED, estimator_for, family_for, simulate, truth
 
@@ -90,7 +91,8 @@ def test_beta_is_statsmodels(table):
     assert_allclose(dist.a + dist.b, np.exp(glm.params[-1]), rtol=1e-4)
 
 
-@pytest.mark.parametrize("name", NAMES)
+# To a histogram, copies of a row are a heap.
+@pytest.mark.parametrize("name", [name for name in NAMES if name != "histogram"])
 def test_a_whole_weight_is_that_many_copies_of_the_row(name):
     X, y = simulate(name, 300)
     weights = np.random.default_rng(0).integers(4, size=len(y))
@@ -111,6 +113,13 @@ def test_a_log_normal_mean_stays_near_a_few_values(n_rows, seed):
 
 
 def parameter_of(dist, name):
+    if name == "one_share":
+        return dist.one_prob / (1 - dist.zero_prob)
+    if name == "precision":
+        return dist.concentration.sum(axis=1)
+    if isinstance(dist, Ordinal):
+        thresholds = logit(dist.probs.cumsum(axis=1)[:, :-1])
+        return thresholds[:, 0] if name == "loc" else np.diff(thresholds)
     if name != "zero_prob":
         dist = getattr(dist, "base", dist)
     if name == "mean":
@@ -125,13 +134,19 @@ def parameter_of(dist, name):
 def test_a_constant_parameter_alone_is_the_same_in_every_row(name, constant):
     family = family_for(name).set_params(constant=constant)
     X, y = simulate(name, 200)
+    # An ordinal's members are pooled as probabilities, from which no parameter can be read.
     model = DistributionRegressor(
-        family=family, n_members=3, hidden_layer_sizes=8, max_iter=5, early_stopping=False
+        family=family,
+        n_members=1 if name == "ordinal" else 3,
+        hidden_layer_sizes=8,
+        max_iter=5,
+        early_stopping=False,
     )
     dist = model.set_params(random_state=0).fit(X, y).predict_dist(X)
     for each in family.parameters:
         values = parameter_of(dist, each)
-        assert np.allclose(values, values[0], rtol=1e-10, atol=0) == (each == constant)
+        is_constant = each in (constant, "power")  # A Tweedie has one power for all rows.
+        assert np.allclose(values, values[0], rtol=1e-10, atol=0) == is_constant
 
 
 def test_a_student_t_that_never_saw_an_outlier_still_allows_for_one():

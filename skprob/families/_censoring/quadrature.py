@@ -53,7 +53,7 @@ class _Integrand(NamedTuple):
     tolerance: float
     step: float  # between neighbouring values: 1 for counts, and else 0
     first: float  # the range of positions, without the point masses at its ends
-    last: float
+    last: Array  # of one number, which trials set for each row
     whole: Array
     at_ends: Array
     table: Array
@@ -73,12 +73,12 @@ def censor_by_quadrature(
     kernels: Any, calls: Array, raw: Array, y: Array, options: Array, nll: Array, grad: Array,
     scratch: Array,
 ) -> None:  # fmt: skip
-    """y is whether the stage applies to the row, its two positions, and its shifts."""
-    k, m = raw.shape[1], y.shape[1] - 2  # with the entry's last number
+    """y is whether the stage applies to the row, its two positions, its last, and its shifts."""
+    k, m = raw.shape[1], y.shape[1] - 3  # with the entry's last number
     # A tuple, unlike a list, is read without counting references.
     own = kernels[calls[0, 0]], kernels[calls[len(calls) // 2, 0]], kernels[calls[-1, 0]]
     f = _Integrand(
-        own, calls, options, options[1], options[2], options[3], options[4],
+        own, calls, options, options[1], options[2], options[3], np.empty(1),
         options[5 : 5 + m], options[5 + m : 5 + 3 * m], options[5 + 3 * m :],
         np.zeros(m), np.empty(N_NODES), np.empty((N_NODES, k)), np.empty((N_NODES, m)),
         np.empty(N_NODES), np.empty((N_NODES, k)), np.empty(N_NODES), np.empty(k), scratch,
@@ -86,8 +86,9 @@ def censor_by_quadrature(
     mass, outside = np.empty(k + 1), np.empty(k + 1)
     for i in range(len(raw)):
         if y[i, 0]:
+            f.last[0] = min(options[4], y[i, 3])
             for j in range(m - 1):
-                f.shift[j] = y[i, 3 + j]
+                f.shift[j] = y[i, 4 + j]
             for node in range(N_NODES):
                 for j in range(k):
                     f.raw[node, j] = raw[i, j]
@@ -122,12 +123,12 @@ def _probe(f: _Integrand, at: float) -> tuple[float, float]:
     """The slope of the log density, and the width of a first panel from here."""
     step = max(f.step, _PROBE)
     for node in range(3):
-        f.positions[node] = min(max(at, f.first + step), f.last - step) + (node - 1) * step
+        f.positions[node] = min(max(at, f.first + step), f.last[0] - step) + (node - 1) * step
     _evaluate(f, 3)
     slope = (f.log_prob[2] - f.log_prob[0]) / (2 * step)
     bend = abs(f.log_prob[2] - 2 * f.log_prob[1] + f.log_prob[0]) / step**2
     width = 2 * _FALL / (abs(slope) + math.sqrt(slope * slope + 2 * bend * _FALL))
-    if not (f.first < at < f.last and abs(slope) < math.inf):  # Nothing lies further out.
+    if not (f.first < at < f.last[0] and abs(slope) < math.inf):  # Nothing lies further out.
         return 1.0 if at <= max(f.first, 0.0) else -1.0, step
     return slope, min(width, _WIDEST * (1.0 + abs(at)) * N_NODES if f.step else _WIDEST)
 
@@ -137,8 +138,8 @@ def _march(f: _Integrand, at: float, stop: float, way: float, width: float, mass
     """Add to `mass` that from one position to another, which may be an open end."""
     if abs(stop) == math.inf:
         _add_end(f, int(way > 0), mass)
-    end = min(max(stop, f.first), f.last)
-    at = max(at, f.first) if way > 0 else min(at, f.last)
+    end = min(max(stop, f.first), f.last[0])
+    at = max(at, f.first) if way > 0 else min(at, f.last[0])
     found = -math.inf  # the log mass of the panels so far
     for panel in range(_MOST_PANELS):
         left = way * (end - at) + f.step

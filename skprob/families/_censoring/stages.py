@@ -59,7 +59,8 @@ def _wrapper(
 
     def columns(start: Array, stop: Array) -> Array:
         ends = (family._per_unit(end, sides) for end in (start, stop))
-        return np.column_stack([*chart.positions(*ends), shifts])
+        last = np.broadcast_to(family._most(sides) - chart.centre, len(start))
+        return np.column_stack([*chart.positions(*ends), last, shifts])
 
     return stage, columns
 

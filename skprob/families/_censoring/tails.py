@@ -11,7 +11,15 @@ import numpy as np
 
 from skprob._jit import WRAPPER_SIGNATURE, Compiled, compiled
 from skprob._typing import Array, Sides
-from skprob.families import gaussian_mixture, laplace, least_squares, normal, sinh_arcsinh, weibull
+from skprob.families import (
+    gaussian_mixture,
+    histogram,
+    laplace,
+    least_squares,
+    normal,
+    sinh_arcsinh,
+    weibull,
+)
 from skprob.families._censoring.masses import add, enter, remove, reset
 from skprob.families.base import Family
 
@@ -72,6 +80,7 @@ TAILS: dict[Compiled, Compiled] = {
     least_squares._squares: least_squares._squares_tail,
     laplace._laplace: laplace._laplace_tail,
     sinh_arcsinh._sinh_arcsinh: sinh_arcsinh._sinh_arcsinh_tail,
+    histogram._histogram: histogram._histogram_tail,
     weibull._weibull: weibull._weibull_tail,
     gaussian_mixture._gaussian_mixture: gaussian_mixture._gaussian_mixture_tail,
 }
