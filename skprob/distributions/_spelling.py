@@ -12,7 +12,7 @@ from skprob._warn import warn
 _REMEDY = "If they are one, spell them alike, as with .str.strip().str.lower()."
 
 
-def folded(text: str) -> str:
+def plain_spelling(text: str) -> str:
     """Text without its letter case, its padding and its choice among Unicode's forms."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
@@ -44,8 +44,9 @@ def warn_if_misspelt(y: Array, classes: Array) -> None:
 
 def _twins(labels: Iterable[Any], others: Iterable[Any]) -> tuple[Any, Any] | None:
     """One of the labels, and one of the others that reads the same and is not."""
-    by_reading = {folded(str(other)): other for other in others}
+    by_reading = {plain_spelling(str(other)): other for other in others}
     for label in labels:
-        if pd.isna(label) is not True and by_reading.get(key := folded(str(label)), label) != label:
-            return label, by_reading[key]
+        twin = by_reading.get(plain_spelling(str(label)))
+        if twin is not None and pd.isna(label) is not True and twin != label:
+            return label, twin
     return None

@@ -12,9 +12,7 @@ from skprob import (
     GaussianNLLRegressor,
 )
 from skprob.metrics import nll
-
-GLM = {"hidden_layer_sizes": (), "n_bins": 0, "solver": "lbfgs", "alpha": 0, "n_members": 1}
-GLM |= {"early_stopping": False, "random_state": 0}
+from tests.censoring.cases import GLM
 
 
 def gappy(n=600, seed=0):

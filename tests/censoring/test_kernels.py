@@ -8,14 +8,8 @@ from skprob._data.targets import Target
 from skprob._model.observed import Observed
 from skprob._network.objective import Objective
 from skprob.families import LeastSquaresFamily
-from tests.families.cases import REGISTERED, family_for, simulate
-
-ORDERED = [
-    name
-    for name in REGISTERED
-    if family_for(name)._takes_censored and not family_for(name).multivariate
-]
-
+from tests.censoring.cases import ORDERED
+from tests.families.cases import family_for, simulate
 
 def every_kind(y, rng):
     """Exact, right, left and interval rows in turn, some of each with an entry."""
