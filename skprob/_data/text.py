@@ -1,7 +1,6 @@
 """What a column of text stands for: dates, numbers in disguise, or levels spelt in two ways."""
 
 import re
-import unicodedata
 import warnings
 from collections.abc import Iterator
 from contextlib import suppress
@@ -12,6 +11,7 @@ import pandas as pd
 
 from skprob._data.table import Labels
 from skprob._warn import warn
+from skprob.distributions._spelling import plain_spelling
 
 # pandas would also take "2021", "20210818" and "today", which are likelier to be levels.
 _ISO_START = re.compile(r"\d{4}-\d\d-\d\d(?![^T ])|(19|20)\d\d-\d\d$|\d{8}T\d\d")
@@ -84,11 +84,6 @@ def _parsed(texts: pd.Series) -> pd.Series:
         with suppress(ValueError):  # pandas 2 parses a column only from the year 1677 to 2262.
             ticks[j] = pd.Timestamp(datetime.fromisoformat(texts.iloc[j])).asm8
     return pd.Series(ticks, texts.index)
-
-
-def plain_spelling(level: str) -> str:
-    """What is left of a level without its letter case, spacing and choice of Unicode form."""
-    return " ".join(unicodedata.normalize("NFKC", level).casefold().split())
 
 
 def warn_if_misread(column: Labels, declared: bool) -> None:

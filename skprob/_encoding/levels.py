@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from skprob._data.table import Labels
-from skprob._data.text import plain_spelling
 from skprob._typing import Array
 from skprob._warn import warn
+from skprob.distributions._spelling import plain_spelling
 
 _MOST_IN_A_TABLE = 256
 

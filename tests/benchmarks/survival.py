@@ -71,7 +71,10 @@ def peers(X, duration, event, train, test):
             model = fitter(penalizer=penalizer).fit(frame.iloc[train], "T", "E")
             scores[f"{name} {penalizer}"] = -model.score(frame.iloc[test])
 
-    Z, (fit, stop) = Z.to_numpy(), np.split(np.random.default_rng(0).permutation(train), [len(train) * 4 // 5])
+    Z, (fit, stop) = (
+        Z.to_numpy(),
+        np.split(np.random.default_rng(0).permutation(train), [len(train) * 4 // 5]),
+    )
     model = NGBSurvival(verbose=False, random_state=0).fit(
         Z[fit], duration[fit], event[fit], Z[stop], duration[stop], event[stop],
         early_stopping_rounds=50,
@@ -142,7 +145,9 @@ def cost():
         high = np.where(y > other, np.maximum(y, np.roll(other, 1)), y)
         targets = y, censored(low, event=y <= other), censored(low, high)
         model = cases.estimator_for(name)
-        plain, *others = np.min([[cpu_seconds(model, X, each) for each in targets] for _ in "ab"], axis=0)
+        plain, *others = np.min(
+            [[cpu_seconds(model, X, each) for each in targets] for _ in "ab"], axis=0
+        )
         print(f"{name:32} {plain:.2f} s", *(f"{each / plain:.2f}" for each in others), flush=True)
 
 

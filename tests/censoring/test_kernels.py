@@ -11,6 +11,7 @@ from skprob.families import LeastSquaresFamily
 from tests.censoring.cases import ORDERED
 from tests.families.cases import family_for, simulate
 
+
 def every_kind(y, rng):
     """Exact, right, left and interval rows in turn, some of each with an entry."""
     low, high = np.sort([y, rng.permutation(y)], axis=0)
