@@ -29,7 +29,8 @@ class GaussianNLLRegressor(NetworkRegressor):
     ----------
     scale : float or list of float, optional
         The noise level of y, or of each of its columns, if it is known. By default it is measured
-        from the held-out residuals, or from the training ones if no rows are held out.
+        from the held-out residuals, or from the training ones if no rows are held out. With
+        a censored y it is learned by likelihood.
     ...and the shared ones
 
     Attributes
@@ -75,7 +76,11 @@ class GaussianNLLRegressor(NetworkRegressor):
     @property
     def scale_(self) -> float | Array:
         """The noise level, in y's units."""
-        scales = [family.scale_ for family in self._fitted().heads.families]
+        model = self._fitted()
+        if isinstance(model.heads.families[0], NormalFamily):  # It was learned from a censored y.
+            (raw,) = model.raw(model.schema.read(model.schema.blank_row()))
+            return float(model.heads.families[0].pool(raw.outputs).scale[0])
+        scales = [family.scale_ for family in model.heads.families]
         return np.array(scales) if len(scales) > 1 else scales[0]
 
     def _families(self, target: Target) -> list[Family]:

@@ -177,8 +177,10 @@ def accuracy(y: Array, predicted: Array, weights: Array) -> float:
 
 def _class_factors(rule: Any, y: Array, sample_weight: Array) -> Array:
     """The weight of each row's class."""
-    codes, labels = pd.factorize(y, use_na_sentinel=False)
+    codes, labels = pd.factorize(y)
     if rule == "balanced":
-        totals = np.bincount(codes, sample_weight)[codes]
-        return sample_weight.sum() / len(labels) / np.where(totals > 0, totals, np.inf)
-    return np.array([rule.get(label, 1) for label in labels.tolist()], dtype=np.float64)[codes]
+        totals = np.bincount(codes[codes >= 0], sample_weight[codes >= 0])
+        factors = totals.sum() / max(len(labels), 1) / np.where(totals > 0, totals, np.inf)
+    else:
+        factors = np.array([rule.get(label, 1) for label in labels.tolist()], dtype=np.float64)
+    return np.append(factors, 1.0)[codes]  # A gap has no class.

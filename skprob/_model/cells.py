@@ -3,8 +3,12 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from skprob._typing import Array
+from skprob.distributions._censored import is_censored
+from skprob.families._censoring.bounds import stand_ins
+from skprob.families.support import REAL
 
 
 class Grid(NamedTuple):
@@ -19,8 +23,25 @@ class Grid(NamedTuple):
         width = float(upper - lower or y.std() or abs(y[0]) or 1) / 10
         return cls(0.5, max(1, round(width))) if (y == np.round(y)).all() else cls(0.0, width)
 
+    @classmethod
+    def for_censored(cls, y: Array, counts: bool) -> "Grid":
+        """Fine cells, of which few straddle a bound."""
+        lower, upper = np.quantile(values := stand_ins(y, REAL), [0.25, 0.75])
+        width = float(upper - lower or values.std() or abs(values[0]) or 1) / 300
+        return cls(0.5, 1) if counts else cls(0.0, width)
+
     def nll(self, dist: Any, y: Array) -> Array:
-        """−log P(the cell that holds y), for each row."""
+        """For each row, −log P(the cell that holds y) or of its bounds, and zero for a gap."""
+        if not is_censored(y):
+            gaps = pd.isna(y)
+            return np.where(gaps, 0.0, self._of_cells(dist, np.where(gaps, 0, y).astype(float)))
+        start = np.maximum(np.nextafter(y["lower"] - self.edge, -np.inf), y["entry"] + self.edge)
+        between = -dist._log_between(start, y["upper"] + self.edge)
+        exact = y["lower"] == y["upper"]
+        loss = np.where(exact, self._of_cells(dist, np.where(exact, y["lower"], 0)), between)
+        return np.where(loss < np.inf, loss + dist.logsf(y["entry"] + self.edge).clip(-1e300), loss)
+
+    def _of_cells(self, dist: Any, y: Array) -> Array:
         cell = np.ceil((y - self.edge) / self.width)
         ends = self.edge + self.width * np.array([cell - 1, cell])
         below, above = dist.logcdf(ends), dist.logsf(ends)

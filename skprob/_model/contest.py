@@ -8,9 +8,10 @@ import pandas as pd
 
 from skprob._data.targets import Target
 from skprob._model.cells import Grid
-from skprob._model.entrants import label_family, number_families
+from skprob._model.entrants import censored_families, label_family, number_families
 from skprob._model.faults import limits_of, stray_mass, wild_r2
 from skprob._typing import Array, Sides
+from skprob.distributions._censored import is_censored
 from skprob.families._registry import make_family
 from skprob.families.support import REAL
 
@@ -49,9 +50,17 @@ class Contest:
     @classmethod
     def open(cls, target: Target, j: int, sides: Sides, needs_mean: bool) -> "Contest":
         column, label = target.columns[j], target.label(j)
+        if is_censored(column):
+            names = censored_families(column, sides)
+            counts = any(make_family(name).support.integer for name in names)
+            limits = 0.0 if column["lower"].min() >= 0 else -np.inf, np.inf
+            return cls(names, Grid.for_censored(column, counts), limits, "exposure" in sides)
         if family := label_family(column, label, target.orders.get(target.keys[j])):
             return cls([family])
-        y = REAL.check(column, label, "normal")
+        if not (rows := ~pd.isna(column)).any():
+            return cls(["normal"])  # Its fit will say what is wrong.
+        y = REAL.check(column[rows], label, "normal")
+        sides = {role: values[rows] for role, values in sides.items()}
         if (names := number_families(y, sides, len(target.columns) == 1)) == ["bernoulli"]:
             return cls(names)
         return cls(names, Grid.of(y), limits_of(y), "exposure" in sides, needs_mean)

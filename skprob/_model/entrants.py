@@ -7,9 +7,10 @@ import pandas as pd
 
 from skprob._typing import Array, Sides
 from skprob._warn import warn
-from skprob.families import OrdinalFamily
+from skprob.families import Family, OrdinalFamily
+from skprob.families._censoring.bounds import outside, stand_ins
 from skprob.families._registry import FAMILIES, ZERO_INFLATED, make_family
-from skprob.families.support import AMOUNT_SIZE, COUNT
+from skprob.families.support import AMOUNT_SIZE, COUNT, REAL, Support
 
 _FEW_LABELS = 20
 # What may stand around a number: signs of money, separators, brackets, and a word such as "kg".
@@ -44,6 +45,31 @@ def number_families(y: Array, sides: Sides, is_alone: bool) -> list[str]:
     counting = [name for name in scaled if families[name].support.integer]
     is_small = not y.any() or np.median(y[y != 0]) < AMOUNT_SIZE
     return (is_small and counting) or scaled or suited
+
+
+def censored_families(y: Array, sides: Sides) -> list[str]:
+    """Of the families that suit the values that were seen, those that all the bounds allow."""
+    exact = y["lower"] == y["upper"]
+    seen = y["lower"][exact] if exact.any() else np.unique(stand_ins(y, REAL))
+    names = number_families(seen, sides, is_alone=True)
+    if "lognormal" in names:  # The values that were seen no longer show the Weibull's skew.
+        names = list(dict.fromkeys([*names, "weibull"]))
+    # Whole numbers are rounded times if they are large, and visits if they bound an interval.
+    is_open = np.isinf(y["lower"]) | np.isinf(y["upper"])
+    may_count = (exact | is_open).all() and (np.median(seen) < AMOUNT_SIZE or not seen.all())
+    below, above = y["upper"][np.isinf(y["lower"])], np.isinf(y["upper"]).any()
+
+    def is_possible(family: Family) -> bool:
+        return family._takes_censored and not outside(y, family.support).any()
+
+    def is_likely(support: Support) -> bool:
+        """An open end says that y goes on, as it does below a Tobit's zero."""
+        goes_on = (below > support.lower).all() and not (above and support.upper < np.inf)
+        return bool(goes_on and (may_count or not support.integer))
+
+    possible = [name for name in names if is_possible(make_family(name))]
+    likely = [name for name in possible if is_likely(make_family(name).support)]
+    return likely or possible or ["poisson" if names == ["bernoulli"] else names[0]]
 
 
 def _check_text(values: pd.Series, label: str) -> None:

@@ -105,7 +105,7 @@ def _losses(model: Model, member: int, data: Dataset, contests: list[Contest]) -
     """One member's loss on each row, for each contested column."""
     marginals = replace(model, members=model.members.only(member)).marginals(data.table)
     return {
-        j: contest.grid.nll(marginals[j], data.target.columns[j].astype(np.float64))
+        j: contest.grid.nll(marginals[j], data.target.columns[j])
         for j, contest in enumerate(contests)
         if contest.grid
     }

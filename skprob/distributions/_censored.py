@@ -13,7 +13,7 @@ _FIELDS = np.dtype([("lower", np.float64), ("upper", np.float64), ("entry", np.f
 
 
 def censored(
-    lower: ArrayLike,
+    lower: ArrayLike | None,
     upper: ArrayLike | None = None,
     *,
     event: ArrayLike | None = None,
@@ -55,7 +55,12 @@ def censored(
     """
     if upper is not None and event is not None:
         raise ValueError("Give censored an upper bound or event=, not both.")
-    given = {"lower": lower, "upper": upper, "event": event, "entry": entry}
+    given = {
+        "lower": np.nan if lower is None else lower,
+        "upper": upper,
+        "event": event,
+        "entry": entry,
+    }
     columns = _columns({name: each for name, each in given.items() if each is not None})
     low, start = columns["lower"], columns.get("entry", np.array(-np.inf))
     high = columns.get("upper", low)

@@ -8,18 +8,8 @@ from skprob._data.targets import Target
 from skprob._model.observed import Observed
 from skprob._network.objective import Objective
 from skprob.families import LeastSquaresFamily
-from tests.censoring.cases import ORDERED
+from tests.censoring.cases import ORDERED, every_kind
 from tests.families.cases import family_for, simulate
-
-
-def every_kind(y, rng):
-    """Exact, right, left and interval rows in turn, some of each with an entry."""
-    low, high = np.sort([y, rng.permutation(y)], axis=0)
-    kind = np.where(low < high, np.arange(len(y)) % 4, 0)
-    lower = np.choose(kind, [high, high, np.nan, low])
-    upper = np.choose(kind, [high, np.nan, high, high])
-    late = (rng.random(len(y)) < 0.4) & (low < high)
-    return censored(lower, upper, entry=np.where(late, low, np.nan))
 
 
 class Loss:
@@ -66,3 +56,17 @@ def test_a_known_scale_enters_the_loss():
     loss = Loss(LeastSquaresFamily(2.5), every_kind(rng.normal(40, 9, 40), rng))
     loss.family._settle(1.0)
     np.testing.assert_allclose(loss(loss.start)[0], loss.exact(loss.start), rtol=1e-9)
+
+
+@pytest.mark.parametrize("name", ORDERED)
+def test_a_row_far_in_a_tail_has_a_finite_loss_and_pulls_toward_it(name):
+    family, values = family_for(name), simulate(name, 200)[1]
+    if family._takes_trials or family.support.upper < np.inf:
+        pytest.skip("It has no far tail.")
+    far = np.round(np.abs(values).max() * np.array([3, 100, 1e4, 1e7]))
+    loss = Loss(family, censored(far, np.inf), solver="adam", fit_to=values)
+    nll, grad = loss(loss.start)
+    assert np.isfinite(grad).all()
+    assert (np.diff(nll) > 0).all()
+    step = 1e-3 * grad / np.abs(grad).max(axis=1, keepdims=True)
+    assert (loss(loss.start - step)[0] < nll).all()

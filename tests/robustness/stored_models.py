@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 from sklearn.exceptions import ConvergenceWarning
 
-from skprob import DistributionRegressor
+from skprob import DistributionRegressor, censored
 from skprob._format import FORMAT
 from skprob.calibration import CalibratedRegressorCV
 from skprob.families import StudentTFamily, VonMisesFamily
@@ -76,6 +76,11 @@ def with_a_void():
     return model, pd.DataFrame({"x": np.linspace(X["x"].min(), X["x"].max(), 12)})
 
 
+def of_censored(name):
+    X, y = features(), target(name)
+    return tiny(name).fit(X, censored(y, event=np.arange(N_ROWS) % 3 > 0)), X
+
+
 def calibrated(name):
     X = features()
     return CalibratedRegressorCV(tiny(name), cv=2).fit(X, target(name)), X
@@ -98,6 +103,7 @@ MODELS = {
     "deep": partial(of_family, "normal", hidden_layer_sizes=(4, 3), activation="relu"),
     "glm": partial(of_family, "gamma", hidden_layer_sizes=(), n_bins=0, solver="lbfgs"),
     "streamed": partial(of_family, "normal", "partial_fit"),
+    "censored": partial(of_censored, "weibull"),
     "calibrated": partial(calibrated, "gamma"),
 }
 
