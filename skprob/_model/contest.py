@@ -13,7 +13,7 @@ from skprob._model.faults import limits_of, stray_mass, wild_r2
 from skprob._typing import Array, Sides
 from skprob.distributions._censored import is_censored
 from skprob.families._registry import make_family
-from skprob.families.support import REAL
+from skprob.families.support import COUNT, REAL
 
 _CLEAR_LOSS = 0.02  # nats behind the leader, beyond two standard errors
 _NO_COUNT = 20.0  # nats by which the Poisson trails, where the variance is some 40 times the mean
@@ -45,6 +45,7 @@ class Contest:
     needs_mean: bool = False
     rounds: list[dict[str, float]] = field(default_factory=list)
     faulty: set[str] = field(default_factory=set)  # in their latest fit
+    strayed: set[str] = field(default_factory=set)  # beyond the limits, in any fit
     last_choices: set[str] = field(default_factory=set)  # They must win clearly.
 
     @classmethod
@@ -63,7 +64,10 @@ class Contest:
         sides = {role: values[rows] for role, values in sides.items()}
         if (names := number_families(y, sides, len(target.columns) == 1)) == ["bernoulli"]:
             return cls(names)
-        return cls(names, Grid.of(y), limits_of(y), "exposure" in sides, needs_mean)
+        contest = cls(names, Grid.of(y), limits_of(y), "exposure" in sides, needs_mean)
+        if y.min() == 0 and COUNT.contains(y).all():  # A count's own families have a pmf.
+            contest.last_choices.add("histogram")
+        return contest
 
     def entrant(self, number: int) -> Any:
         return self.entrants[min(number, len(self.entrants) - 1)]
@@ -72,6 +76,7 @@ class Contest:
         """Note whether a fit has a fault on the training rows that rules it out."""
         self.faulty.discard(name)
         strays = np.isfinite(self.limits[0]) and stray_mass(dist, self.limits) > most_stray
+        self.strayed |= {name} if strays else set()
         if strays or (self.needs_mean and wild_r2(dist, y, weights) is not None):
             self.faulty.add(name)
 
@@ -80,12 +85,17 @@ class Contest:
         means = {name: scores.mean(name) for name in scores.losses}
         if self.exposed and means.get("poisson", -np.inf) > min(means.values()) + _NO_COUNT:
             # Whole dollars fit a negative binomial as well as a gamma, and are no counts for that.
-            self.last_choices = {name for name in means if make_family(name).support.integer}
+            self.last_choices |= {name for name in means if make_family(name).support.integer}
         ranked = sorted(means, key=lambda name: (name in self.faulty, means[name]))
         sound = [name for name in ranked if name not in self.faulty] or ranked
         close = [sound[0], *(name for name in sound[1:] if scores.is_close(name, sound[0]))]
         leader, *others = sorted(close, key=self.last_choices.__contains__)
         rivals = [name for name in others if name == "normal"] + others[:1]
+        best = min(means, key=means.__getitem__)
+        if not self.rounds and best in self.strayed and "histogram" not in means:
+            # y may have a shape that the families within its limits lack. A histogram takes any.
+            rivals.insert(0, "histogram")
+            self.last_choices.add("histogram")
         self.entrants = list(dict.fromkeys([leader, *rivals]))[:places]
         self.rounds.append(means)
 

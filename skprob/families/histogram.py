@@ -21,6 +21,7 @@ from skprob.families._binning import (
 )
 from skprob.families._reweighting import weight_by_scale
 from skprob.families.base import Family, bounded, kernel
+from skprob.families.support import SHARE
 
 _LOC = (-20.0, 20.0)
 _LOG_SCALE = (-6.0, 4.0)
@@ -210,12 +211,16 @@ class HistogramFamily(Family):
         return np.array([shares, offsets, self.scores_, output, first, second])
 
     def _suits(self, y: Array) -> bool:
-        """Ratings, and heaps other than at zero: values far more common than their neighbours."""
+        """Ratings, and heaps: values far more common than their neighbours.
+
+        Other families have a heap at zero, and for a share at one.
+        """
         values, counts = np.unique(y, return_counts=True)
         if len(heaps_of(y)) == len(values):
             return len(values) > 1 and not (values[0] == 0 and (np.diff(counts[:4]) < 0).all())
         beside = np.maximum(np.append(counts[1:], 0), np.append(0, counts[:-1]))
-        return bool(((counts > np.maximum(3 * beside, max(9, len(y) / 30))) & (values != 0)).any())
+        heaps = values[counts > np.maximum(3 * beside, max(9, len(y) / 30))]
+        return not np.isin(heaps, [0, 1] if SHARE.contains(y).all() else [0]).all()
 
     def _locating(self) -> Array:
         return np.arange(len(self.raw_names())) == 0
