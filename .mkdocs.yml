@@ -11,6 +11,7 @@ nav:
   - Getting started: index.md
   - Guide:
       - Which family for which target: families.md
+      - Censored and missing targets: censoring.md
       - From likelihood to loss: likelihood.md
       - Checking a model: checking.md
       - How tables are read: tables.md

@@ -75,6 +75,7 @@ MAKERS = {
     "beta": lambda d: Beta(2 * d.positive(), 1 + d.positive()),
     "von_mises": lambda d: VonMises(100 * d.real(), 3 * d.positive(), period=360),
     "transformed": lambda d: Transformed(Normal(d.real(), d.positive() / 2), LOG),
+    "truncated": lambda d: Normal(d.real(), d.positive()).truncate(-1, 2),
     "poisson": lambda d: Poisson(5 * d.positive()),
     "negative_binomial": lambda d: NegativeBinomial(5 * d.positive(), d.positive() / 2),
     "inflated_gamma": lambda d: ZeroInflated(d.chance(), MAKERS["gamma"](d)),

@@ -47,7 +47,8 @@ def _histogram_tail(
     raw: Array, y: Array, options: Array, nll: Array, grad: Array, scratch: Array
 ) -> None:
     for i in range(len(raw)):
-        part = y[i, 1] if y[i, 2] < 0 else 1.0 - y[i, 1]
+        # Far into a tail's bin, the part rounds to nothing. It must still pull that bin up.
+        part = max(y[i, 1] if y[i, 2] < 0 else 1.0 - y[i, 1], 1e-16)
         nll[i] = _loss(raw, i, options, int(y[i, 0]), part, y[i, 2], grad, scratch)
 
 

@@ -90,7 +90,7 @@ def peers(X, duration, event, train, test):
 
 
 def quality():
-    for name in TABLES:
+    for name in sys.argv[2:] or TABLES:
         X, duration, event = read(name)
         y, folds, chosen = censored(duration, event=event), [], []
         for train, test in KFold(5, shuffle=True, random_state=0).split(X):

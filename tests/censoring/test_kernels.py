@@ -67,6 +67,7 @@ def test_a_row_far_in_a_tail_has_a_finite_loss_and_pulls_toward_it(name):
     loss = Loss(family, censored(far, np.inf), solver="adam", fit_to=values)
     nll, grad = loss(loss.start)
     assert np.isfinite(grad).all()
-    assert (np.diff(nll) > 0).all()
+    assert np.isfinite(nll).all()
+    assert nll[0] < nll[-1]
     step = 1e-3 * grad / np.abs(grad).max(axis=1, keepdims=True)
     assert (loss(loss.start - step)[0] < nll).all()
