@@ -8,13 +8,14 @@ from numpy.typing import ArrayLike
 
 from skprob._typing import Array
 from skprob.distributions._atoms import DensityWithAtoms
-from skprob.distributions._checks import quietly
+from skprob.distributions._checks import levels, quietly
 from skprob.distributions._compound import Claims
-from skprob.distributions._numerics import maximise, weighted
+from skprob.distributions._numerics import blocks, maximise, weighted
 from skprob.distributions._search import picked
 from skprob.distributions.poisson import Poisson
 
 _BLOCK_ROWS = 2048
+_VALUES_A_SEARCH = 50_000
 
 
 class Tweedie(DensityWithAtoms):
@@ -108,6 +109,14 @@ class Tweedie(DensityWithAtoms):
 
     def _isf(self, q: Array) -> Array:
         return self._quantile(1 - q, q)
+
+    def quantile(self, q: ArrayLike) -> Array:
+        # A search has a high fixed cost, so several levels share one.
+        q = levels(q)
+        result = np.empty((q.size, len(self)))
+        for block in blocks(q.size, 1 + _VALUES_A_SEARCH // max(len(self), 1)):
+            result[block] = self.ppf(q.reshape(-1, 1)[block])
+        return result.T.reshape(len(self), *q.shape)
 
     def _crps(self, y: Array) -> Array:
         unit = self._unit()

@@ -70,7 +70,8 @@ def split(coarse: Array, rows: Array) -> tuple[Array, Array]:
     is_split = (rows > 0.5) & (widths > 1e-9 * np.abs(coarse[1:])) & np.isfinite(widths)
     for end, beside in (0, 1), (-1, -2):  # A tail takes its scale from the bin beside it.
         is_split[beside] &= np.isfinite(coarse[end])
-    parts = np.where(is_split, max(_BINS // max(is_split.sum(), 1), 1), 1)
+    most = min(_BINS, round(rows.sum()))
+    parts = np.where(is_split, max(most // max(is_split.sum(), 1), 1), 1)
     steps = [
         np.arange(n) / n * width if n > 1 else [0] for n, width in zip(parts, widths, strict=True)
     ]

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from skprob._typing import Array
-from skprob.distributions import MultivariateNormal, ZeroInflated
+from skprob.distributions import Histogram, MultivariateNormal, ZeroInflated
 from skprob.distributions._reweighted import unweighted
 from skprob.plot import _style
 from skprob.plot._feature import whole_numbers
@@ -58,6 +58,8 @@ def draw_numbers(ax: Axes, dist: Any, name: Hashable, note: str | None, kwargs: 
             shade = {"color": style["color"], "alpha": 0.3, "linewidth": 0}
             ax.fill_between(x, height, where=_inside(row, x), label=_interval(row, label), **shade)
         ceilings.append(height.max() if counts else _ceiling(row, x, height))
+        if isinstance(dist, Histogram) and high > low:  # The little between heaps must look it.
+            ceilings.append(1 / (high - low))
 
     ax.set(xlabel=_style.plain(name), ylabel="Probability" if counts else "Density")
     ax.set_ylim(0, max(top, _HEADROOM * max(ceilings)) or 1)

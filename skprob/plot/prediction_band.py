@@ -178,8 +178,8 @@ class PredictionBandDisplay:
         levels, marginal = _levels(coverage), _inputs.one_output(dist, output)
         if not isinstance(marginal, UnivariateDistribution):
             raise ValueError(
-                f"A {type(marginal).__name__} has no quantiles, so there is no band to draw. Use "
-                "dist.plot(), ParameterDependenceDisplay or DistributionCalibrationDisplay."
+                f"A {type(marginal).__name__} is not over numbers, so there is no band to draw. "
+                "Use dist.plot(), ParameterDependenceDisplay or DistributionCalibrationDisplay."
             )
         target = _inputs.target_name(dist, output, y_true)
         y = None
