@@ -27,6 +27,7 @@ _OWN_ESTIMATORS = {
     "normal": skprob.HeteroscedasticRegressor,
     "bernoulli": skprob.BernoulliClassifier,
     "categorical": skprob.CategoricalClassifier,
+    "ordinal": skprob.OrdinalClassifier,
 }
 
 
@@ -82,7 +83,7 @@ def assert_finite(model, X):
         values["predict_log_proba"] = model.predict_log_proba(X)
     else:
         values |= {"predict": model.predict(X), "sample": dist.sample(random_state=0)}
-    if hasattr(dist, "interval"):
+    if hasattr(dist, "interval") and not hasattr(dist, "classes"):
         values["interval"] = dist.interval(0.9)
     assert [key for key, value in values.items() if not np.isfinite(value).all()] == []
 

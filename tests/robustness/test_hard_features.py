@@ -74,7 +74,7 @@ def test_more_columns_than_rows(name):
 @pytest.mark.parametrize("n_rows", [2, 3, 10])
 def test_a_handful_of_rows(name, n_rows):
     X, y = simulate("gamma" if name == "auto" else name, 100)
-    y[:2] = [0, 1] if name in ("bernoulli", "categorical") else y[:2]
+    y[:2] = [0, 1] if name in ("bernoulli", "categorical", "ordinal") else y[:2]
     with pytest.warns(UserWarning, match=f"With only {n_rows} rows"):  # noqa: PT031
         if n_rows == 2:  # A member trains on one row, whose likelihood has no maximum.
             warnings.filterwarnings("ignore", "Training diverged")

@@ -19,12 +19,15 @@ from tests.robustness.helpers import (
 
 pytestmark = pytest.mark.filterwarnings("error", IGNORE_CUT_OFF)
 
-LABELS = ["bernoulli", "categorical"]
-NUMBERS = [name for name in NAMES if name not in [*LABELS, "multivariate_normal", "plackett_luce"]]
+LABELS = ["bernoulli", "categorical", "ordinal"]
+LABELS_OR_VECTORS = [*LABELS, "multivariate_normal", "plackett_luce", "dirichlet"]
+NUMBERS = [name for name in NAMES if name not in LABELS_OR_VECTORS]
 COUNTS = [name for name in NUMBERS if family_for(name).support.integer]
-PROPORTIONS = ["beta", "zero_inflated_beta"]
-UNBOUNDED = [name for name in NUMBERS if name not in [*PROPORTIONS, "von_mises"]]
+PROPORTIONS = ["beta", "zero_inflated_beta", "zero_one_inflated_beta"]
+SUCCESSES = ["binomial", "beta_binomial"]
+UNBOUNDED = [name for name in NUMBERS if name not in [*PROPORTIONS, *SUCCESSES, "von_mises"]]
 WITH_ZEROS = [name for name in NUMBERS if family_for(name).support.contains(0)]
+WITH_ZEROS.remove("zero_one_inflated_beta")  # It needs a value between its ends.
 X = np.random.default_rng(0).uniform(-1, 1, (600, 3))
 
 
@@ -104,6 +107,8 @@ def test_one_wild_y_leaves_the_other_rows_predicted(name, row):
     assert_finite(model, X_new[:50])
     # Both models scale the clean rows alike.
     scaled, clean = (each.family_.encode(y_new) for each in (model, clean_model(name)))
+    if name == "histogram":  # It encodes a value as its bin, and the place within that.
+        scaled, clean = scaled[:, :1], clean[:, :1]
     np.testing.assert_allclose(scaled.std(axis=0), clean.std(axis=0), rtol=0.02)
     assert (np.abs(scaled - clean).mean(axis=0) <= 0.03 * clean.std(axis=0)).all()
     if name == "student_t":
@@ -114,11 +119,13 @@ def test_one_wild_y_leaves_the_other_rows_predicted(name, row):
     assert (np.median(distance, axis=0) < y_new.std(axis=0)).all()
 
 
-@pytest.mark.parametrize("name", COUNTS)
+# A beta-binomial's tails are refused beyond ten million trials.
+@pytest.mark.parametrize("name", [name for name in COUNTS if name != "beta_binomial"])
 def test_counts_in_the_millions(name):
     rate = 5e6 * np.exp(X[:, 0])
     y = np.random.default_rng(1).poisson(rate)
-    model = model_for(name).fit(X[:500], y[:500])
+    options = {"family__trials": 10**9} if name == "binomial" else {}
+    model = model_for(name).set_params(**options).fit(X[:500], y[:500])
     assert_finite(model, X[500:520])
     assert np.median(np.abs(model.predict(X[500:]) / rate[500:] - 1)) < 0.02
 
@@ -146,9 +153,10 @@ def test_separable_classes(name, params):
 
 @pytest.mark.parametrize("name", LABELS)
 def test_a_class_with_one_row_is_possible_but_unlikely(name):
-    y = np.where((X[:, 0] > 0) & (name == "categorical"), "a", "b")
+    y = np.where((X[:, 0] > 0) & (name != "bernoulli"), "a", "b")
     y[0] = "z"
-    model = model_for(name, n_members=5).fit(X, y)
+    order = {"classes": list("abz")} if name == "ordinal" else {}
+    model = model_for(name, n_members=5, **order).fit(X, y)
     assert_finite(model, X)
     assert model.classes_[-1] == "z"
     assert 1e-5 < model.predict_proba(X)[:, -1].mean() < 0.02

@@ -71,12 +71,15 @@ def targets(name):
     n_rows, support = st.integers(2, 20), family_for(name).support
     if name == "plackett_luce":
         return st.lists(st.permutations([1, 2, 3, np.nan]), min_size=2).map(np.array)
-    if name in ("bernoulli", "categorical"):
+    if name in ("bernoulli", "categorical", "ordinal"):
         labels = st.lists(st.integers(0, 1 if name == "bernoulli" else 9), max_size=20)
         return labels.map(lambda drawn: np.array([0, 1, *drawn]))
+    if name == "dirichlet":
+        parts = arrays(float, st.tuples(n_rows, st.just(3)), elements=st.floats(1e-15, 1e15))
+        return parts.map(lambda y: y / y.sum(axis=1, keepdims=True))
     values = st.floats(1e-30, min(support.upper, 1e30), exclude_max=True)
     if support.integer:
-        values = st.integers(0, 10**15).map(float)
+        values = st.integers(0, getattr(family_for(name), "trials", 10**15)).map(float)
     elif support.lower < 0:
         values |= values.map(np.negative)
     if support.contains(0):
@@ -90,7 +93,7 @@ def targets(name):
 @given(data=st.data())
 def test_any_target_in_the_support_gives_finite_predictions(name, data):
     y = data.draw(targets(name))
-    assume(y.any() or name not in ZEROS_APART)
+    assume(y.any() or name not in [*ZEROS_APART, "zero_one_inflated_beta"])
     X = np.linspace(0, 1, len(y))[:, None]
     weights = data.draw(st.none() | arrays(float, len(y), elements=st.floats(1e-6, 1e6)))
     model = tiny(name, solver=data.draw(st.sampled_from(["adam", "lbfgs"]))).fit(X, y, weights)
@@ -106,10 +109,11 @@ def test_any_parameters_that_a_network_can_give_make_a_sound_distribution(name, 
     shape = 2, 3, len(family.raw_names())
     raw = data.draw(arrays(float, shape, elements=st.floats(-30, 30) | st.floats(-1e12, 1e12)))
     dist = family.pool(raw)
-    assert all(np.isfinite(values).all() for values in parameters(dist).values())
+    finite = {key: np.isfinite(values).all() for key, values in parameters(dist).items()}
+    assert all(finite[key] for key in finite.keys() - {"edges"})  # A histogram's tails are open.
     assert np.isfinite(dist.entropy()).all()
     assert not np.isnan(dist.log_prob(dist.sample(random_state=0))).any()
-    if hasattr(dist, "ppf") and name != "von_mises":
+    if hasattr(dist, "ppf") and name not in ("von_mises", "ordinal"):
         quantiles = dist.quantile([0.05, 0.5, 0.95])
         assert np.isfinite([dist.mean(), *quantiles.T]).all()
         assert (np.diff(quantiles) >= 0).all()
