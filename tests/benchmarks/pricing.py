@@ -28,7 +28,8 @@ def motor(n, bends):
         log_rate += np.exp((18 - age) / 8) * (1 + 0.5 * power) + 0.5 * (age > 72)
     cost = rng.gamma(1.2 * rng.poisson(years * np.exp(log_rate)), np.exp(log_size) / 1.2)
     region = pd.Categorical(np.array(list("ABCDEFGH"))[region])
-    return pd.DataFrame(dict(age=age, power=power, bonus=bonus, region=region, years=years)), cost
+    columns = {"age": age, "power": power, "bonus": bonus, "region": region, "years": years}
+    return pd.DataFrame(columns), cost
 
 
 def medical():
