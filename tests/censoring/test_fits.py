@@ -92,6 +92,13 @@ def test_every_door_learns_the_uncensored_lifetime(door):
     assert model.score(X, y) == concordance(y, dist) > 0.7
 
 
+def test_rows_that_are_nearly_always_censored_keep_a_sane_spread():
+    X, y, life = lifetimes(3000)
+    dist = DistributionRegressor("weibull", **QUICK).fit(X, y).predict_dist(X)
+    best = -stats.weibull_min(1.5, 0, 100 * np.exp(0.7 * X[:, 0])).logpdf(life).mean()
+    assert nll(life, dist) < best + 0.1
+
+
 def test_a_censored_y_passes_through_pipelines_and_searches():
     X, y, _ = lifetimes()
     pipeline = make_pipeline(StandardScaler(), DistributionRegressor("weibull", **QUICK))

@@ -9,6 +9,7 @@ from skprob._typing import Array, Sides
 from skprob.distributions._censored import reach
 from skprob.families._censoring.chart import Chart
 from skprob.families._censoring.quadrature import censor_by_quadrature, options_for_quadrature
+from skprob.families._censoring.steadying import PULL, pull_spreads_together
 from skprob.families._censoring.tails import TAILS, censor_by_tails, columns_for_tails
 from skprob.families.base import Family
 
@@ -20,7 +21,7 @@ def censored_stages(
     family: Family, y: Array, stand_ins: Array, sides: Sides, solver: str
 ) -> list[Stage]:
     """The family's own; then one that puts P(lower ≤ Y ≤ upper) in the place of a censored row's
-    likelihood; one that divides by P(Y > entry); and last those that only reweight the gradient.
+    likelihood; one that divides by P(Y > entry); and last those that only steer the gradient.
     """
     own, support = family._stages(), family.support
     wrapper, columns = _wrapper(family, stand_ins, sides, _TOLERANCES[solver])
@@ -42,6 +43,10 @@ def censored_stages(
         stages.append(stage(rows, y["entry"], np.full(len(y), np.inf), is_condition=True))
     if solver == "adam":
         stages += [Stage(*each) for each in family._training_stages() if each[0] not in dict(own)]
+        shifts, is_open = family._widening()[1], np.isinf(y["lower"]) | np.isinf(y["upper"])
+        if shifts.any() and is_open.any():
+            pulls = PULL / np.where(shifts, shifts**2, np.inf)
+            stages.append(Stage(pull_spreads_together, pulls, is_open[:, None]))
     return stages
 
 
