@@ -18,7 +18,8 @@ from skprob.families._censoring.rules import GAUSS, N_NODES, node_of, panel_sum
 
 _LARGEST_COUNT = 2.0**42  # within the chart's reach
 _PROBE = 1e-4  # the step of a finite difference in t
-_FALL = 10.0  # of the log density over a first panel
+_FALL = 12.0  # of the log density over a first panel
+_NEAR = 2.0  # first panels: a bound within so many is marched to, even over the peak
 _WIDEST = 4.0  # first panel in t
 _MOST_PANELS = 80
 
@@ -101,12 +102,17 @@ def _between(f: _Integrand, low: float, high: float, mass: Array, outside: Array
     """The mass from one position to another, both included."""
     reset(mass, -math.inf)
     reset(outside, -math.inf)
+    is_short = min(high, f.last[0]) - max(low, f.first) < N_NODES
+    if f.step and is_short and min(abs(low), abs(high)) < math.inf:  # A few counts need no probe.
+        start, stop, way = (low, high, 1.0) if low > -math.inf else (high, low, -1.0)
+        _march(f, start, stop, way, float(N_NODES), mass)
+        return
     widths = (0.0, 0.0)
     for way in (1.0, -1.0):
         near, far = (low, high) if way > 0 else (high, low)
         if abs(near) < math.inf:
             slope, width = _probe(f, near)
-            if way * slope < 0 or abs(far - near) <= width / 2:
+            if way * slope < 0 or abs(far - near) <= _NEAR * width:
                 _march(f, near, far, way, width, mass)
                 return
             widths = (width, 0.0) if way > 0 else (widths[0], width)
@@ -201,6 +207,5 @@ def _run(f: _Integrand, n: int) -> None:
         f.kernels[call](raw, y, options, f.nll[:n], f.grad[:n], f.scratch)
     for node in range(n):
         log_prob = f.entries[node, -1] - f.nll[node]
-        f.log_prob[node] = (
-            log_prob if log_prob < math.inf else -math.inf
-        )  # NaN is beyond the support.
+        # NaN is beyond the support.
+        f.log_prob[node] = log_prob if log_prob < math.inf else -math.inf

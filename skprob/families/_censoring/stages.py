@@ -14,7 +14,7 @@ from skprob.families._censoring.tails import TAILS, censor_by_tails, columns_for
 from skprob.families.base import Family
 
 # Of quadrature, as a share of a probability. Stochastic steps are far noisier than the first.
-_TOLERANCES = {"adam": 1e-4, "lbfgs": 1e-10}
+_TOLERANCES = {"adam": 2e-3, "lbfgs": 1e-10}
 
 
 def censored_stages(
