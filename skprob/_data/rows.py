@@ -7,6 +7,9 @@ import pandas as pd
 
 from skprob._typing import Array
 from skprob._warn import warn
+from skprob.distributions._frames import index_of, warn_if_misaligned
+
+__all__ = ["as_array", "index_of", "read_weights", "warn_if_misaligned"]
 
 
 def as_array(column: Any) -> Array:
@@ -54,21 +57,3 @@ def _warn_if_few_count(weights: Array, name: str) -> None:
             f"{weights.argmax()} has {1 / np.median(weights[weights > 0]):.3g} times the median "
             "weight. Check the largest weights for a mistake, or cap them."
         )
-
-
-def index_of(table: Any) -> pd.Index | None:
-    return table.index if isinstance(table, pd.Series | pd.DataFrame) else None
-
-
-def warn_if_misaligned(index: pd.Index | None, owner: str = "X", **others: Any) -> None:
-    """Rows are matched to `owner`'s by position, which pandas users may not expect."""
-    for name, other in others.items():
-        own = index_of(other)
-        if index is None or own is None or own.nlevels != index.nlevels or own.equals(index):
-            continue
-        if len(own) == len(index) and own.isin(index).all() and index.isin(own).all():
-            warn(
-                f"The index of {name} is ordered differently from {owner}'s, though {name} has "
-                "the same index labels, and rows are matched by position. To match by label, pass "
-                f"{name}.loc[{owner}.index]; if the positions are right, pass {name}.to_numpy()."
-            )

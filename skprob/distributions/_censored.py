@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from skprob._typing import Array
-from skprob.distributions._frames import unframed
+from skprob.distributions._frames import index_of, unframed, warn_if_misaligned
 
 _FIELDS = np.dtype([("lower", np.float64), ("upper", np.float64), ("entry", np.float64)])
 
@@ -61,6 +61,7 @@ def censored(
         "event": event,
         "entry": entry,
     }
+    warn_if_misaligned(index_of(lower), "lower", upper=upper, event=event, entry=entry)
     columns = _columns({name: each for name, each in given.items() if each is not None})
     low, start = columns["lower"], columns.get("entry", np.array(-np.inf))
     high = columns.get("upper", low)

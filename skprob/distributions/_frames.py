@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from skprob._typing import Array
+from skprob._warn import warn
 
 
 def columns_of(y: Any) -> dict[Hashable, Array] | None:
@@ -33,3 +34,21 @@ def unframed(y: Any) -> Any:
             "Select one. To try every value in every row, pass an array such as y[:, None]."
         )
     return next(iter(columns.values()))
+
+
+def index_of(table: Any) -> pd.Index | None:
+    return table.index if isinstance(table, pd.Series | pd.DataFrame) else None
+
+
+def warn_if_misaligned(index: pd.Index | None, owner: str = "X", **others: Any) -> None:
+    """Rows are matched to `owner`'s by position, which pandas users may not expect."""
+    for name, other in others.items():
+        own = index_of(other)
+        if index is None or own is None or own.nlevels != index.nlevels or own.equals(index):
+            continue
+        if len(own) == len(index) and own.isin(index).all() and index.isin(own).all():
+            warn(
+                f"The index of {name} is ordered differently from {owner}'s, though {name} has "
+                "the same index labels, and rows are matched by position. To match by label, pass "
+                f"{name}.loc[{owner}.index]; if the positions are right, pass {name}.to_numpy()."
+            )

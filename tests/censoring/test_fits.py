@@ -129,6 +129,12 @@ def test_impossible_bounds_are_refused_by_row(make, message):
         DistributionRegressor("weibull").fit(np.eye(3), make())
 
 
+def test_flags_in_another_order_than_the_times_warn():
+    table = pd.DataFrame({"days": [1, 2, 3], "died": [True, False, False]})
+    with pytest.warns(UserWarning, match="index of event is ordered differently"):
+        censored(table["days"], event=table["died"][::-1])
+
+
 def test_a_row_is_named_by_its_place_among_those_of_no_weight():
     with pytest.raises(ValueError, match="first in row 2"):
         DistributionRegressor("gamma").fit(np.eye(3), censored([-1, 2, -3]), [0, 1, 1])

@@ -2,12 +2,14 @@
 
 import numpy as np
 import pytest
+from scipy import stats
 
 from skprob import censored
 from skprob._data.targets import Target
 from skprob._model.observed import Observed
 from skprob._network.objective import Objective
-from skprob.families import LeastSquaresFamily
+from skprob.distributions import Normal
+from skprob.families import Family, LeastSquaresFamily, kernel
 from tests.censoring.cases import ORDERED, every_kind
 from tests.families.cases import family_for, simulate
 
@@ -49,6 +51,31 @@ def test_loss_and_gradient_are_those_of_the_distribution(name):
     np.testing.assert_allclose(grad, loss.exact_gradient(raw), rtol=1e-4, atol=1e-4)
     rough, _ = Loss(family_for(name), y, sides, "adam")(raw)
     np.testing.assert_allclose(rough, nll, atol=0.01)
+
+
+@kernel
+def _logistic(raw, y, options, nll, grad, scratch):
+    for i in range(len(raw)):
+        z = (y[i, 0] - raw[i, 0]) * np.exp(-raw[i, 1])
+        nll[i] = abs(z) + 2 * np.log1p(np.exp(-abs(z))) + raw[i, 1]
+        grad[i, 0] = -np.tanh(z / 2) * np.exp(-raw[i, 1])
+        grad[i, 1] = 1 - z * np.tanh(z / 2)
+
+
+class LogisticFamily(Family):
+    """A user's own. Censoring needs only its kernel, so a normal stands in for its distribution."""
+
+    name, parameters, kernel = "logistic", ("loc", "scale"), _logistic
+
+    def distribution(self, raw):
+        return Normal(raw[:, 0], np.exp(raw[:, 1]))
+
+
+def test_a_users_kernel_is_enough():
+    lower, upper = np.array([1, -np.inf, -3, 60, 2]), np.array([np.inf, 4, 9, np.inf, 2.001])
+    loss = Loss(LogisticFamily(), censored(lower, upper))
+    law = stats.logistic(loss.family.y_loc_, loss.family.y_scale_)
+    np.testing.assert_allclose(loss(loss.start)[0], -np.log(law.sf(lower) - law.sf(upper)), 1e-6)
 
 
 def test_a_known_scale_enters_the_loss():
