@@ -13,6 +13,12 @@ from skprob.families import Family, LeastSquaresFamily, kernel
 from tests.censoring.cases import ORDERED, every_kind
 from tests.families.cases import family_for, simulate
 
+# The others each compile a kernel of their own.
+QUICK = {"normal", "lognormal", "weibull", "gamma", "negative_binomial", "zero_inflated_poisson"}
+FAMILIES = pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[pytest.mark.slow] * (name not in QUICK)) for name in ORDERED]
+)
+
 
 class Loss:
     """A family's censored loss on some rows, as a function of their raw outputs."""
@@ -39,7 +45,7 @@ class Loss:
         return np.transpose([self.exact(raw + h) - self.exact(raw - h) for h in steps]) / 2e-5
 
 
-@pytest.mark.parametrize("name", ORDERED)
+@FAMILIES
 def test_loss_and_gradient_are_those_of_the_distribution(name):
     rng, family = np.random.default_rng(0), family_for(name)
     y = every_kind(simulate(name, 80)[1], rng)
@@ -71,6 +77,7 @@ class LogisticFamily(Family):
         return Normal(raw[:, 0], np.exp(raw[:, 1]))
 
 
+@pytest.mark.slow
 def test_a_users_kernel_is_enough():
     lower, upper = np.array([1, -np.inf, -3, 60, 2]), np.array([np.inf, 4, 9, np.inf, 2.001])
     loss = Loss(LogisticFamily(), censored(lower, upper))
@@ -85,7 +92,7 @@ def test_a_known_scale_enters_the_loss():
     np.testing.assert_allclose(loss(loss.start)[0], loss.exact(loss.start), rtol=1e-9)
 
 
-@pytest.mark.parametrize("name", ORDERED)
+@FAMILIES
 def test_a_row_far_in_a_tail_has_a_finite_loss_and_pulls_toward_it(name):
     family, values = family_for(name), simulate(name, 200)[1]
     if family._takes_trials or family.support.upper < np.inf:
