@@ -41,7 +41,8 @@ class Guard:
         return self._gain(self.trainer.state.average) + 2.0 * self.n_heads + 100 / n_rows
 
     def _gain(self, weights: Array) -> float:
-        return self.at_first.criterion - self.trainer.score(weights, self.probe).criterion
+        gain = self.at_first.criterion - self.trainer.score(weights, self.probe).criterion
+        return gain / self.trainer.yardstick.dispersion
 
     def _has_exploded(self, since: Array, n_steps: int) -> bool:
         """Whether training has thrown the weights about, which a bounded loss can hide."""

@@ -17,7 +17,7 @@ _MOST_WEIGHTS = 10_000_000  # L-BFGS keeps some fifty float64 copies
 
 def solve(member: Member) -> Generator[float, None, Run]:
     """Minimise the mean loss + ½·alpha·‖weights‖², in which the biases go free."""
-    net, schedule, (inputs, objective, rows) = member.net, member.schedule, member.train
+    net, schedule, (inputs, objective, rows, _) = member.net, member.schedule, member.train
     if count_weights(net) > _MOST_WEIGHTS:
         raise ValueError(
             f"The network would have {count_weights(net):,} weights, and the limit for "

@@ -15,7 +15,7 @@ from skprob._network.records import Network, Optimiser, Shuffle
 from skprob._typing import Array
 
 _CALL_SECONDS = 0.1  # Ctrl-C waits for a compiled call to return.
-_WILD_LOSS = 10.0  # Beyond this a row's loss counts only by its logarithm when weights are judged.
+_CAP = 10.0
 _NO_WIDENING = np.zeros(1)
 _Record = TypeVar("_Record", bound=tuple)
 
@@ -26,6 +26,7 @@ class Sample(NamedTuple):
     inputs: Inputs
     objective: Objective
     rows: Array
+    caps: Array | float = _CAP  # (heads, 1, rows): beyond it a loss counts only by its logarithm
 
     @classmethod
     def of(cls, inputs: Inputs, objective: Objective) -> "Sample":
@@ -33,7 +34,7 @@ class Sample(NamedTuple):
 
     def received(self) -> "Sample":
         objective = replace(self.objective, loss=writable(self.objective.loss))
-        return Sample(writable(self.inputs), objective, self.rows)
+        return self._replace(inputs=writable(self.inputs), objective=objective)
 
     def thinned(self, most: int) -> "Sample":
         """At most so many of the rows, evenly spread."""
@@ -46,6 +47,42 @@ class Score(NamedTuple):
     losses: Array  # each head's mean
     criterion: float  # their sum, in which no wild row can decide
     amounts: Array
+
+
+class Yardstick(NamedTuple):
+    """What is ordinary for this y, measured before training.
+
+    Two rows and one in 500 may be accidents. Large values that are commoner than that are part of
+    y, and often most of its total, so nothing may damp them.
+    """
+
+    usual: Array  # (heads, 1): the median loss
+    largest: Array  # (heads, 1)
+    steepest: float  # the norm of a row's gradient at the outputs
+    dispersion: float  # a nat in this loss's units, which grow where y is wilder than its family
+
+    @classmethod
+    def of(cls, nll: Array, grad: Array) -> "Yardstick":
+        n_ordinary = len(grad) - 2 - len(grad) // 500
+        if n_ordinary < 1 or not np.isfinite(nll).all():
+            return cls(*np.zeros((2, len(nll), 1)), 0.0, 1.0)
+        losses = np.sort(nll)[:, :n_ordinary]
+        steepest = np.sort(np.hypot.reduce(grad, axis=1, initial=0))[n_ordinary - 1]
+        dispersion = np.minimum(losses.mean(axis=1), losses.std(axis=1)).max(initial=1.0)
+        return cls(losses[:, [n_ordinary // 2]], losses[:, -1:], float(steepest), float(dispersion))
+
+
+def rows_a_check(net: Network) -> int:
+    """Enough to judge by, but few enough that a check is cheap and does not hold up Ctrl-C."""
+    products = net.matrix_at[0] + net.widths[0] * (net.table_rows[0] + 2 * len(net.is_ramp))
+    return int(np.clip(min(5e5 / net.widths[-1], 5e9 / products), 500, 50_000))
+
+
+def raw_outputs(net: Network, weights: Array, inputs: Inputs, rows: Array) -> Array:
+    """As training computes them."""
+    raw = np.empty((len(rows), net.widths[-1]))
+    loop.predict_raw(net, weights, inputs, rows, raw)
+    return raw
 
 
 def writable(record: _Record) -> _Record:
@@ -70,6 +107,21 @@ class Trainer:
         self.shuffle = Shuffle(sample.rows.astype(np.int32), np.array([0, rng.integers(1, 2**63)]))
         self.pointers = sample.objective.pointers()
         self._steps_a_call = math.ceil(1e8 / (batch_size * len(state.weights)))
+        self.yardstick = Yardstick.of(*self._by_row(sample.thinned(min(rows_a_check(net), 10_000))))
+
+    def capped(self, sample: Sample) -> Sample:
+        """Before training: the sample with room for the losses of its large values.
+
+        Otherwise a fit could gain on all the other rows by giving those up.
+        """
+        surprise = (
+            np.minimum(self._by_row(sample)[0], self.yardstick.largest) - self.yardstick.usual
+        )
+        return sample._replace(caps=_CAP * (1 + np.maximum(surprise, 0)[:, None] ** 2))
+
+    def _by_row(self, sample: Sample) -> tuple[Array, Array]:
+        raw = raw_outputs(self.net, self.state.average, sample.inputs, sample.rows)
+        return sample.objective.score(self.pointers, raw, sample.objective.loss.y[sample.rows])
 
     def train(self, steps: range, rates: Callable[[Array], Array], totals: Array) -> Iterator[int]:
         """Take the steps in short calls, and yield the size of each. The split changes nothing."""
@@ -78,16 +130,16 @@ class Trainer:
             began = time.perf_counter()
             loop.train(
                 self.pointers, self.loss, self.net, self.inputs, self.shuffle, self.state,
-                self.batch_size, now.start, rates(np.arange(now.start, now.stop)), totals,
+                self.batch_size, self.yardstick.steepest, now.start,
+                rates(np.arange(now.start, now.stop)), totals,
             )  # fmt: skip
             self._steps_a_call = math.ceil(_CALL_SECONDS * len(now) / (time.perf_counter() - began))
             yield len(now)
 
     def score(self, weights: Array, sample: Sample, amounts: Array = _NO_WIDENING) -> Score:
         """Judge `weights` on the sample, trying each of the `amounts` of widening on every head."""
-        inputs, objective, rows = sample
-        raw = np.empty((len(rows), self.net.widths[-1]))
-        loop.predict_raw(self.net, weights, inputs, rows, raw)
+        inputs, objective, rows, caps = sample
+        raw = raw_outputs(self.net, weights, inputs, rows)
 
         heads = np.arange(objective.n_heads)
         amounts = amounts if objective.widening.any() else _NO_WIDENING
@@ -98,8 +150,9 @@ class Trainer:
 
         shares = objective.loss.sample_weight[rows]
         shares /= shares.sum()
-        capped, wild = nll.copy(), nll > _WILD_LOSS
-        capped[wild] = _WILD_LOSS + np.log1p(nll[wild] - _WILD_LOSS)
+        capped = np.minimum(nll, caps)
+        wild = nll > capped
+        capped[wild] += np.log1p(nll[wild] - capped[wild])
         criteria = capped @ shares
         best = criteria.argmin(axis=1)
         criterion = float(criteria[heads, best].sum())

@@ -11,7 +11,7 @@ from skprob._network.layout import initial_weights
 from skprob._network.numpy_net import layers_of
 from skprob._network.records import Network
 from skprob._network.schedule import Schedule
-from skprob._network.trainer import Sample, Score, Trainer, writable
+from skprob._network.trainer import Sample, Score, Trainer, rows_a_check, writable
 from skprob._typing import Array
 
 # A network grows too sure of itself before it stops learning. So a check forgives the best of
@@ -57,8 +57,8 @@ class Member:
     def run(self) -> Generator[float, None, Run]:
         """Train, yielding the share of the schedule done between chances to stop."""
         trainer, train = self._new_trainer(), self.train.received()
-        most = _rows_a_check(self.net)
-        held_out = self.held_out and self.held_out.received().thinned(most)
+        most = rows_a_check(self.net)
+        held_out = self.held_out and trainer.capped(self.held_out.received().thinned(most))
         run = Run(trainer.state.weights.copy())
         if self.weights is None:  # What training must beat, and falls back on, ignores X.
             layers_of(self.net, run.weights)[0][-1][:] = 0
@@ -99,7 +99,8 @@ class Member:
         guard = Guard(trainer, probe)
         best = trainer.score(run.weights, held_out, _WIDENINGS) if held_out else guard.at_first
         if held_out and self.weights is None:  # On few rows, some check beats ignoring X by luck.
-            best = best._replace(criterion=best.criterion - 2 / max(len(held_out.rows), 12))
+            luck = 2 * trainer.yardstick.dispersion / max(len(held_out.rows), 12)
+            best = best._replace(criterion=best.criterion - luck)
         done, score = 0, best
 
         def has_overfitted() -> bool:
@@ -132,9 +133,3 @@ class Member:
         run.diverged = (is_lost and not run.best_step) or guard.has_spoilt(run.weights)
         yield 1 - done / schedule.n_steps
         return best
-
-
-def _rows_a_check(net: Network) -> int:
-    """Enough to judge by, but few enough that a check is cheap and does not hold up Ctrl-C."""
-    products = net.matrix_at[0] + net.widths[0] * (net.table_rows[0] + 2 * len(net.is_ramp))
-    return int(np.clip(min(5e5 / net.widths[-1], 5e9 / products), 500, 50_000))

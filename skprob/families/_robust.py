@@ -14,6 +14,12 @@ def winsorised(values: Array) -> Array:
     return np.clip(values, ends[outer], ends[n - 1 - outer])
 
 
+def without_accidents(scaled: Array) -> Array:
+    """Scaled values, winsorised only beyond 30, so that an ordinary tail keeps its weight."""
+    ends = winsorised(scaled)
+    return np.clip(scaled, ends.min(initial=-30), ends.max(initial=30))
+
+
 def quantiles(values: Array, weights: Array, levels: ArrayLike) -> Array:
     """Weighted quantiles of the winsorised values."""
     order = np.argsort(values)

@@ -7,6 +7,7 @@ import numpy as np
 
 from skprob._typing import Array
 from skprob.distributions import Normal
+from skprob.families._robust import without_accidents
 from skprob.families._special import HALF_LOG_TWO_PI, normal_tail
 from skprob.families.base import Family, kernel
 from skprob.families.normal import NormalFamily
@@ -62,7 +63,7 @@ class LeastSquaresFamily(Family):
         return self
 
     def start(self, encoded: Array, sample_weight: Array) -> Array:
-        return np.average(np.clip(encoded, -30, 30), axis=0, weights=sample_weight)
+        return np.average(without_accidents(encoded), axis=0, weights=sample_weight)
 
     def options(self) -> Array:
         """The precision of the kernel's normal."""

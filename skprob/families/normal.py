@@ -8,6 +8,7 @@ import numpy as np
 from skprob._typing import Array
 from skprob.distributions import Normal
 from skprob.families._reweighting import weight_by_scale
+from skprob.families._robust import without_accidents
 from skprob.families._special import HALF_LOG_TWO_PI, normal_tail
 from skprob.families.base import _LOG_SCALE, Family, bounded, kernel
 
@@ -58,9 +59,9 @@ class NormalFamily(Family):
     _training_kernels = (weight_by_scale,)
 
     def start(self, encoded: Array, sample_weight: Array) -> Array:
-        clipped = np.clip(encoded[:, 0], -30, 30)
-        loc = np.average(clipped, weights=sample_weight)
-        variance = np.average((clipped - loc) ** 2, weights=sample_weight)
+        values = without_accidents(encoded[:, 0])
+        loc = np.average(values, weights=sample_weight)
+        variance = np.average((values - loc) ** 2, weights=sample_weight)
         return np.array([loc, max(0.5 * math.log(variance + 1e-300), _LOG_SCALE[0])])
 
     def distribution(self, raw: Array) -> Normal:

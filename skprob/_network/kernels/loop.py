@@ -103,12 +103,12 @@ def predict_raw(net: Network, weights: Array, inputs: Inputs, rows: Array, raw: 
 @compiled(
     types.void(
         _KERNELS, _LOSS, _NETWORK, _INPUTS, numba_type(Shuffle), numba_type(Optimiser),
-        types.int64, types.int64, _VECTOR, _VECTOR,
+        types.int64, types.float64, types.int64, _VECTOR, _VECTOR,
     )
 )  # fmt: skip
 def train(
     kernels: Any, loss: Loss, net: Network, inputs: Inputs, shuffle: Shuffle, state: Optimiser,
-    size: int, steps_done: int, rates: Array, totals: Array,
+    size: int, steepest: float, steps_done: int, rates: Array, totals: Array,
 ) -> None:  # fmt: skip
     """Step on a batch of `size` rows at each of `rates`, adding each head's loss to `totals`."""
     n_raw, n_columns = net.widths[-1], loss.y.shape[1]
@@ -126,7 +126,7 @@ def train(
             for k in range(n_columns):
                 y[i, k] = loss.y[rows[i], k]
         _run_kernels(kernels, loss, raw, y, nll, grad, scratch)
-        share = _clipped_share(grad, state.running_norm)
+        share = _clipped_share(grad, state.running_norm, steepest)
         for i in range(size):
             weight = loss.sample_weight[rows[i]] / size
             for head in range(len(totals)):
@@ -154,8 +154,11 @@ def _draw(shuffle: Shuffle, rows: Array) -> None:
 
 
 @in_place
-def _clipped_share(grad: Array, running_norm: Array) -> float:
-    """The factor that cuts the outputs' gradient to a multiple of its usual norm."""
+def _clipped_share(grad: Array, running_norm: Array, steepest: float) -> float:
+    """The factor that cuts the outputs' gradient to a multiple of its usual norm.
+
+    It leaves room for the `steepest` row that is no accident, however rare such rows are.
+    """
     squares = 0.0
     for i in range(len(grad)):
         for k in range(grad.shape[1]):
@@ -163,4 +166,4 @@ def _clipped_share(grad: Array, running_norm: Array) -> float:
     norm, root = math.sqrt(squares), math.sqrt(len(grad))
     allowed = min(norm, _CLIP * max(running_norm[0] * root, 1.0))
     running_norm[0] += 0.02 * (allowed / root + 1e-6 - running_norm[0])
-    return allowed / norm if norm > 0 else 1.0
+    return min(max(allowed, steepest) / norm, 1.0) if norm > 0 else 1.0
