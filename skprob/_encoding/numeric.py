@@ -76,11 +76,19 @@ class NumericEncoder:
         """Which of the kept columns have voids."""
         return [j for j, voids in enumerate(self.voids) if len(voids)]
 
+    def scaled(self, table: Table) -> Array:
+        """The kept columns (columns, rows), in spreads from their medians, with gaps as NaN."""
+        return _scaled(table.dense(self.columns), self.median[:, None], self.spread[:, None])
+
+    def standardised(self, scaled: Array) -> Array:
+        """The dense inputs that scaled values (..., columns) give."""
+        return np.asarray(((_softened(scaled) if self.soften else scaled) - self.mean) / self.std)
+
     def transform(self, table: Table) -> tuple[Array, list[Array]]:
         """The dense inputs (inputs, rows), and a position for each ramped column."""
-        x = table.dense(self.columns)
-        gaps = np.isnan(x)
-        u = _squash(x, self.median[:, None], self.spread[:, None], self.soften)
+        u = self.scaled(table)
+        gaps = np.isnan(u)
+        u = _softened(u) if self.soften else u
         u[gaps] = 0
         positions = [
             np.interp(u[j], self.knots[j], np.arange(len(self.knots[j]))) for j in self.ramped
@@ -92,10 +100,13 @@ class NumericEncoder:
         return np.concatenate([u, indicators, *depths]), positions
 
 
-def _squash(x: Array, median: Any, spread: Any, soften: bool) -> Array:
+def _scaled(x: Array, median: Any, spread: Any) -> Array:
     with np.errstate(over="ignore"):
-        u = np.clip((x - median) / spread, -_FARTHEST, _FARTHEST)
-    return u / np.sqrt(1 + (u / 4) ** 2) if soften else u
+        return np.clip((x - median) / spread, -_FARTHEST, _FARTHEST)
+
+
+def _softened(u: Array) -> Array:
+    return u / np.sqrt(1 + (u / 4) ** 2)
 
 
 def _describe(ordered: Array, n_bins: int, soften: bool) -> _Column | None:
@@ -106,7 +117,7 @@ def _describe(ordered: Array, n_bins: int, soften: bool) -> _Column | None:
         return None
     low, lower, median, upper, high = _quantiles(x, np.array([0.01, 0.25, 0.5, 0.75, 0.99]))
     spread = max((upper - lower) / 1.35, _std(np.clip(x, low, high)) / 3) or _std(x) or 1.0
-    u = _squash(x, median, spread, soften)
+    u = _softened(_scaled(x, median, spread)) if soften else _scaled(x, median, spread)
     knots = _knots(u, n_bins)
     filled = np.concatenate([u, np.zeros(len(ordered) - len(x))])
     # Unsoftened, one wild value would set the standard deviation and flatten all the rest.

@@ -21,6 +21,7 @@ from skprob._data.targets import Target
 from skprob._estimator.parameters import check_parameters
 from skprob._estimator.state import restore, state_of
 from skprob._model.chunks import learn_chunk
+from skprob._model.finishing import finished
 from skprob._model.fitting import Fitter
 from skprob._model.heads import Heads
 from skprob._model.history import History, warn_if_diverged, warn_if_doubtful
@@ -107,7 +108,9 @@ class NetworkEstimator(BaseEstimator):
             fitter = draft._fitter(train, validation)
             with Workers.at_work(self.n_jobs, self.verbose) as workers:
                 model, history = draft._fit(fitter, workers)
+                model = finished(fitter, model, workers)
             if validation:
+                history = history._replace(held_out_nll=model.nll(validation))
                 model.heads.warn_if_rescaled(train, validation)
             warn_if_doubtful(history, fitter.settings, len(train))
             draft._review(model, train)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from skprob._model.finishing import doubting
 from skprob._model.fitting import Fitter
 from skprob._model.heads import Heads
 from skprob._model.history import History
@@ -28,4 +29,6 @@ def learn_chunk(fitter: Fitter, heads: Heads, workers: Workers) -> tuple[Model, 
     assert members.stream
     heads.settle(members.stream.losses)
     history = History(np.ones(1), heads.in_units(losses[None], chunk, slice(None)), None, None, 1)
-    return replace(model, members=members, heads=heads), history
+    # Members that have moved on have left the model for later dates behind.
+    model, rows = replace(model, members=members, heads=heads, later=None), fitter.some_rows(model)
+    return doubting(fitter, model, rows[:: -(-len(rows) // 1_000)].copy()), history

@@ -17,9 +17,10 @@ from skprob._model.settings import Settings
 from skprob._network.layout import scatter_in_voids
 from skprob._network.members import Members
 from skprob._network.schedule import Schedule
-from skprob._network.trainer import Sample
+from skprob._network.trainer import Sample, rows_a_check
 from skprob._network.training import Member, Run
 from skprob._network.workers import Workers
+from skprob._typing import Array
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,7 @@ class Fitter:
     schedule: Schedule
     retrains: bool  # whether the folds only choose when to stop
     scouts: bool  # whether held-out rows may decide against the ramps
+    is_first: bool  # whether the families have yet to be trained, and so may change their links
 
     @classmethod
     def of(
@@ -57,11 +59,14 @@ class Fitter:
             settings, train, validation, earlier, encoder, encoder.transform(train.table, dtype),
             folds, fold_seed, schedule,
             retrains=bool(folds) and not (settings.deals_folds or is_partition(folds, len(train))),
-            scouts=may_drop_ramps and bool(encoder.numeric.ramped),
+            scouts=may_drop_ramps and bool(encoder.numeric.ramped), is_first=not earlier,
         )  # fmt: skip
 
     def fit(self, heads: Heads, workers: Workers) -> tuple[Model, History]:
         heads = deepcopy(heads)
+        for family, seen in heads.observed(self.train):
+            if self.settings.hidden and self.is_first and seen.bounds is None:
+                family._reach(seen.values)
         fitter, runs = self._scout_and_train(heads, workers)
         if self.retrains:
             fitter._retrain(heads, runs, workers)
@@ -83,6 +88,30 @@ class Fitter:
         schedule = self.settings.schedule(len(self.train), len(train))
         return replace(self, train=train, inputs=inputs, validation=validation, schedule=schedule)
 
+    def with_folds(self, folds: list[Fold]) -> "Fitter":
+        """A fresh start, with one member for each of these folds."""
+        settings = replace(self.settings, n_members=len(folds))
+        return replace(self, settings=settings, folds=folds, earlier=None, is_first=False)
+
+    def alone_on(self, rows: Array) -> "Fitter":
+        """A fresh start, with one member that has only these rows."""
+        train = self.train.take(rows)
+        inputs = self.encoder.transform(train.table, self.inputs.dense.dtype.type)
+        return replace(
+            self, settings=replace(self.settings, n_members=1), train=train, inputs=inputs,
+            validation=None, earlier=None, is_first=False,
+        )  # fmt: skip
+
+    def some_rows(self, model: Model) -> Array:
+        """In order: all the training rows or, of a long table, a random sample."""
+        n, most = len(self.train), rows_a_check(model.members.net)
+        rows = np.random.default_rng(0).choice(n, most, replace=False) if n > most else range(n)
+        return np.sort(rows).astype(np.int32)
+
+    def raw(self, model: Model, rows: Array) -> Array:
+        """The raw outputs (members, rows, k) of a model that this fitter made."""
+        return model.members.raw_as_trained(self._inputs_for(model.encoder), rows)
+
     def held_out_by_member(self) -> list[Dataset]:
         return [
             self.validation or self.train.take(self.folds[m % len(self.folds)].held_out)
@@ -94,6 +123,12 @@ class Fitter:
         schedule = replace(self.schedule, n_steps=math.ceil(share * self.schedule.n_steps))
         settings = replace(self.settings, n_members=1)
         return replace(self, settings=settings, schedule=schedule, scouts=False)
+
+    def _inputs_for(self, encoder: Encoder) -> Inputs:
+        """For this fitter's encoder, or for the same without its ramps."""
+        n_dropped = len(self.encoder.numeric.ramped) - len(encoder.numeric.ramped)
+        positions = np.ascontiguousarray(self.inputs.positions[:, n_dropped:])
+        return self.inputs._replace(positions=positions)
 
     def _members(self, heads: Heads) -> list[Member]:
         settings, net = self.settings, self.settings.network(self.encoder, heads.varies())
@@ -124,9 +159,8 @@ class Fitter:
         """
         if not self.scouts:
             return self, Members.train(self._members(heads), workers)
-        positions = self.inputs.positions[:, len(self.encoder.numeric.ramped) :].copy()
-        inputs = self.inputs._replace(positions=positions)
-        smooth = replace(self, encoder=self.encoder.without_ramps(), inputs=inputs)
+        encoder = self.encoder.without_ramps()
+        smooth = replace(self, encoder=encoder, inputs=self._inputs_for(encoder))
         first, *others = smooth._members(heads)
         *runs, scout = Members.train([*self._members(heads), first], workers.part(0.9))
         if scout.criterion < runs[0].criterion:
@@ -179,7 +213,7 @@ class Fitter:
             epochs,
             heads.in_units(train_curve, self.train, slice(None)),
             held_out_curve,
-            model.nll(self.validation) if self.validation else held_out_nll,
+            held_out_nll,
             n_iter=math.ceil(epochs.max(initial=1)),
             diverged=any(run.diverged for run in runs),
             cut_off=any(run.cut_off for run in runs),

@@ -74,6 +74,15 @@ def _given_folds(cv: Any, y: Array, groups: Array | None, kept: Any) -> list[Fol
     return folds[::-1]
 
 
+def blocks_of_time(time: Array, n_blocks: int) -> list[Fold]:
+    """Folds that each hold out a stretch of dates, last first. Rows without a date always train."""
+    rows, known = np.arange(len(time), dtype=np.int32), ~np.isnan(time)
+    dates, codes = np.unique(time[known], return_inverse=True)
+    block = np.full(len(time), -1)
+    block[known] = codes * min(n_blocks, len(dates)) // len(dates)
+    return [Fold(rows[block != k], rows[block == k]) for k in range(block.max(), -1, -1)]
+
+
 def is_partition(folds: list[Fold], n_rows: int) -> bool:
     """Whether each row is held out exactly once."""
     held_out = np.concatenate([fold.held_out for fold in folds])

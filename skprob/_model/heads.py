@@ -25,9 +25,11 @@ class Raw(NamedTuple):
 
     outputs: Array  # (members, rows, k)
     sides: Sides
+    undoubted: Array | None = None  # the outputs as the members gave them, if that differs
 
     def of_member(self, member: int) -> "Raw":
-        return self._replace(outputs=self.outputs[[member]])
+        outputs = self.outputs if self.undoubted is None else self.undoubted
+        return Raw(outputs[[member]], self.sides)
 
 
 @dataclass
@@ -124,6 +126,18 @@ class Heads:
             part[:] = [name not in constant for name in family.raw_names()]
         return flags
 
+    def locating(self) -> Array:
+        """For each raw output, whether it is a location's."""
+        return np.concatenate([family._locating() for family in self.families])
+
+    def widened(self, raw: Array, amounts: Array) -> Array:
+        """Raw outputs (..., n, k), with each head widened by its amount."""
+        if not amounts.any():
+            return raw
+        pairs = zip(self.split(raw), amounts, strict=True)
+        parts = [f._widened(part, np.full(raw.shape[-2], amount)) for (f, part), amount in pairs]
+        return np.concatenate(parts, axis=-1)
+
     def objective(self, data: Dataset, solver: str) -> Objective:
         """The loss on these rows; for L-BFGS, with nothing but its true gradient."""
         pairs = zip(self.observed(data), self.spans, strict=True)
@@ -162,6 +176,12 @@ class Heads:
     def marginals(self, raw: Raw) -> list[Distribution]:
         """Each family's distribution."""
         return [family._pooled(part, raw.sides) for family, part in self.split(raw.outputs)]
+
+    def nll(self, marginals: list[Distribution], data: Dataset) -> float:
+        """The mean NLL of some rows under their distributions, in y's units."""
+        pairs = zip(marginals, self.observed(data), strict=True)
+        log_prob = np.sum([seen.log_prob(marginal) for marginal, (_, seen) in pairs], axis=0)
+        return -float(np.average(log_prob, weights=data.weights))
 
     def pool(self, raw: Raw) -> Distribution:
         """The distribution of all the outputs."""

@@ -65,6 +65,11 @@ class Settings:
         """Whether the folds are skprob's own, and not those of a splitter."""
         return self.cv is None or isinstance(self.cv, int | np.integer)
 
+    @property
+    def is_exact(self) -> bool:
+        """Whether the fit is a GLM by maximum likelihood, to which nothing may be added."""
+        return self.solver == "lbfgs" and not self.hidden and not self.alpha
+
     def schedule(self, n_rows: int, n_trained: int) -> Schedule:
         """The schedule for a table of `n_rows`, of which a member trains on `n_trained`."""
         batch_size = min(self.batch_size or _batch_size_for(n_rows), n_trained)

@@ -10,10 +10,12 @@ import numpy as np
 
 from skprob._data.schema import Schema
 from skprob._encoding.encoder import Encoder
+from skprob._encoding.extent import Extent
 from skprob._encoding.levels import LevelEncoder
 from skprob._encoding.numeric import NumericEncoder
+from skprob._model.doubt import Doubt
 from skprob._model.heads import Heads
-from skprob._model.model import Model
+from skprob._model.model import Later, Model
 from skprob._network.layout import count_weights, lay_out
 from skprob._network.members import Members
 from skprob._network.numpy_net import layers_of
@@ -37,12 +39,16 @@ _RECORDS: dict[type, dict[str, str]] = {
     ),
     LevelEncoder: _keys("levels", "shares"),
     Heads: _keys("families", "names", "n_columns"),
+    Extent: _keys("low", "high", "std", "sphering"),
+    Doubt: _keys("extent", "n_rows", "trends", "spreads", "amounts"),
+    Later: _keys("column", "spans", "model"),
 }  # fmt: skip
 _LAYERED = ("weights", "momentum", "variance")  # the optimiser's arrays, with one value a weight
 
 
 def pack_model(model: Model) -> _State:
     encoder, net, stream = model.encoder, model.members.net, model.members.stream
+    doubt, later = model.doubt, model.later
     return {
         "schema": _pack(model.schema),
         "encoder": {
@@ -56,6 +62,8 @@ def pack_model(model: Model) -> _State:
         "activation": "relu" if net.relu else "hardswish",
         "members": [_as_layers(net, weights) for weights in model.members.weights],
         "fold_seed": model.fold_seed,
+        "doubt": doubt and _pack(doubt) | {"extent": _pack(doubt.extent)},
+        "later": later and _pack(later) | {"model": pack_model(later.model)},
         "stream": stream and {
             "steps": stream.steps,
             "losses": stream.losses,
@@ -81,17 +89,23 @@ def unpack_model(state: _State, version: int) -> Model:
     net = lay_out(encoder, tuple(state["hidden"]), state["activation"] == "relu", heads.varies(), 1)
     weights = np.stack([_as_vector(net, layers) for layers in state["members"]])
     if stream:
-        members = [
+        carried = [
             own | {name: _as_vector(net, own[name]) for name in _LAYERED}
             for own in stream["members"]
         ]
-        stream = Stream(stream["steps"], stream["losses"], members)
-    return Model(schema, encoder, Members(net, weights, stream), heads, state["fold_seed"])
+        stream = Stream(stream["steps"], stream["losses"], carried)
+    if doubt := state["doubt"]:
+        doubt = _unpack(Doubt, doubt | {"extent": _unpack(Extent, doubt["extent"])})
+    if later := state["later"]:
+        later = _unpack(Later, later | {"model": unpack_model(later["model"], version)})
+    members = Members(net, weights, stream)
+    return Model(schema, encoder, members, heads, state["fold_seed"], doubt, later)
 
 
 def _migrated(state: _State, version: int) -> _State:
     """The state in the present format, with whatever it predates set so as to change nothing."""
     if version == 1:
+        state = state | {"doubt": None, "later": None}
         exposure = state["schema"]["exposure"]
         sides = {} if exposure is None else {"exposure": exposure}
         for family in state["outputs"]["families"]:

@@ -12,7 +12,7 @@ from skprob._network.numpy_net import Design, Ensemble
 from skprob._network.records import Network
 from skprob._network.schedule import Schedule
 from skprob._network.streaming import Stream, one_pass
-from skprob._network.trainer import Sample
+from skprob._network.trainer import Sample, raw_outputs, writable
 from skprob._network.training import Member, Run
 from skprob._network.workers import Workers, one_blas_thread
 from skprob._typing import Array
@@ -73,11 +73,26 @@ class Members:
     def block_size(self) -> int:
         return max(32, _UNITS_A_BLOCK // (len(self) * int(self.net.widths.max())))
 
-    def raw(self, inputs: Inputs) -> Array:
+    def raw(self, inputs: Inputs, rows: Array | None = None) -> Array:
         """The raw outputs (members, rows, k), in float64 and without compiled code."""
-        raw, size = np.empty((len(self), len(inputs.dense), self.net.widths[-1])), self.block_size
+        n_rows, size = len(inputs.dense if rows is None else rows), self.block_size
+        raw = np.empty((len(self), n_rows, self.net.widths[-1]))
         with one_blas_thread():
-            for start in range(0, len(inputs.dense), size):
-                rows = slice(start, start + size)
-                raw[:, rows] = self._ensemble.raw(Design(self.net, inputs, rows))
+            for start in range(0, n_rows, size):
+                block = slice(start, start + size)
+                design = Design(self.net, inputs, block if rows is None else rows[block])
+                raw[:, block] = self._ensemble.raw(design)
         return raw
+
+    def raw_as_trained(self, inputs: Inputs, rows: Array) -> Array:
+        """The same by the code that trained them, which for AdamW is compiled, and far faster."""
+        if inputs.dense.dtype == np.float64:
+            return self.raw(inputs, rows)
+        net, inputs, members = writable(self.net), writable(inputs), self.weights.astype(np.float32)
+        return np.stack([raw_outputs(net, weights, inputs, rows) for weights in members])
+
+    def shifted(self, shift: Array) -> "Members":
+        """With `shift` (k,) added to every raw output."""
+        weights = self.weights.copy()
+        weights[:, self.net.bias_at[-2] : self.net.bias_at[-1]] += shift
+        return replace(self, weights=weights)

@@ -26,7 +26,7 @@ class Sample(NamedTuple):
     inputs: Inputs
     objective: Objective
     rows: Array
-    caps: Array | float = _CAP  # (heads, 1, rows): beyond it a loss counts only by its logarithm
+    caps: Array | float = _CAP  # (heads, 1, rows), for `damped`
 
     @classmethod
     def of(cls, inputs: Inputs, objective: Objective) -> "Sample":
@@ -65,11 +65,19 @@ class Yardstick(NamedTuple):
     def of(cls, nll: Array, grad: Array) -> "Yardstick":
         n_ordinary = len(grad) - 2 - len(grad) // 500
         if n_ordinary < 1 or not np.isfinite(nll).all():
-            return cls(*np.zeros((2, len(nll), 1)), 0.0, 1.0)
+            return cls(np.zeros((len(nll), 1)), np.zeros((len(nll), 1)), 0.0, 1.0)
         losses = np.sort(nll)[:, :n_ordinary]
         steepest = np.sort(np.hypot.reduce(grad, axis=1, initial=0))[n_ordinary - 1]
         dispersion = np.minimum(losses.mean(axis=1), losses.std(axis=1)).max(initial=1.0)
         return cls(losses[:, [n_ordinary // 2]], losses[:, -1:], float(steepest), float(dispersion))
+
+
+def damped(losses: Array, caps: Array | float) -> Array:
+    """Beyond its cap a loss counts only by its logarithm, so that no wild row can decide."""
+    capped = np.minimum(losses, caps)
+    wild = losses > capped
+    capped[wild] += np.log1p(losses[wild] - capped[wild])
+    return capped
 
 
 def rows_a_check(net: Network) -> int:
@@ -150,10 +158,7 @@ class Trainer:
 
         shares = objective.loss.sample_weight[rows]
         shares /= shares.sum()
-        capped = np.minimum(nll, caps)
-        wild = nll > capped
-        capped[wild] += np.log1p(nll[wild] - capped[wild])
-        criteria = capped @ shares
+        criteria = damped(nll, caps) @ shares
         best = criteria.argmin(axis=1)
         criterion = float(criteria[heads, best].sum())
         return Score(nll[heads, best] @ shares, criterion, amounts[best])

@@ -8,7 +8,7 @@ from skprob._typing import Array
 from skprob.distributions import PlackettLuce, UnivariateDistribution
 from skprob.distributions._labels import LabelDistribution
 
-_STEP = 0.1
+_STEP, _SLIGHT = 0.1, 1e-3
 _ENTROPY_OF_UNIT_SPREAD = 0.5 * np.log(2 * np.pi * np.e)
 
 
@@ -32,6 +32,18 @@ def measured_location(family: Any) -> Array:
     if isinstance(dist, LabelDistribution | PlackettLuce):
         return np.asarray(members.any(axis=0))
     return members[_effects(dist)[1].argmax()]
+
+
+def measured_over_noise(family: Any, raw: Array, variance: Array) -> Array:
+    """The squared move of the mean, in standard deviations, when `raw` moves by one of its own."""
+    if not family._widening()[1].any():  # logits, by MacKay's approximation
+        return np.pi / 8 * variance.max(axis=1)
+    size = np.sqrt(variance.max(axis=1, keepdims=True)) + 1e-300
+    dist, nudged = (family.distribution(raw + h * np.sqrt(variance) / size) for h in (0, _SLIGHT))
+    with np.errstate(all="ignore"):
+        slopes = ((nudged.mean() - dist.mean()) / dist.std() / _SLIGHT).reshape(len(raw), -1)
+    slopes = np.where(np.isfinite(slopes), slopes, 1)  # Without moments, y's own spread must do.
+    return np.asarray(np.mean((slopes * size) ** 2, axis=1))
 
 
 def _nudged(family: Any) -> tuple[Array, Any]:

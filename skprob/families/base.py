@@ -11,7 +11,7 @@ from skprob._format import defaults_of, stamped, unstamped
 from skprob._jit import KERNEL_SIGNATURE, Compiled, jitable
 from skprob._typing import Array, Sides
 from skprob.distributions import Distribution
-from skprob.families._measured import measured_location, measured_widening
+from skprob.families._measured import measured_location, measured_over_noise, measured_widening
 from skprob.families.support import REAL, Support
 
 Stage = tuple[Compiled, Array]
@@ -105,6 +105,7 @@ class Family(BaseEstimator):
     _total_slack: ClassVar[float | None] = None
     _is_amount: ClassVar[bool] = False  # whether raw output 0 only changes y's unit
     _training_kernels: tuple[Compiled, ...] = ()  # run after the loss, in stochastic training only
+    _has_own_spread: ClassVar[bool] = False  # which `_settle` or `_widened` sets, not `widening`
     _takes_censored = True  # if y is one number, on a line
     _inflatable: ClassVar[bool] = True  # with extra zeros, if its support starts there
     _takes_trials: ClassVar[bool] = False
@@ -234,6 +235,37 @@ class Family(BaseEstimator):
             return measured_widening(self)  # A subclass may have renamed what its base declared.
         shifts = [self.widening.get(name, 0.0) for name in self.raw_names()]
         return np.array([np.zeros(len(shifts)), shifts])
+
+    def _widened(self, raw: Array, amounts: Array) -> Array:
+        """Raw outputs (..., n, k) whose distributions are about exp(amounts) (n,) times as wide."""
+        shrinkage, shift = self._widening()
+        return raw * np.exp(-amounts[:, None] * shrinkage) + amounts[:, None] * shift
+
+    def _doubted(self, raw: Array, variance: Array, leverage: Array) -> Array:
+        """The members' raw outputs, widened for doubt about the location, whatever its source.
+
+        `variance` (n, k) is that of the location's raw outputs, and `leverage` (n,) is more of it,
+        as a multiple of the noise's. A spread that is held constant stays so.
+        """
+        if not self._has_spread(varying=True):
+            return raw
+        if self._has_log_mean():  # Beyond a factor of e, the mean or the median would run away.
+            variance = variance / (1 + variance * self._log_mean_unit() ** 2)
+            leverage = leverage / (1 + leverage)
+        ratio = self._over_noise(raw.mean(axis=0), variance)
+        return self._widened(raw, 0.5 * np.log1p(ratio + leverage))
+
+    def _has_spread(self, varying: bool = False) -> bool:
+        widens = self._widened(np.ones((1, len(self.raw_names()))), np.ones(1))[0] != 1
+        held = np.isin(self.raw_names(), self._constant_names() if varying else [])
+        return bool(widens.any() and not (widens & held).any())
+
+    def _over_noise(self, raw: Array, variance: Array) -> Array:
+        """What the `variance` of raw outputs (n, k) adds to y's variance, as a multiple of it."""
+        return measured_over_noise(self, raw, variance)
+
+    def _reach(self, y: Array) -> None:
+        """Prepare for a network with hidden layers, which may use a link that a GLM must not."""
 
     def _locating(self) -> Array:
         """Which raw outputs are the location's."""

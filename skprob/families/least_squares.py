@@ -51,6 +51,7 @@ class LeastSquaresFamily(Family):
     widening: ClassVar = {}
     _location = "loc"
     _total_slack = 0.0
+    _has_own_spread = True
     constant = None
     _takes_censored = False  # unless the kernel is told the scale
 

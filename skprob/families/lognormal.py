@@ -79,6 +79,9 @@ class LogNormalFamily(Family):
     def _log_mean_unit(self) -> float:
         return self.y_scale_
 
+    def _over_noise(self, raw: Array, variance: Array) -> Array:
+        return self._of_log_y()._over_noise(raw, variance)
+
     def _stages(self) -> list[Stage]:
         return self._of_log_y()._stages()
 

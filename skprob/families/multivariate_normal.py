@@ -73,6 +73,7 @@ class MultivariateNormalFamily(Family):
     kernel = _multivariate_normal
     widening: ClassVar = {}
     _location = "loc"
+    _has_own_spread = True
     multivariate = True
 
     def validate(self, y: Array, label: str = "y") -> Array:
@@ -125,3 +126,11 @@ class MultivariateNormalFamily(Family):
         return MultivariateNormal(
             self.column_locs_ + self.column_scales_ * loc, self.column_scales_[:, None] * tril
         )
+
+    def _widened(self, raw: Array, amounts: Array) -> Array:
+        is_scale = np.arange(raw.shape[-1]) // len(self.column_locs_) == 1
+        return raw + amounts[:, None] * is_scale
+
+    def _over_noise(self, raw: Array, variance: Array) -> Array:
+        noise = (self.distribution(raw).scale_tril ** 2).sum(axis=2) / self.column_scales_**2
+        return np.asarray(np.mean(variance[:, : noise.shape[1]] / noise, axis=1))

@@ -80,3 +80,7 @@ class NegativeBinomialFamily(CountFamily):
     def distribution(self, raw: Array) -> NegativeBinomial:
         mu = np.exp(bounded(raw[:, 0], *LOG_MEAN)[0])
         return NegativeBinomial(mu, np.exp(bounded(raw[:, 1], *_LOG_DISPERSION)[0]))
+
+    def _over_noise(self, raw: Array, variance: Array) -> Array:
+        """Widening multiplies the dispersion alone, which is a variance of the log mean."""
+        return np.asarray(variance[:, 0] * np.exp(-bounded(raw[:, 1], *_LOG_DISPERSION)[0]))

@@ -97,3 +97,6 @@ class StudentTFamily(Family):
 
     def pool(self, raw: Array) -> StudentT:
         return self.distribution(self._mean_with_disagreement(raw))
+
+    def _over_noise(self, raw: Array, variance: Array) -> Array:
+        return np.asarray(variance[:, 1] * np.exp(-2 * bounded(raw[:, 2], *_LOG_SCALE)[0]))

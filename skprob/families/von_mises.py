@@ -80,6 +80,7 @@ class VonMisesFamily(Family):
     kernel = _von_mises
     widening: ClassVar = {"concentration": -2}
     _location = "loc"
+    _has_own_spread = True
     _takes_censored = False
     scaling = None
 
@@ -122,3 +123,15 @@ class VonMisesFamily(Family):
             unbounded = _log_concentration(np.maximum(length, _SHORTEST))[0]
         kappa = np.exp(bounded(unbounded, *_LOG_CONCENTRATION)[0])
         return VonMises(np.mod(angle * self.y_scale_, self.period), kappa, self.period)
+
+    def _widened(self, raw: Array, amounts: Array) -> Array:
+        if self._constant_names():
+            return super()._widened(raw, amounts)
+        length = np.maximum(np.hypot(raw[..., 0], raw[..., 1]), _SHORTEST)
+        excess = _log_concentration(length)[0] - 2 * amounts - math.log(_KNEE)
+        shorter = _KNEE * (np.exp(np.minimum(excess, 0)) + np.maximum(excess, 0))
+        return np.asarray(raw * (shorter / length)[..., None])
+
+    def _over_noise(self, raw: Array, variance: Array) -> Array:
+        of_angle = variance.mean(axis=1) / np.maximum((raw**2).sum(axis=1), 1)
+        return np.asarray(of_angle * self.distribution(raw).concentration)

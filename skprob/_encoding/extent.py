@@ -1,0 +1,65 @@
+"""Where the training rows lie among the numeric columns, and how far outside another row does."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from skprob._data.table import Table
+from skprob._encoding.numeric import NumericEncoder
+from skprob._typing import Array
+
+_CHUNK = 2**20  # cells at a time
+_MOST_COMBINED, _ROWS_A_COLUMN = 100, 10  # A wider table has no covariance to judge a row by.
+
+
+@dataclass(frozen=True)
+class Extent:
+    """A box, for each column's range, and an ellipsoid, for their combinations."""
+
+    low: Array  # this and the next two in the units of `NumericEncoder.scaled`
+    high: Array
+    std: Array
+    sphering: Array  # (columns, axes): maps the ellipsoid of dense inputs to the unit ball
+
+    @classmethod
+    def of(cls, numeric: NumericEncoder, table: Table, sample: Table) -> "Extent":
+        d = len(numeric.columns)
+        low, high = np.zeros(d), np.zeros(d)  # the median, at which gaps lie
+        for _, part in table.chunks(max(1, _CHUNK // max(d, 1))):
+            scaled = numeric.scaled(part)
+            low, high = (
+                np.fmin(low, np.fmin.reduce(scaled, 1)),
+                np.fmax(high, np.fmax.reduce(scaled, 1)),
+            )
+        scaled = np.nan_to_num(numeric.scaled(sample))
+        std = np.maximum(np.clip(scaled, -30, 30).std(axis=1), 1)
+        sphering = np.zeros((d, 0))
+        if 1 < d <= min(_MOST_COMBINED, sample.n_rows / _ROWS_A_COLUMN):
+            dense = np.clip(numeric.standardised(scaled.T), -30, 30)
+            variances, axes = np.linalg.eigh(dense.T @ dense / len(dense))
+            sphering = axes / np.sqrt(np.abs(variances) + 1e-6)
+            sphering /= np.quantile(np.linalg.norm(dense @ sphering, axis=1), 0.999) or 1.0
+        return cls(low, high, std, sphering)
+
+    def joined(self, other: "Extent") -> "Extent":
+        """The box around both. Two ellipsoids make no third."""
+        low, high = np.minimum(self.low, other.low), np.maximum(self.high, other.high)
+        return replace(self, low=low, high=high, sphering=self.sphering[:, :0])
+
+    def beyond(self, numeric: NumericEncoder, table: Table) -> Array:
+        """How far (rows, columns) each value lies outside the box, in standard deviations."""
+        scaled = numeric.scaled(table).T
+        return np.asarray(np.fmax(np.fmax(self.low - scaled, scaled - self.high), 0) / self.std)
+
+    def nearest(self, numeric: NumericEncoder, dense: Array) -> Array:
+        """The dense inputs of the nearest rows within the box."""
+        nearest, d = dense.copy(), len(self.low)
+        nearest[:, :d] = np.clip(
+            dense[:, :d], *numeric.standardised(np.array([self.low, self.high]))
+        )
+        return nearest
+
+    def strangeness(self, dense: Array) -> Array:
+        """How far each row lies outside the ellipsoid, in its radii."""
+        radii = np.linalg.norm(dense[:, : len(self.low)] @ self.sphering, axis=1)
+        return np.asarray(np.maximum(radii - 1, 0))

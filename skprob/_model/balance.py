@@ -1,0 +1,95 @@
+"""Move the intercept of the mean until the training rows' predicted total is the actual one."""
+
+from typing import Any
+
+import numpy as np
+from scipy.optimize import root_scalar
+
+from skprob._data.dataset import Dataset
+from skprob._model.heads import Heads
+from skprob._model.observed import Observed
+from skprob._typing import Array
+from skprob._warn import warn
+from skprob.families._robust import winsorised
+
+_DEAREST = 0.1  # nats a row: a total that costs more to mend is not worth the distributions
+_ABSURD = 10  # times what all the other rows add up to
+
+
+def balancing_shift(
+    heads: Heads, train: Dataset, rows: Array, raw: Array, quiet: bool = False
+) -> Array:
+    """What to add to the raw outputs (k,), given the members' for a random sample of `rows`."""
+    shift, sample = np.zeros(raw.shape[-1]), train.take(rows)
+    parts = zip(heads.observed(train), heads.observed(sample), heads.spans, strict=True)
+    for j, ((family, seen), (_, sampled), span) in enumerate(parts):
+        movable = family._locating() & (family._total_slack is not None)
+        if movable.any() and seen.bounds is None and sampled.rows.any():
+            total = _Total(
+                family, raw[:, sampled.rows, span], sampled, sample.weights[sampled.rows]
+            )
+            label = train.target.label(j)
+            shift[span] = movable * total.shift_to(seen.values, train.weights[seen.rows], label)
+            for message in [] if quiet else total.complaints:
+                warn(message)
+    return shift
+
+
+class _Total:
+    """One head's predicted mean of y, as its location moves."""
+
+    def __init__(self, family: Any, raw: Array, seen: Observed, weights: Array) -> None:
+        self.family, self.raw, self.seen, self.shares = family, raw, seen, weights / weights.sum()
+        self.complaints: list[str] = []
+
+    def shift_to(self, y: Array, weights: Array, label: str) -> float:
+        shares, means = weights / weights.sum(), self._distribution(0).mean()
+        y = self._without_absurd_values(y, shares, label)
+        actual, predicted = shares @ y, self.shares @ means
+        slack = self.family._total_slack * (shares @ np.abs(y))
+        if len(means) < len(y):  # What a sample misses by chance is no fault of the model.
+            slack += 3 * np.linalg.norm(self.shares * (means - predicted))
+        if abs(predicted - actual) <= slack or not np.ptp(y):
+            return 0.0
+        aim = np.clip(predicted, actual - slack, actual + slack)
+        shift = self._solve(aim, shares @ np.abs(y - actual))
+        if self._nll(shift) < self._nll(0) + _DEAREST:
+            return shift
+        if abs(predicted - actual) > 0.05 * (shares @ np.abs(y)):
+            self.complaints.append(
+                f"The {self.family.name} fit has a mean of {predicted:.4g} on the training rows, "
+                f"but {label} has {actual:.4g}, so totals will be wrong. Mending that would spoil "
+                "the distributions. Look for wild values in y, or choose a family that is made "
+                "for totals, such as 'gamma', 'negative_binomial' or 'poisson'."
+            )
+        return 0.0
+
+    def _solve(self, aim: float, unit: float) -> float:
+        def miss(shift: float) -> float:
+            return float((self.shares @ self._distribution(shift).mean() - aim) / unit)
+
+        with np.errstate(all="ignore"):
+            found = root_scalar(miss, x0=0.0, x1=1e-3, xtol=1e-7, maxiter=20)
+        return float(found.root) if found.converged else 0.0
+
+    def _distribution(self, shift: float) -> Any:
+        return self.family._pooled(self.raw + shift * self.family._locating(), self.seen.sides)
+
+    def _nll(self, shift: float) -> float:
+        return -float(self.shares @ self._distribution(shift).log_prob(self.seen.values))
+
+    def _without_absurd_values(self, y: Array, shares: Array, label: str) -> Array:
+        """y, with a few values drawn in if they outweigh all the rest many times over."""
+        usual = np.median(y)
+        tame = y.copy()
+        if (others := y != usual).any():  # Where events are rare, each of them would look wild.
+            tame[others] = winsorised(y[others])
+        if shares @ np.abs(y - tame) <= _ABSURD * (shares @ np.abs(tame - usual)):
+            return y
+        self.complaints.append(
+            f"{label} has wild values, such as {y[np.abs(y - tame).argmax()]:.6g}, that outweigh "
+            f"its other rows more than {_ABSURD} times over. They were taken for mistakes, so "
+            "predicted totals leave them out. Correct or drop those rows or, if they are real, "
+            "model them apart."
+        )
+        return tame

@@ -1,0 +1,76 @@
+"""What the members' agreement hides: doubt beyond the data, and from having few rows."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from skprob._data.table import Table
+from skprob._encoding.encoder import Encoder, Inputs
+from skprob._encoding.extent import Extent
+from skprob._model.heads import Heads
+from skprob._network.members import Members
+from skprob._typing import Array
+
+_SHARE = 0.5  # of a trend, or of the location's whole spread, that is in doubt a unit outside
+_ROWS, _CELLS = 5_000, 2**22  # at most, to measure on
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """The location's variance in a row outside the training rows is the sum of four squares.
+
+    They are: how far the members moved since the edge of the data; a share of each column's trend,
+    carried on to the row; a share of the location's spread, for an unheard-of combination; and
+    the error of a slope fitted to pure noise, so that even a useless column counts.
+    """
+
+    extent: Extent
+    n_rows: int
+    trends: Array  # (columns, k): each raw output's slope on each dense input alone
+    spreads: Array  # (k,): each raw output's standard deviation over the training rows
+    amounts: Array  # of widening for each head, in every row
+
+    @classmethod
+    def of(cls, encoder: Encoder, table: Table, rows: Array, raw: Array, heads: Heads) -> "Doubt":
+        """From the members' raw outputs for some `rows` of the training table."""
+        numeric = encoder.numeric
+        step = -(-len(rows) // max(2, min(_ROWS, _CELLS // max(len(numeric.columns), 1))))
+        sample, outputs = table.take(rows[::step]), raw[:, ::step].mean(axis=0)
+        outputs = (outputs - outputs.mean(axis=0)) * heads.locating()
+        dense = np.clip(numeric.standardised(np.nan_to_num(numeric.scaled(sample)).T), -30, 30)
+        trends, extent = dense.T @ outputs / len(dense), Extent.of(numeric, table, sample)
+        return cls(extent, table.n_rows, trends, outputs.std(axis=0), np.zeros(len(heads.families)))
+
+    def after(self, earlier: "Doubt") -> "Doubt":
+        """For a model that has also learned from the rows of an earlier fit."""
+        shares = [earlier.n_rows, self.n_rows - 1]  # One row has no trend.
+        return replace(
+            self,
+            extent=earlier.extent.joined(self.extent),
+            n_rows=earlier.n_rows + self.n_rows,
+            trends=np.average([earlier.trends, self.trends], axis=0, weights=shares),
+            spreads=np.average([earlier.spreads, self.spreads], axis=0, weights=shares),
+        )
+
+    def added_to(
+        self, raw: Array, table: Table, inputs: Inputs, encoder: Encoder, members: Members,
+        heads: Heads,
+    ) -> Array:  # fmt: skip
+        """The members' raw outputs for a table, widened."""
+        beyond = self.extent.beyond(encoder.numeric, table) ** 2
+        inputs = inputs._replace(dense=self.extent.nearest(encoder.numeric, inputs.dense))
+        strangeness = self.extent.strangeness(inputs.dense)
+        if len(rows := np.flatnonzero(beyond.any(axis=1) | (strangeness > 0))):
+            raw, beyond, at_edge = raw.copy(), beyond[rows], members.raw(inputs, rows)
+            variance = beyond @ self.trends**2 + np.outer(strangeness[rows], self.spreads) ** 2
+            leverage = beyond.sum(axis=1) / self.n_rows
+            for family, span in zip(heads.families, heads.spans, strict=True):
+                own, edge = raw[:, rows, span], at_edge[..., span]
+                moved = (own - edge).mean(axis=0) * family._locating()
+                shrinkage, shift = family._widening()
+                if shrinkage.any() and not shift.any():  # Logits that move on grow surer.
+                    own, moved = edge, 0
+                own = np.where(shift * (edge - own) > 0, edge, own)
+                doubt = _SHARE**2 * variance[:, span] + moved**2
+                raw[:, rows, span] = family._doubted(own, doubt, leverage)
+        return heads.widened(raw, self.amounts)

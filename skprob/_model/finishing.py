@@ -1,0 +1,34 @@
+"""From trained members to a model that can be acted on: right totals, and doubt where it is due."""
+
+from dataclasses import replace
+
+from skprob._model.balance import balancing_shift
+from skprob._model.doubt import Doubt
+from skprob._model.fitting import Fitter
+from skprob._model.later import for_later_rows
+from skprob._model.model import Model
+from skprob._model.rechecks import rechecked
+from skprob._network.workers import Workers
+from skprob._typing import Array
+
+
+def finished(fitter: Fitter, model: Model, workers: Workers) -> Model:
+    if fitter.settings.is_exact:
+        return model
+    rows = fitter.some_rows(model)
+    raw = fitter.raw(model, rows)
+    model = rechecked(fitter, doubting(fitter, model, rows, raw), workers.part(0))
+    widened = model.heads.widened(raw, model.doubt.amounts) if model.doubt else raw
+    shift = balancing_shift(model.heads, fitter.train, rows, widened)
+    model = replace(model, members=model.members.shifted(shift))
+    return for_later_rows(fitter, model, rows, raw, workers.part(0))
+
+
+def doubting(fitter: Fitter, model: Model, rows: Array, raw: Array | None = None) -> Model:
+    """The model with its doubt. One that goes on from a fit without any cannot know its extent."""
+    earlier = fitter.earlier
+    if earlier and not earlier.doubt:
+        return model
+    raw = fitter.raw(model, rows) if raw is None else raw
+    doubt = Doubt.of(model.encoder, fitter.train.table, rows, raw, model.heads)
+    return replace(model, doubt=doubt.after(earlier.doubt) if earlier and earlier.doubt else doubt)
