@@ -88,9 +88,9 @@ class Fitter:
         schedule = self.settings.schedule(len(self.train), len(train))
         return replace(self, train=train, inputs=inputs, validation=validation, schedule=schedule)
 
-    def with_folds(self, folds: list[Fold]) -> "Fitter":
-        """A fresh start, with one member for each of these folds."""
-        settings = replace(self.settings, n_members=len(folds))
+    def with_folds(self, folds: list[Fold], n_members: int) -> "Fitter":
+        """A fresh start, with members that hold out these folds."""
+        settings, folds = replace(self.settings, n_members=n_members), folds[:n_members]
         return replace(self, settings=settings, folds=folds, earlier=None, is_first=False)
 
     def alone_on(self, rows: Array) -> "Fitter":

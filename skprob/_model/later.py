@@ -97,7 +97,7 @@ def _later(fitter: Fitter, model: Model, column: int, workers: Workers) -> Later
     assert model.doubt
     train, n_members = fitter.train, fitter.settings.n_members
     time = train.table.dense(np.array([column]))[0]
-    fitter = fitter.with_folds(blocks_of_time(time, max(5, n_members))[:n_members])
+    fitter = fitter.with_folds(blocks_of_time(time, max(5, n_members)), n_members)
     later, _ = fitter.fit(model.heads, workers)
     rows = fitter.some_rows(later)
     raw = fitter.raw(later, rows)
@@ -152,7 +152,7 @@ def _loss_at_the_ends(fitter: Fitter, model: Model, workers: Workers) -> float:
     last, *_, first = blocks_of_time(np.arange(len(fitter.train), dtype=np.float64), 5)
     ends = np.concatenate([last.held_out, first.held_out])
     rows = np.intersect1d(fitter.some_rows(model), ends).astype(np.int32)
-    probe = fitter.with_folds([last, first])
+    probe = fitter.with_folds([last, first], 2)
     blocked, _ = probe.fit(model.heads, workers)
     losses = []
     for each, folds in [(blocked, probe.folds), (model, fitter.folds)]:

@@ -31,6 +31,8 @@ def rechecked(fitter: Fitter, model: Model, workers: Workers) -> Model:
     n_folds = min(5 if settings.hidden else 10, n)
     fold_of_row = np.random.default_rng(0).permutation(n) % n_folds
     n_used = min(n_folds, -(-_ENOUGH_ROWS * n_folds // n))
+    if settings.hidden and settings.solver == "lbfgs":  # Each refit costs as much as the fit.
+        n_used = 1
     held_out = [np.flatnonzero(fold_of_row == k) for k in range(n_used)]
     raws = []
     for k, rows in enumerate(held_out):

@@ -139,7 +139,7 @@ def few(folder):
     for name, model in models.items():
         for n in (30, 60):
             runs = []
-            for seed in range(10 if "network" in name else 40):
+            for seed in range(40 if "GLM" in name or name == "default" else 5):
                 rng = np.random.default_rng(seed)
                 X = rng.normal(size=(n + 500, 5))
                 y = rng.normal(X[:, 0] + 0.5 * X[:, 1])

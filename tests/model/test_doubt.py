@@ -1,0 +1,137 @@
+"""Doubt grows beyond the data, and counts when rows are few."""
+
+import pickle
+
+import numpy as np
+import pytest
+
+from skprob import (
+    BernoulliClassifier,
+    CategoricalClassifier,
+    DistributionRegressor,
+    GaussianNLLRegressor,
+    HeteroscedasticRegressor,
+)
+from skprob.families import NormalFamily
+from tests.robustness.helpers import SMALL, clean_model
+
+GLM = {"hidden_layer_sizes": (), "n_bins": 0, "solver": "lbfgs"}
+RAY = np.array([1.0, 1.5, 3, 10, 100])
+rng = np.random.default_rng(0)
+X = rng.uniform(-1, 1, (1_000, 2))
+y = rng.normal(X[:, 0], 0.3 - 0.1 * X[:, 0])
+
+
+def along(column, n_columns=2, sign=1):
+    return sign * np.outer(RAY, np.eye(n_columns)[column])
+
+
+def coverage(model, X, y):
+    lower, upper = model.predict_interval(X, 0.9)
+    return np.mean((lower <= y) & (y <= upper))
+
+
+def _width(dist):
+    return dist.ppf(0.9) - dist.ppf(0.1)
+
+
+WIDTHS = {
+    **dict.fromkeys(["normal", "laplace", "student_t", "sinh_arcsinh", "gaussian_mixture"], _width),
+    "lognormal": lambda dist: dist.sigma,
+    "gamma": lambda dist: 1 / dist.concentration,
+    "zero_inflated_gamma": lambda dist: 1 / dist.base.concentration,
+    "weibull": lambda dist: dist.std() / dist.mean(),
+    "negative_binomial": lambda dist: dist.dispersion,
+    "beta": lambda dist: dist.std() ** 2 / dist.mean() / (1 - dist.mean()),
+    "multivariate_normal": lambda dist: dist.entropy(),
+    "von_mises": lambda dist: 1 / dist.concentration,
+}
+
+
+@pytest.mark.parametrize("family", WIDTHS)
+@pytest.mark.parametrize("sign", [1, -1])
+def test_every_spread_grows_with_distance(family, sign):
+    widths = WIDTHS[family](clean_model(family).predict_dist(along(0, 3, sign)))
+    assert (np.diff(widths) > 0).all()
+    assert widths[-1] > 1.5 * widths[0]
+
+
+def test_a_trend_that_goes_on_stays_within_the_interval():
+    model, far = HeteroscedasticRegressor(random_state=0, **SMALL).fit(X, y), along(0)[:4]
+    assert coverage(model, far, far[:, 0]) == 1
+
+
+def test_far_along_a_useless_column_doubt_grows_too():
+    scale = HeteroscedasticRegressor(random_state=0, **SMALL).fit(X, y).predict_dist(along(1)).scale
+    assert scale[-1] > 3 * scale[0]
+
+
+def test_an_unheard_of_combination_of_usual_values_is_doubted():
+    twins = np.column_stack([X[:, 0], X[:, 0] + 0.05 * X[:, 1]])
+    model = HeteroscedasticRegressor(random_state=0, **SMALL).fit(twins, y)
+    usual, strange = model.predict_dist([[0.5, 0.5], [0.5, -0.5]]).scale
+    assert strange > 5 * usual
+
+
+@pytest.mark.parametrize("params", [SMALL, SMALL | {"n_bins": 0}, GLM | {"alpha": 0.01}])
+@pytest.mark.parametrize(
+    ("estimator", "cuts"), [(BernoulliClassifier, [0]), (CategoricalClassifier, [-0.3, 0.3])]
+)
+def test_a_classifier_grows_no_surer_as_it_leaves_the_data(estimator, cuts, params):
+    model = estimator(random_state=0, **params).fit(X, np.digitize(y, cuts))
+    sureness = model.predict_proba(along(0)).max(axis=1)
+    assert (np.diff(sureness) < 0).all()
+    assert sureness[0] > 0.85 > 0.6 > sureness[-1]
+
+
+@pytest.mark.parametrize(
+    "model",
+    [GaussianNLLRegressor(**SMALL), DistributionRegressor(NormalFamily(constant="scale"), **SMALL)],
+)
+def test_a_constant_spread_stays_constant(model):
+    assert np.ptp(model.fit(X, y).predict_dist(along(0)).scale) == 0
+
+
+def test_a_glm_without_a_penalty_gets_nothing_added():
+    model = HeteroscedasticRegressor(alpha=0, **GLM).fit(X[:30], y[:30])
+    log_scale = np.log(model.predict_dist(np.outer(range(4), [1, 0])).scale)
+    np.testing.assert_allclose(np.diff(log_scale, 2), 0, atol=1e-9)
+    dist = model.predict_dist(X[:30])
+    assert np.mean(((y[:30] - dist.loc) / dist.scale) ** 2) == pytest.approx(1, abs=1e-4)
+
+
+def test_the_doubt_is_called_ignorance_and_is_stored():
+    model = HeteroscedasticRegressor(random_state=0, **SMALL).fit(X, y)
+    ignorance = pickle.loads(pickle.dumps(model)).predict_uncertainty(along(0)).epistemic
+    assert ignorance.is_monotonic_increasing
+    assert ignorance.iloc[-1] > 3
+
+
+def test_a_stream_doubts_only_what_no_chunk_has_covered():
+    model = HeteroscedasticRegressor(random_state=0, **SMALL).partial_fit(X, y)
+    assert model.predict_uncertainty([[3, 0]]).epistemic[0] > 0.3
+    ignorance = model.partial_fit(X + np.array([3, 0]), y).predict_uncertainty(
+        [[-0.9, 0], [3, 0], [20, 0]]
+    )
+    np.testing.assert_array_equal(ignorance.epistemic > 1e-9, [False, False, True])
+
+
+def few_rows(n, seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(n + 300, 5))
+    y = rng.normal(X[:, 0] + 0.5 * X[:, 1])
+    return (X[:n], y[:n]), (X[n:], y[n:])
+
+
+@pytest.mark.parametrize("estimator", [GaussianNLLRegressor, HeteroscedasticRegressor])
+def test_a_glm_on_thirty_rows_covers(estimator):
+    splits = (few_rows(30, seed) for seed in range(12))
+    covered = [coverage(estimator(**GLM).fit(*train), *test) for train, test in splits]
+    assert 0.85 < np.mean(covered) < 0.95
+
+
+def test_a_network_that_learns_its_noise_is_widened_and_warns():
+    train, test = few_rows(60, 0)
+    with pytest.warns(UserWarning, match="times too narrow"):
+        model = HeteroscedasticRegressor(early_stopping=False, random_state=0).fit(*train)
+    assert coverage(model, *test) > 0.8
