@@ -32,7 +32,7 @@ class Extent:
                 np.fmax(high, np.fmax.reduce(scaled, 1)),
             )
         scaled = np.nan_to_num(numeric.scaled(sample))
-        std = np.maximum(np.clip(scaled, -30, 30).std(axis=1), 1)
+        std = np.maximum(np.clip(scaled, -30, 30).std(axis=1), 0.5)
         sphering = np.zeros((d, 0))
         if 1 < d <= min(_MOST_COMBINED, sample.n_rows / _ROWS_A_COLUMN):
             dense = np.clip(numeric.standardised(scaled.T), -30, 30)

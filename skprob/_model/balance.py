@@ -12,7 +12,7 @@ from skprob._typing import Array
 from skprob._warn import warn
 from skprob.families._robust import winsorised
 
-_DEAREST = 0.1  # nats a row: a total that costs more to mend is not worth the distributions
+_DEAREST = 0.1  # nats a row that mending may cost a family that is not made for totals
 _ABSURD = 10  # times what all the other rows add up to
 
 
@@ -53,7 +53,7 @@ class _Total:
             return 0.0
         aim = np.clip(predicted, actual - slack, actual + slack)
         shift = self._solve(aim, shares @ np.abs(y - actual))
-        if self._nll(shift) < self._nll(0) + _DEAREST:
+        if shift and not (self.family._total_slack and self._cost(shift) > _DEAREST):
             return shift
         if abs(predicted - actual) > 0.05 * (shares @ np.abs(y)):
             self.complaints.append(
@@ -75,8 +75,10 @@ class _Total:
     def _distribution(self, shift: float) -> Any:
         return self.family._pooled(self.raw + shift * self.family._locating(), self.seen.sides)
 
-    def _nll(self, shift: float) -> float:
-        return -float(self.shares @ self._distribution(shift).log_prob(self.seen.values))
+    def _cost(self, shift: float) -> float:
+        """The rise in NLL, in which what a wild row gains does not count."""
+        before, after = (self._distribution(s).log_prob(self.seen.values) for s in (0, shift))
+        return float(self.shares @ winsorised(before - after))
 
     def _without_absurd_values(self, y: Array, shares: Array, label: str) -> Array:
         """y, with a few values drawn in if they outweigh all the rest many times over."""

@@ -70,7 +70,8 @@ class Doubt:
                 shrinkage, shift = family._widening()
                 if shrinkage.any() and not shift.any():  # Logits that move on grow surer.
                     own, moved = edge, 0
-                own = np.where(shift * (edge - own) > 0, edge, own)
+                wider = family._widened(edge, np.ones(len(rows))) - edge
+                own = np.where(wider * (edge - own) > 0, edge, own)
                 doubt = _SHARE**2 * variance[:, span] + moved**2
                 raw[:, rows, span] = family._doubted(own, doubt, leverage)
         return heads.widened(raw, self.amounts)

@@ -144,7 +144,8 @@ def _is_sorted(y: Array) -> bool:
     codes = np.unique(y if y.ndim == 1 else y[:, 0], return_inverse=True)[1]
     steps = np.diff(codes)
     rarer = min(np.count_nonzero(steps > 0), np.count_nonzero(steps < 0))
-    return bool(rarer <= 0.1 * (changes := np.count_nonzero(steps)) or changes <= codes.max())
+    n_changes = np.count_nonzero(steps)  # Labels may be together and yet in no order.
+    return bool(rarer <= 0.1 * n_changes or n_changes <= codes.max() < len(y) / 2)
 
 
 def _loss_at_the_ends(fitter: Fitter, model: Model, workers: Workers) -> float:

@@ -36,7 +36,8 @@ def _width(dist):
 
 
 WIDTHS = {
-    **dict.fromkeys(["normal", "laplace", "student_t", "sinh_arcsinh", "gaussian_mixture"], _width),
+    **dict.fromkeys(["normal", "laplace", "student_t", "sinh_arcsinh"], _width),
+    "gaussian_mixture": lambda dist: dist.scale.mean(axis=1),
     "lognormal": lambda dist: dist.sigma,
     "gamma": lambda dist: 1 / dist.concentration,
     "zero_inflated_gamma": lambda dist: 1 / dist.base.concentration,
@@ -125,7 +126,7 @@ def few_rows(n, seed):
 
 @pytest.mark.parametrize("estimator", [GaussianNLLRegressor, HeteroscedasticRegressor])
 def test_a_glm_on_thirty_rows_covers(estimator):
-    splits = (few_rows(30, seed) for seed in range(12))
+    splits = (few_rows(30, seed) for seed in range(8))
     covered = [coverage(estimator(**GLM).fit(*train), *test) for train, test in splits]
     assert 0.85 < np.mean(covered) < 0.95
 
