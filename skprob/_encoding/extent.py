@@ -22,7 +22,8 @@ class Extent:
     sphering: Array  # (columns, axes): maps the ellipsoid of dense inputs to the unit ball
 
     @classmethod
-    def of(cls, numeric: NumericEncoder, table: Table, sample: Table) -> "Extent":
+    def of(cls, numeric: NumericEncoder, table: Table, sample: Table, free: Array) -> "Extent":
+        """`free` marks the columns that may combine in any way."""
         d = len(numeric.columns)
         low, high = np.zeros(d), np.zeros(d)  # the median, at which gaps lie
         for _, part in table.chunks(max(1, _CHUNK // max(d, 1))):
@@ -34,10 +35,11 @@ class Extent:
         scaled = np.nan_to_num(numeric.scaled(sample))
         std = np.maximum(np.clip(scaled, -30, 30).std(axis=1), 0.5)
         sphering = np.zeros((d, 0))
-        if 1 < d <= min(_MOST_COMBINED, sample.n_rows / _ROWS_A_COLUMN):
+        if 1 < (~free).sum() <= min(_MOST_COMBINED, sample.n_rows / _ROWS_A_COLUMN):
             dense = np.clip(numeric.standardised(scaled.T), -30, 30)
-            variances, axes = np.linalg.eigh(dense.T @ dense / len(dense))
-            sphering = axes / np.sqrt(np.abs(variances) + 1e-6)
+            variances, axes = np.linalg.eigh(dense[:, ~free].T @ dense[:, ~free] / len(dense))
+            sphering = np.zeros((d, len(axes)))
+            sphering[~free] = axes / np.sqrt(np.abs(variances) + 1e-6)
             sphering /= np.quantile(np.linalg.norm(dense @ sphering, axis=1), 0.999) or 1.0
         return cls(low, high, std, sphering)
 
@@ -60,6 +62,6 @@ class Extent:
         return nearest
 
     def strangeness(self, dense: Array) -> Array:
-        """How far each row lies outside the ellipsoid, in its radii."""
+        """How far each row lies outside the ellipsoid, in its radii, levelling off at two."""
         radii = np.linalg.norm(dense[:, : len(self.low)] @ self.sphering, axis=1)
-        return np.asarray(np.maximum(radii - 1, 0))
+        return np.asarray(2 * np.tanh(np.maximum(radii - 1, 0) / 2))

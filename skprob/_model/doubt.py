@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from skprob._data.dataset import Dataset
 from skprob._data.table import Table
 from skprob._encoding.encoder import Encoder, Inputs
 from skprob._encoding.extent import Extent
@@ -31,14 +32,16 @@ class Doubt:
     amounts: Array  # of widening for each head, in every row
 
     @classmethod
-    def of(cls, encoder: Encoder, table: Table, rows: Array, raw: Array, heads: Heads) -> "Doubt":
-        """From the members' raw outputs for some `rows` of the training table."""
-        numeric = encoder.numeric
+    def of(cls, encoder: Encoder, train: Dataset, rows: Array, raw: Array, heads: Heads) -> "Doubt":
+        """From the members' raw outputs for some `rows` of the training data."""
+        numeric, table, schema = encoder.numeric, train.table, train.schema
         step = -(-len(rows) // max(2, min(_ROWS, _CELLS // max(len(numeric.columns), 1))))
         sample, outputs = table.take(rows[::step]), raw[:, ::step].mean(axis=0)
         outputs = (outputs - outputs.mean(axis=0)) * heads.locating()
         dense = np.clip(numeric.standardised(np.nan_to_num(numeric.scaled(sample)).T), -30, 30)
-        trends, extent = dense.T @ outputs / len(dense), Extent.of(numeric, table, sample)
+        # A new date is bound to be a new combination of its year, season and weekday.
+        is_date = np.isin(schema.numeric, schema.dates)[numeric.columns]
+        trends, extent = dense.T @ outputs / len(dense), Extent.of(numeric, table, sample, is_date)
         return cls(extent, table.n_rows, trends, outputs.std(axis=0), np.zeros(len(heads.families)))
 
     def after(self, earlier: "Doubt") -> "Doubt":
@@ -52,16 +55,21 @@ class Doubt:
             spreads=np.average([earlier.spreads, self.spreads], axis=0, weights=shares),
         )
 
+    def of_trend(self, column: int) -> Array:
+        """The doubt (k,) that a column's trend leaves, one standard deviation beyond its range."""
+        return np.asarray(_SHARE * self.trends[column])
+
     def added_to(
         self, raw: Array, table: Table, inputs: Inputs, encoder: Encoder, members: Members,
         heads: Heads,
     ) -> Array:  # fmt: skip
         """The members' raw outputs for a table, widened."""
         beyond = self.extent.beyond(encoder.numeric, table) ** 2
-        inputs = inputs._replace(dense=self.extent.nearest(encoder.numeric, inputs.dense))
-        strangeness = self.extent.strangeness(inputs.dense)
+        dense, nearest = inputs.dense, self.extent.nearest(encoder.numeric, inputs.dense)
+        strangeness = np.maximum(self.extent.strangeness(dense), self.extent.strangeness(nearest))
         if len(rows := np.flatnonzero(beyond.any(axis=1) | (strangeness > 0))):
-            raw, beyond, at_edge = raw.copy(), beyond[rows], members.raw(inputs, rows)
+            at_edge = members.raw(inputs._replace(dense=nearest), rows)
+            raw, beyond = raw.copy(), beyond[rows]
             variance = beyond @ self.trends**2 + np.outer(strangeness[rows], self.spreads) ** 2
             leverage = beyond.sum(axis=1) / self.n_rows
             for family, span in zip(heads.families, heads.spans, strict=True):

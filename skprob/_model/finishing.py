@@ -30,5 +30,5 @@ def doubting(fitter: Fitter, model: Model, rows: Array, raw: Array | None = None
     if earlier and not earlier.doubt:
         return model
     raw = fitter.raw(model, rows) if raw is None else raw
-    doubt = Doubt.of(model.encoder, fitter.train.table, rows, raw, model.heads)
+    doubt = Doubt.of(model.encoder, fitter.train, rows, raw, model.heads)
     return replace(model, doubt=doubt.after(earlier.doubt) if earlier and earlier.doubt else doubt)

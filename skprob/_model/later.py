@@ -11,7 +11,7 @@ from skprob._model.fitting import Fitter
 from skprob._model.folds import Fold, blocks_of_time
 from skprob._model.heads import Raw
 from skprob._model.model import Later, Model
-from skprob._model.rechecks import calibrated
+from skprob._model.rechecks import Check
 from skprob._network.workers import Workers
 from skprob._typing import Array
 from skprob._warn import warn
@@ -102,13 +102,16 @@ def _later(fitter: Fitter, model: Model, column: int, workers: Workers) -> Later
     rows = fitter.some_rows(later)
     raw = fitter.raw(later, rows)
     unseen, held_out = _held_out(fitter.folds, rows, raw)
-    heads, amounts = calibrated(later.heads, train.take(unseen), held_out)
-    members = later.members.shifted(balancing_shift(heads, train, rows, raw, quiet=True))
+    # A constant spread cannot grow with the date, so it takes on the doubt of a usual horizon.
+    drift = model.doubt.of_trend(np.flatnonzero(model.encoder.numeric.columns == column)[0])
+    for family, part in later.heads.split(drift):
+        part *= not family._has_spread(varying=True)
+    held_out += np.outer((-1) ** np.arange(len(unseen)), drift)
+    check = Check.of(later.heads, train.take(unseen), held_out)
+    members = later.members.shifted(balancing_shift(later.heads, train, rows, raw, quiet=True))
     # Members that found no lasting trend have no reason to be surer than those that followed one.
-    later = replace(
-        later, heads=heads, members=members, doubt=replace(model.doubt, amounts=amounts)
-    )
-    return Later(column, _spans(time), later)
+    later = replace(later, members=members, doubt=model.doubt)
+    return Later(column, _spans(time), check.applied_to(later))
 
 
 def _spans(time: Array) -> Array:
@@ -159,7 +162,8 @@ def _loss_at_the_ends(fitter: Fitter, model: Model, workers: Workers) -> float:
     for each, folds in [(blocked, probe.folds), (model, fitter.folds)]:
         rows, raw = _held_out(folds, rows, fitter.raw(each, rows))
         data = fitter.train.take(rows)
-        heads, amounts = calibrated(each.heads, data, raw)
-        marginals = heads.marginals(Raw(heads.widened(raw[None], amounts), data.table.sides))
-        losses.append(heads.nll(marginals, data))
+        check = Check.of(each.heads, data, raw)
+        heads = check.applied_to(replace(each, doubt=model.doubt)).heads
+        widened = Raw(heads.widened(raw[None], check.amounts), data.table.sides)
+        losses.append(heads.nll(heads.marginals(widened), data))
     return losses[0] - losses[1]

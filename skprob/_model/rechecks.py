@@ -2,6 +2,7 @@
 
 from copy import deepcopy
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -39,29 +40,43 @@ def rechecked(fitter: Fitter, model: Model, workers: Workers) -> Model:
         refit, _ = fitter.alone_on(np.flatnonzero(fold_of_row != k)).fit(model.heads, workers)
         raws.append(fitter.raw(refit, rows.astype(np.int32))[0])
     data = train.take(np.concatenate(held_out))
-    heads, amounts = calibrated(model.heads, data, np.concatenate(raws))
-    if settings.hidden and (factor := np.exp(amounts.max())) > _FAR_TOO_NARROW:
+    check = Check.of(model.heads, data, np.concatenate(raws))
+    if settings.hidden and (factor := np.exp(check.amounts.max())) > _FAR_TOO_NARROW:
         warn(
             f"The network has learned the noise in its {n} rows, so its intervals were "
             f"{factor:.2g} times too narrow on rows that a check held out. They have been widened, "
             "but may still be too narrow or too wide. Use solver='adam' with early_stopping=True, "
             "or raise alpha."
         )
-    return replace(model, heads=heads, doubt=replace(model.doubt, amounts=amounts))
+    return check.applied_to(model)
 
 
-def calibrated(heads: Heads, data: Dataset, raw: Array) -> tuple[Heads, Array]:
-    """The heads settled on unseen rows' raw outputs (n, k), and the widening that each needs."""
-    objective = heads.objective(data, "lbfgs")
-    pointers, shares = objective.pointers(), data.weights / data.weights.sum()
-    each = np.ones(len(heads.families))
-    losses = np.array([
-        objective.score(pointers, heads.widened(raw, amount * each), objective.loss.y)[0]
-        for amount in _AMOUNTS
-    ])  # fmt: skip
-    # As the spread is still unknown, the only losses that are damped are the very largest.
-    caps = np.maximum(np.quantile(losses, 0.99, axis=2, keepdims=True, method="lower"), 10)
-    criteria = np.nan_to_num(damped(losses, caps) @ shares, nan=np.inf)
-    heads, present = deepcopy(heads), heads.presence(data, slice(None))
-    heads.settle(losses[0] @ shares / np.where(present, present, np.nan))
-    return heads, _AMOUNTS[criteria.argmin(axis=0)]
+class Check(NamedTuple):
+    """What unseen rows say of each head."""
+
+    losses: Array  # the kernel's mean, for a spread that is settled from it
+    amounts: Array  # of widening
+
+    @classmethod
+    def of(cls, heads: Heads, data: Dataset, raw: Array) -> "Check":
+        """From the raw outputs (n, k) of members that never saw these rows."""
+        objective = heads.objective(data, "lbfgs")
+        pointers, shares = objective.pointers(), data.weights / data.weights.sum()
+        each, means, criteria = np.ones(len(heads.families)), [], []
+        for amount in _AMOUNTS:
+            nll = objective.score(pointers, heads.widened(raw, amount * each), objective.loss.y)[0]
+            # As the spread is still unknown, only the very largest losses can be called wild.
+            caps = np.maximum(np.quantile(nll, 0.99, axis=1, keepdims=True, method="lower"), 10)
+            means.append(nll @ shares)
+            criteria.append(np.nan_to_num(damped(nll, caps) @ shares, nan=np.inf))
+            if len(criteria) > 3 and (np.argmin(criteria, axis=0) < len(criteria) - 3).all():
+                break
+        present = heads.presence(data, slice(None))
+        losses = means[0] / np.where(present, present, np.nan)
+        return cls(losses, _AMOUNTS[np.argmin(criteria, axis=0)])
+
+    def applied_to(self, model: Model) -> Model:
+        assert model.doubt
+        heads = deepcopy(model.heads)
+        heads.settle(self.losses)
+        return replace(model, heads=heads, doubt=replace(model.doubt, amounts=self.amounts))
