@@ -78,8 +78,8 @@ class GaussianNLLRegressor(NetworkRegressor):
         """The noise level, in y's units."""
         model = self._fitted()
         if isinstance(model.heads.families[0], NormalFamily):  # It was learned from a censored y.
-            (raw,) = model.raw(model.schema.read(model.schema.blank_row()))
-            return float(model.heads.families[0].pool(raw.outputs).scale[0])
+            (normal,) = model.marginals(model.schema.read(model.schema.blank_row()))
+            return float(normal.params["scale"][0])
         scales = [family.scale_ for family in model.heads.families]
         return np.array(scales) if len(scales) > 1 else scales[0]
 

@@ -55,10 +55,6 @@ class Doubt:
             spreads=np.average([earlier.spreads, self.spreads], axis=0, weights=shares),
         )
 
-    def of_trend(self, column: int) -> Array:
-        """The doubt (k,) that a column's trend leaves, one standard deviation beyond its range."""
-        return np.asarray(_SHARE * self.trends[column])
-
     def added_to(
         self, raw: Array, table: Table, inputs: Inputs, encoder: Encoder, members: Members,
         heads: Heads,

@@ -9,6 +9,7 @@ import numpy as np
 
 from skprob._data.dataset import Dataset
 from skprob._encoding.encoder import Encoder, Inputs
+from skprob._model.check import Check
 from skprob._model.folds import Fold, folds_for, is_partition
 from skprob._model.heads import Heads
 from skprob._model.history import History, mean_curve
@@ -21,6 +22,8 @@ from skprob._network.trainer import Sample, rows_a_check
 from skprob._network.training import Member, Run
 from skprob._network.workers import Workers
 from skprob._typing import Array
+
+_BACKTESTS = 2  # The latest are the most like the future: the earliest had few rows to learn from.
 
 
 @dataclass(frozen=True)
@@ -172,15 +175,26 @@ class Fitter:
     def _retrain(self, heads: Heads, runs: list[Run], workers: Workers) -> None:
         """Train anew on all rows, for the typical best epochs: drift can spoil any one backtest."""
         members, n_rows = self._members(heads), len(self.train)
-        steps_a_row = np.divide([r.best_step for r in runs], [len(m.train.rows) for m in members])
-        n_steps = min(int(np.median(steps_a_row) * n_rows), self.schedule.n_steps)
-        amounts = np.median([run.amounts for run in runs], axis=0)
-        whole = Sample.of(self.inputs, members[0].train.objective)
+        pairs = zip(runs, members, strict=True)
+        steps_a_row = [run.best_step / len(m.train.rows) for run, m in pairs if run.best_step]
+        n_steps = min(int(np.median(steps_a_row or 0) * n_rows), self.schedule.n_steps)
+        net, whole = members[0].net, Sample.of(self.inputs, members[0].train.objective)
+        latest = whole._replace(rows=runs[0].rows)
         jobs = [
-            partial(replace(m, train=whole).rerun, n_steps, amounts) for m in members if n_steps
+            partial(replace(m, train=whole, held_out=latest).rerun, n_steps, runs[0].weights)
+            for m in members
         ]
-        for run, weights in zip(runs, workers.run(jobs), strict=False):
-            run.weights = run.weights if weights is None else weights
+        retrained = np.stack(workers.run(jobs))
+        # The new members have seen every row, so their spread is held to the backtests' errors.
+        tests = runs[: min(_BACKTESTS, len(self.folds))]
+        rows = np.concatenate([run.rows for run in tests])
+        tested = [Members.of(net, [run]).raw_as_trained(self.inputs, run.rows)[0] for run in tests]
+        own = Members(net, retrained).raw_as_trained(self.inputs, rows).mean(axis=0)
+        raw = np.where(heads.locating(), np.concatenate(tested), own)
+        amounts = Check.of(heads, self.train.take(rows), raw).amounts
+        for member, run, weights in zip(members, runs, retrained, strict=True):
+            member.widen(weights, amounts)
+            run.weights = weights
 
     def _model(self, heads: Heads, runs: list[Run]) -> Model:
         sizes = [len(run.rows) for run in runs]

@@ -7,11 +7,11 @@ from scipy.stats import rankdata
 
 from skprob._data.dataset import Dataset
 from skprob._model.balance import balancing_shift
+from skprob._model.check import Check
 from skprob._model.fitting import Fitter
 from skprob._model.folds import Fold, blocks_of_time
 from skprob._model.heads import Raw
 from skprob._model.model import Later, Model
-from skprob._model.rechecks import Check
 from skprob._network.workers import Workers
 from skprob._typing import Array
 from skprob._warn import warn
@@ -102,8 +102,8 @@ def _later(fitter: Fitter, model: Model, column: int, workers: Workers) -> Later
     rows = fitter.some_rows(later)
     raw = fitter.raw(later, rows)
     unseen, held_out = _held_out(fitter.folds, rows, raw)
-    # A constant spread cannot grow with the date, so it takes on the doubt of a usual horizon.
-    drift = model.doubt.of_trend(np.flatnonzero(model.encoder.numeric.columns == column)[0])
+    # A constant spread cannot grow with the date, so it allows once and for all for the trend.
+    drift = model.doubt.trends[model.encoder.numeric.columns == column].sum(axis=0)
     for family, part in later.heads.split(drift):
         part *= not family._has_spread(varying=True)
     held_out += np.outer((-1) ** np.arange(len(unseen)), drift)
@@ -111,7 +111,7 @@ def _later(fitter: Fitter, model: Model, column: int, workers: Workers) -> Later
     members = later.members.shifted(balancing_shift(later.heads, train, rows, raw, quiet=True))
     # Members that found no lasting trend have no reason to be surer than those that followed one.
     later = replace(later, members=members, doubt=model.doubt)
-    return Later(column, _spans(time), check.applied_to(later))
+    return Later(column, _spans(time), later.checked(check))
 
 
 def _spans(time: Array) -> Array:
@@ -163,7 +163,7 @@ def _loss_at_the_ends(fitter: Fitter, model: Model, workers: Workers) -> float:
         rows, raw = _held_out(folds, rows, fitter.raw(each, rows))
         data = fitter.train.take(rows)
         check = Check.of(each.heads, data, raw)
-        heads = check.applied_to(replace(each, doubt=model.doubt)).heads
+        heads = each.checked(check).heads
         widened = Raw(heads.widened(raw[None], check.amounts), data.table.sides)
         losses.append(heads.nll(heads.marginals(widened), data))
     return losses[0] - losses[1]

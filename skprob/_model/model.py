@@ -1,7 +1,8 @@
 """A fitted model: X → table → inputs → members → raw outputs → families → distribution."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from copy import deepcopy
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from skprob._data.rows import index_of
 from skprob._data.schema import Schema
 from skprob._data.table import Table
 from skprob._encoding.encoder import Encoder
+from skprob._model.check import Check
 from skprob._model.doubt import Doubt
 from skprob._model.heads import Heads, Raw
 from skprob._network.members import Members
@@ -46,6 +48,13 @@ class Model:
                     outputs, part, inputs, self.encoder, members, self.heads
                 )
             yield Raw(outputs, part.sides, undoubted)
+
+    def checked(self, check: Check) -> "Model":
+        """With the spread that unseen rows call for."""
+        heads = deepcopy(self.heads)
+        heads.settle(check.losses)
+        doubt = self.doubt and replace(self.doubt, amounts=check.amounts)
+        return replace(self, heads=heads, doubt=doubt)
 
     def marginals(self, table: Table) -> list[Distribution]:
         """Each family's distribution."""

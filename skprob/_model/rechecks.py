@@ -1,22 +1,14 @@
-"""Judge a fit's spread on rows that its members never saw, and widen it to match."""
-
-from copy import deepcopy
-from dataclasses import replace
-from typing import NamedTuple
+"""Small fits that hold no rows out are repeated on folds, and widened by what those show."""
 
 import numpy as np
 
-from skprob._data.dataset import Dataset
+from skprob._model.check import Check
 from skprob._model.fitting import Fitter
-from skprob._model.heads import Heads
 from skprob._model.model import Model
 from skprob._network.layout import count_weights
-from skprob._network.trainer import damped
 from skprob._network.workers import Workers
-from skprob._typing import Array
 from skprob._warn import warn
 
-_AMOUNTS = np.append(np.arange(0, 1, 0.05), np.geomspace(1, 12, 26))
 _ENOUGH_ROWS = 200  # held out, to measure a spread by
 _FAR_TOO_NARROW = 2.0
 
@@ -48,35 +40,4 @@ def rechecked(fitter: Fitter, model: Model, workers: Workers) -> Model:
             "but may still be too narrow or too wide. Use solver='adam' with early_stopping=True, "
             "or raise alpha."
         )
-    return check.applied_to(model)
-
-
-class Check(NamedTuple):
-    """What unseen rows say of each head."""
-
-    losses: Array  # the kernel's mean, for a spread that is settled from it
-    amounts: Array  # of widening
-
-    @classmethod
-    def of(cls, heads: Heads, data: Dataset, raw: Array) -> "Check":
-        """From the raw outputs (n, k) of members that never saw these rows."""
-        objective = heads.objective(data, "lbfgs")
-        pointers, shares = objective.pointers(), data.weights / data.weights.sum()
-        each, means, criteria = np.ones(len(heads.families)), [], []
-        for amount in _AMOUNTS:
-            nll = objective.score(pointers, heads.widened(raw, amount * each), objective.loss.y)[0]
-            # As the spread is still unknown, only the very largest losses can be called wild.
-            caps = np.maximum(np.quantile(nll, 0.99, axis=1, keepdims=True, method="lower"), 10)
-            means.append(nll @ shares)
-            criteria.append(np.nan_to_num(damped(nll, caps) @ shares, nan=np.inf))
-            if len(criteria) > 3 and (np.argmin(criteria, axis=0) < len(criteria) - 3).all():
-                break
-        present = heads.presence(data, slice(None))
-        losses = means[0] / np.where(present, present, np.nan)
-        return cls(losses, _AMOUNTS[np.argmin(criteria, axis=0)])
-
-    def applied_to(self, model: Model) -> Model:
-        assert model.doubt
-        heads = deepcopy(model.heads)
-        heads.settle(self.losses)
-        return replace(model, heads=heads, doubt=replace(model.doubt, amounts=self.amounts))
+    return model.checked(check)

@@ -31,7 +31,6 @@ class Run:
     rows: Array = field(default_factory=lambda: np.zeros(0, np.int32))  # held out, else trained on
     losses: Array = field(default_factory=lambda: np.zeros(0))  # on those rows
     criterion: float = 0.0
-    amounts: Array = field(default_factory=lambda: np.zeros(0))  # of widening, for each head
     diverged: bool = False
     cut_off: bool = False
 
@@ -66,27 +65,40 @@ class Member:
         if not held_out:
             held_out = train.thinned(most)
             best = trainer.score(run.weights, held_out)
-        run.rows, (run.losses, run.criterion, run.amounts) = held_out.rows, best
-        self._widen(run.weights, best.amounts)
+        run.rows, run.losses, run.criterion = held_out.rows, best.losses, best.criterion
+        # Pooling widens the prediction too, so one of many members needs only part of its amount.
+        self.widen(run.weights, best.amounts / self.n_members**0.75)
         return run
 
-    def rerun(self, n_steps: int, amounts: Array) -> Generator[float, None, Array | None]:
-        """The weights after so many steps, unchecked, and widened by the given amounts."""
-        trainer = self._new_trainer()
-        for _ in trainer.train(range(n_steps), self.schedule.rates, np.zeros(len(amounts))):
-            yield 0.0
-        weights = trainer.state.average.copy()
-        self._widen(weights, amounts)
-        return weights if is_finite(weights) else None
+    def rerun(self, n_steps: int, backtested: Array) -> Generator[float, None, Array]:
+        """The weights after `n_steps`, or as many more as it takes to beat the `backtested` ones.
+
+        Those never saw the rows that judge both, so weights that lose to them are undertrained or
+        have diverged. If none win, the backtested ones stand.
+        """
+        assert self.held_out
+        trainer, done = self._new_trainer(), 0
+        judges, totals = (
+            trainer.capped(self.held_out.received()),
+            np.zeros(self.train.objective.n_heads),
+        )
+        bar = trainer.score(np.require(backtested, None, "W"), judges, _WIDENINGS).criterion
+        for check in [n_steps, *(each for each in self.schedule.checks() if each > n_steps)]:
+            for _ in trainer.train(range(done, check), self.schedule.rates, totals):
+                yield 0.0
+            done, weights = check, trainer.state.average
+            if is_finite(weights) and trainer.score(weights, judges, _WIDENINGS).criterion <= bar:
+                return weights.copy()
+        return backtested.copy()
 
     def _new_trainer(self) -> Trainer:
         net, rng = writable(self.net), np.random.default_rng(self.seed)
         state = loop.new_optimiser(net, self.first_weights(rng), self.schedule.alpha)
         return Trainer(net, state, self.train.received(), self.schedule.batch_size, rng)
 
-    def _widen(self, weights: Array, amounts: Array) -> None:
-        # Pooling widens the prediction too, so one of many members needs only part of its amount.
-        factor, shift = self.train.objective.widened(amounts / self.n_members**0.75)
+    def widen(self, weights: Array, amounts: Array) -> None:
+        """Fold each head's amount into the last layer."""
+        factor, shift = self.train.objective.widened(amounts)
         matrices, biases = layers_of(self.net, weights)
         matrices[-1] *= factor.astype(np.float32)
         biases[-1][:] = biases[-1] * factor + shift
