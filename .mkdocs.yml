@@ -14,6 +14,7 @@ nav:
       - Censored and missing targets: censoring.md
       - From likelihood to loss: likelihood.md
       - Checking a model: checking.md
+      - Forecasting and unfamiliar rows: forecasting.md
       - How tables are read: tables.md
       - Working with scikit-learn: scikit-learn.md
       - Big data: big-data.md

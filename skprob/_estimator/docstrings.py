@@ -24,12 +24,17 @@ n_members : int, default=5
     Networks to pool, each stopped early on its own fold. A single member holds out 20%.
 cv : int, splitter or list of splits, optional
     The members' folds. By default they are shuffled, stratified for classifiers, and by group if
-    `fit` is given ``groups``. Members cycle over a splitter's splits, last first. If those are no
+    `fit` is given ``groups``; where a date column calls for it, more members hold out blocks of
+    time, and predict new dates.
+    Members cycle over a splitter's splits, last first. If those are no
     partition (``TimeSeriesSplit``), they only choose when to stop, and members retrain on all rows.
 early_stopping : bool, default=True
     If False, every member trains on all rows for `max_iter` epochs.
 alpha : float, default=0.2
-    Weight decay.
+    The strength of regularisation. With "adam" it is decoupled weight decay, and no term of the
+    loss: a step shrinks the weights by about step size × alpha, less where the gradient is large,
+    so it does not weaken as rows are added. With "lbfgs" it is an L2 penalty, of ½·alpha·‖weights‖²
+    on the mean NLL, and 0 gives maximum likelihood. Biases go free.
 learning_rate : float, default=0.02
     The peak step size.
 batch_size : int or "auto", default="auto"

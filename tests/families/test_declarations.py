@@ -1,0 +1,76 @@
+"""What a family declares, or has measured for it: its widening, and what exposure does to it."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+from numpy.testing import assert_allclose, assert_array_equal
+
+from skprob import DistributionRegressor
+from skprob.distributions import Normal
+from skprob.families import Family, GammaFamily, NormalFamily
+from tests.robustness.helpers import IGNORE_CUT_OFF, tiny
+from tests.robustness.stored_models import STORED
+
+rng = np.random.default_rng(0)
+X = pd.DataFrame({"x": rng.normal(size=400), "years": rng.uniform(0.1, 3, 400)})
+COST = X["years"] * np.exp(3 + X["x"] / 2) * rng.gamma(2, 0.5, 400)
+
+
+class SaysScale(Family):
+    name = "own_normal"
+    parameters = ("loc", "scale")
+    kernel = NormalFamily.kernel
+
+    def distribution(self, raw):
+        return Normal(self.y_loc_ + self.y_scale_ * raw[:, 0], self.y_scale_ * np.exp(raw[:, 1]))
+
+
+class SaysSd(SaysScale):
+    parameters = ("mean", "sd")
+
+
+class DeclaresSd(SaysSd):
+    widening = {"sd": 1}  # noqa: RUF012
+
+
+class DeclaresNone(SaysSd):
+    widening = {}  # noqa: RUF012
+
+
+def test_the_spelling_of_a_parameter_changes_nothing_but_a_declaration_does():
+    rng = np.random.default_rng(0)
+    X = rng.uniform(-2, 2, (200, 8))
+    y = np.sin(2 * X[:, 0]) * X[:, 1] + rng.normal(0, 0.1, 200)
+    scale, sd, declared, none = (
+        DistributionRegressor(family(), n_members=1, random_state=0).fit(X, y).predict_dist(X).scale
+        for family in (SaysScale, SaysSd, DeclaresSd, DeclaresNone)
+    )
+    assert_array_equal(sd, scale)
+    assert_allclose(declared, scale, rtol=1e-5)
+    assert not np.allclose(none, scale, rtol=0.05)
+
+
+def test_exposure_for_an_amount_is_the_offset_of_statsmodels():
+    glm = {"hidden_layer_sizes": (), "n_bins": 0, "solver": "lbfgs", "alpha": 0}
+    model = DistributionRegressor(GammaFamily("concentration"), exposure="years", **glm)
+    gamma = sm.families.Gamma(sm.families.links.Log())
+    reference = sm.GLM(COST, sm.add_constant(X["x"]), gamma, exposure=X["years"]).fit(tol=1e-12)
+    assert_allclose(model.fit(X, COST).predict(X), reference.fittedvalues, rtol=1e-5)
+
+
+@pytest.mark.filterwarnings(IGNORE_CUT_OFF)
+def test_exposure_serves_each_output_that_it_can_and_names_the_others():
+    y = pd.DataFrame({"n": rng.poisson(X["years"]), "cost": COST * (X["x"] > 0), "age": X["x"]})
+    families = {"n": "poisson", "cost": "zero_inflated_gamma", "age": "normal"}
+    with pytest.warns(UserWarning, match="exposure does not apply to .*age"):
+        model = tiny("poisson", exposure="years").set_params(family=families).fit(X, y)
+    short, long = np.asarray(model.predict(pd.DataFrame({"x": 0.5, "years": [0.01, 1]})))
+    assert_allclose(long / short, [100, 100, 1])
+
+
+def test_a_released_model_that_ignored_exposure_for_an_amount_still_does():
+    record = pickle.loads((STORED / "extras" / "format-1" / "exposure_of_two.pkl").read_bytes())
+    assert_allclose(record["model"].predict(record["X"]), record["predictions"], rtol=1e-9)
