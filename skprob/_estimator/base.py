@@ -108,7 +108,7 @@ class NetworkEstimator(BaseEstimator):
             fitter = draft._fitter(train, validation)
             with Workers.at_work(self.n_jobs, self.verbose) as workers:
                 model, history = draft._fit(fitter, workers)
-                model = finished(fitter, model, workers)
+                model = finished(fitter, model, getattr(self, "point", "mean") == "mean", workers)
             if validation:
                 history = history._replace(held_out_nll=model.nll(validation))
                 model.heads.warn_if_rescaled(train, validation)

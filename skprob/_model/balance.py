@@ -60,13 +60,14 @@ class _Total:
                 f"The {self.family.name} fit has a mean of {predicted:.4g} on the training rows, "
                 f"but {label} has {actual:.4g}, so totals will be wrong. Mending that would spoil "
                 "the distributions. Look for wild values in y, or choose a family that is made "
-                "for totals, such as 'gamma', 'negative_binomial' or 'poisson'."
+                "for totals, such as 'gamma', 'tweedie' or 'negative_binomial'."
             )
         return 0.0
 
     def _solve(self, aim: float, unit: float) -> float:
         def miss(shift: float) -> float:
-            return float((self.shares @ self._distribution(shift).mean() - aim) / unit)
+            mean = self.shares @ self._distribution(shift).mean()
+            return float(np.log(mean / aim) if self.family._has_log_mean() else (mean - aim) / unit)
 
         with np.errstate(all="ignore"):
             found = root_scalar(miss, x0=0.0, x1=1e-3, xtol=1e-7, maxiter=20)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from skprob._model.balance import balancing_shift
 from skprob._model.doubt import Doubt
 from skprob._model.fitting import Fitter
+from skprob._model.history import FEW_ROWS
 from skprob._model.later import for_later_rows
 from skprob._model.model import Model
 from skprob._model.rechecks import rechecked
@@ -12,14 +13,15 @@ from skprob._network.workers import Workers
 from skprob._typing import Array
 
 
-def finished(fitter: Fitter, model: Model, workers: Workers) -> Model:
+def finished(fitter: Fitter, model: Model, needs_mean: bool, workers: Workers) -> Model:
     if fitter.settings.is_exact:
         return model
     rows = fitter.some_rows(model)
     raw = fitter.raw(model, rows)
     model = rechecked(fitter, doubting(fitter, model, rows, raw), workers.part(0))
     widened = model.heads.widened(raw, model.doubt.amounts) if model.doubt else raw
-    shift = balancing_shift(model.heads, fitter.train, rows, widened)
+    quiet = not needs_mean or len(rows) < FEW_ROWS  # So small a fit has a warning of its own.
+    shift = balancing_shift(model.heads, fitter.train, rows, widened, quiet)
     model = replace(model, members=model.members.shifted(shift))
     return for_later_rows(fitter, model, rows, raw, workers.part(0))
 

@@ -25,7 +25,7 @@ class Raw(NamedTuple):
 
     outputs: Array  # (members, rows, k)
     sides: Sides
-    undoubted: Array | None = None  # the outputs as the members gave them, if that differs
+    undoubted: Array | None = None  # the same without the doubt that distance adds
 
     def of_member(self, member: int) -> "Raw":
         outputs = self.outputs if self.undoubted is None else self.undoubted

@@ -10,7 +10,7 @@ from skprob._model.settings import Settings
 from skprob._typing import Array
 from skprob._warn import warn
 
-_FEW_ROWS = 30
+FEW_ROWS = 30
 _STILL_IMPROVING = 0.01  # nats, over the second half of a run
 
 
@@ -67,10 +67,10 @@ def warn_if_doubtful(history: History, settings: Settings, n_rows: int) -> None:
             f"{remedy}.",
             ConvergenceWarning,
         )
-    if n_rows < _FEW_ROWS:
+    if n_rows < FEW_ROWS:
         warn(
             f"With only {n_rows} rows, the predicted distributions will be too narrow. "
-            f"Use at least {_FEW_ROWS} rows, or treat the intervals with caution.",
+            f"Use at least {FEW_ROWS} rows, or treat the intervals with caution.",
         )
 
 

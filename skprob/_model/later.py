@@ -11,12 +11,13 @@ from skprob._model.check import Check
 from skprob._model.fitting import Fitter
 from skprob._model.folds import Fold, blocks_of_time
 from skprob._model.heads import Raw
+from skprob._model.history import FEW_ROWS
 from skprob._model.model import Later, Model
 from skprob._network.workers import Workers
 from skprob._typing import Array
 from skprob._warn import warn
 
-_FEWEST_ROWS, _FEWEST_DATES = 30, 5
+_FEWEST_DATES = 5
 _SLIGHT, _STRONG = 0.1, 0.3  # correlations of neighbouring residuals
 _DATE_MATTERS = 0.05  # nats
 _UNDER_COVERED = 0.25  # nats, or the loss of a 90% interval that holds 80%
@@ -29,7 +30,7 @@ def for_later_rows(
 ) -> Model:
     """The model, with a second for new dates if it needs one. `raw` is its members' on `rows`."""
     settings, train = fitter.settings, fitter.train
-    if not (fitter.folds and settings.deals_folds and model.doubt and len(train) >= _FEWEST_ROWS):
+    if not (fitter.folds and settings.deals_folds and model.doubt and len(train) >= FEW_ROWS):
         return model
     rows, held_out = _held_out(fitter.folds, rows, raw)
     data = train.take(rows)
@@ -101,13 +102,18 @@ def _later(fitter: Fitter, model: Model, column: int, workers: Workers) -> Later
     later, _ = fitter.fit(model.heads, workers)
     rows = fitter.some_rows(later)
     raw = fitter.raw(later, rows)
-    unseen, held_out = _held_out(fitter.folds, rows, raw)
-    # A constant spread cannot grow with the date, so it allows once and for all for the trend.
+    # A constant spread cannot grow with the date. So it allows once and for all for the trend, and
+    # must do for the last block, which is the most like the future.
+    heads = later.heads
+    is_constant = np.array([not family._has_spread(varying=True) for family in heads.families])
     drift = model.doubt.trends[model.encoder.numeric.columns == column].sum(axis=0)
-    for family, part in later.heads.split(drift):
-        part *= not family._has_spread(varying=True)
-    held_out += np.outer((-1) ** np.arange(len(unseen)), drift)
-    check = Check.of(later.heads, train.take(unseen), held_out)
+    drift *= np.repeat(is_constant, [span.stop - span.start for span in heads.spans])
+    checks = []
+    for folds in (fitter.folds, fitter.folds[:1]):
+        unseen, held_out = _held_out(folds, rows, raw)
+        held_out += np.outer((-1) ** np.arange(len(unseen)), drift)
+        checks.append(Check.of(heads, train.take(unseen), held_out))
+    check = Check(*np.where(is_constant, np.fmax(*checks), checks[0]))
     members = later.members.shifted(balancing_shift(later.heads, train, rows, raw, quiet=True))
     # Members that found no lasting trend have no reason to be surer than those that followed one.
     later = replace(later, members=members, doubt=model.doubt)

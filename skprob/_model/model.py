@@ -47,6 +47,7 @@ class Model:
                 outputs = self.doubt.added_to(
                     outputs, part, inputs, self.encoder, members, self.heads
                 )
+                undoubted = self.heads.widened(undoubted, self.doubt.amounts)
             yield Raw(outputs, part.sides, undoubted)
 
     def checked(self, check: Check) -> "Model":

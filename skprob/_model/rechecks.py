@@ -18,7 +18,11 @@ def rechecked(fitter: Fitter, model: Model, workers: Workers) -> Model:
     settings, train, n = fitter.settings, fitter.train, len(fitter.train)
     n_weights = count_weights(model.members.net)
     has_few_rows = 3 <= n < 20 * n_weights and n < max(1_000, n_weights)
-    has_spread = any(f._widening()[1].any() or f._has_own_spread for f in model.heads.families)
+    has_spread = any(
+        (family._widening()[1].any() or family._has_own_spread)
+        and (seen.values != seen.values[:1]).any()
+        for family, seen in model.heads.observed(train)
+    )
     if settings.early_stopping or not (has_few_rows and has_spread and model.doubt):
         return model
     n_folds = min(5 if settings.hidden else 10, n)

@@ -249,11 +249,12 @@ class Family(BaseEstimator):
         """
         if not self._has_spread(varying=True):
             return raw
+        mean = raw.mean(axis=0)
+        ratio = self._over_noise(mean, variance) + leverage
         if self._has_log_mean():  # Beyond a factor of e, the mean or the median would run away.
-            variance = variance / (1 + variance * self._log_mean_unit() ** 2)
-            leverage = leverage / (1 + leverage)
-        ratio = self._over_noise(raw.mean(axis=0), variance)
-        return self._widened(raw, 0.5 * np.log1p(ratio + leverage))
+            factor_of_e = np.broadcast_to(self._locating() / self._log_mean_unit() ** 2, mean.shape)
+            ratio /= 1 + ratio / (self._over_noise(mean, factor_of_e) + 1e-300)
+        return self._widened(raw, 0.5 * np.log1p(ratio))
 
     def _has_spread(self, varying: bool = False) -> bool:
         widens = self._widened(np.ones((1, len(self.raw_names()))), np.ones(1))[0] != 1

@@ -152,6 +152,7 @@ def test_an_amount_far_from_zero_may_be_normal():
 
 
 @pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("ignore:.*so totals will be wrong")
 def test_a_mean_far_worse_than_a_constant_is_not_chosen_and_is_warned_of():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(400, 2))

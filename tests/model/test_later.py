@@ -23,7 +23,7 @@ def series(seed, n=1_000, rho=0.95):
 @pytest.mark.parametrize("estimator", [HeteroscedasticRegressor, GaussianNLLRegressor])
 def test_later_rows_are_covered_and_rows_among_the_dates_stay_sharp(estimator):
     covered = []
-    for X, y in map(series, range(3)):
+    for X, y in map(series, range(4)):
         model = estimator(**QUICK).fit(X[:800], y[:800])
         covered.append(coverage(model, X[800:], y[800:]))
         scale = model.predict_dist(X).scale

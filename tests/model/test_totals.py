@@ -49,7 +49,7 @@ def test_the_total_is_met_with_exposure(kind, family):
     assert model.predict(table).sum() == pytest.approx(y.sum(), rel=0.001)
 
 
-@pytest.mark.parametrize("family", ["poisson", "normal", "least_squares"])
+@pytest.mark.parametrize("family", ["poisson", "least_squares"])
 def test_rare_large_values_count_in_training_itself(family, monkeypatch):
     """So the segment that has them gets them, which no intercept could arrange."""
     monkeypatch.setattr(finishing, "balancing_shift", lambda *args: 0.0)

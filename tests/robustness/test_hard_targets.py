@@ -1,5 +1,7 @@
 """Training survives targets that break likelihood methods, and predicts sensibly."""
 
+import warnings
+
 import numpy as np
 import pytest
 
@@ -103,7 +105,9 @@ def test_with_99_percent_ties_the_median_is_the_tied_value(name):
 def test_one_wild_y_leaves_the_other_rows_predicted(name, row):
     (X, y), (X_new, y_new) = training_rows(name), new_rows(name)
     y[row] = np.round(1e6 * np.abs(y).mean(axis=0))
-    model = model_for(name).fit(X, y)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "y has wild values")  # from families that mind totals
+        model = model_for(name).fit(X, y)
     assert_finite(model, X_new[:50])
     # Both models scale the clean rows alike.
     scaled, clean = (each.family_.encode(y_new) for each in (model, clean_model(name)))
