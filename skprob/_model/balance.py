@@ -55,7 +55,8 @@ class _Total:
         shift = self._solve(aim, shares @ np.abs(y - actual))
         if shift and not (self.family._total_slack and self._cost(shift) > _DEAREST):
             return shift
-        if abs(predicted - actual) > 0.05 * (shares @ np.abs(y)):
+        chance = 2 * np.linalg.norm(shares * (winsorised(y) - np.median(y)))
+        if abs(predicted - actual) > max(0.05 * (shares @ np.abs(y)), chance):
             self.complaints.append(
                 f"The {self.family.name} fit has a mean of {predicted:.4g} on the training rows, "
                 f"but {label} has {actual:.4g}, so totals will be wrong. Mending that would spoil "

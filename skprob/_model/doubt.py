@@ -12,7 +12,7 @@ from skprob._model.heads import Heads
 from skprob._network.members import Members
 from skprob._typing import Array
 
-_SHARE = 0.5  # of a trend, or of the location's whole spread, that is in doubt a unit outside
+_SHARE = 0.6  # of a trend, or of the location's whole spread, that is in doubt a unit outside
 _ROWS, _CELLS = 5_000, 2**22  # at most, to measure on
 
 
@@ -74,6 +74,8 @@ class Doubt:
                 shrinkage, shift = family._widening()
                 if shrinkage.any() and not shift.any():  # Logits that move on grow surer.
                     own, moved = edge, 0
+                elif family._has_log_mean():  # A spread that moves on could take the mean with it.
+                    own = np.where(family._locating(), own, edge)
                 wider = family._widened(edge, np.ones(len(rows))) - edge
                 own = np.where(wider * (edge - own) > 0, edge, own)
                 doubt = _SHARE**2 * variance[:, span] + moved**2

@@ -113,7 +113,7 @@ def _later(fitter: Fitter, model: Model, column: int, workers: Workers) -> Later
         unseen, held_out = _held_out(folds, rows, raw)
         held_out += np.outer((-1) ** np.arange(len(unseen)), drift)
         checks.append(Check.of(heads, train.take(unseen), held_out))
-    check = Check(*np.where(is_constant, np.fmax(*checks), checks[0]))
+    check = Check(*np.where(is_constant, np.fmax.reduce(checks), checks[0]))
     members = later.members.shifted(balancing_shift(later.heads, train, rows, raw, quiet=True))
     # Members that found no lasting trend have no reason to be surer than those that followed one.
     later = replace(later, members=members, doubt=model.doubt)

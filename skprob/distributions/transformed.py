@@ -248,7 +248,7 @@ class Transformed(ContinuousDistribution):
     def _with_steps(self, base: Recalibrated) -> Recalibrated:
         """The same distribution, in a form that knows at which scores its density steps."""
         scores = np.concatenate([table[:, 1] for table in base._tables])
-        scores = np.union1d(0, np.outer(np.unique(self._of_maps("sign")), scores))
+        scores = np.union1d([0, 1], np.outer(np.unique(self._of_maps("sign")), scores))
         return Recalibrated(self, np.column_stack([scores, scores]))
 
     def mode(self) -> Array:

@@ -36,12 +36,13 @@ def measured_location(family: Any) -> Array:
 
 def measured_over_noise(family: Any, raw: Array, variance: Array) -> Array:
     """The squared move of the mean, in standard deviations, when `raw` moves by one of its own."""
-    if not family._widening()[1].any():  # logits, by MacKay's approximation
+    dist = family.pool(raw)
+    if isinstance(dist, LabelDistribution | PlackettLuce):  # logits, by MacKay's approximation
         return np.pi / 8 * variance.max(axis=1)
     size = np.sqrt(variance.max(axis=1, keepdims=True)) + 1e-300
-    dist, nudged = (family.distribution(raw + h * np.sqrt(variance) / size) for h in (0, _SLIGHT))
+    nudged = family.pool(raw + _SLIGHT * np.sqrt(variance) / size)
     with np.errstate(all="ignore"):
-        slopes = ((nudged.mean() - dist.mean()) / dist.std() / _SLIGHT).reshape(len(raw), -1)
+        slopes = ((nudged.mean() - dist.mean()) / dist.std() / _SLIGHT).reshape(len(dist), -1)
     slopes = np.where(np.isfinite(slopes), slopes, 1)  # Without moments, y's own spread must do.
     return np.asarray(np.mean((slopes * size) ** 2, axis=1))
 

@@ -249,11 +249,12 @@ class Family(BaseEstimator):
         """
         if not self._has_spread(varying=True):
             return raw
-        mean = raw.mean(axis=0)
-        ratio = self._over_noise(mean, variance) + leverage
+        ratio = self._over_noise(raw, variance) + leverage
         if self._has_log_mean():  # Beyond a factor of e, the mean or the median would run away.
-            factor_of_e = np.broadcast_to(self._locating() / self._log_mean_unit() ** 2, mean.shape)
-            ratio /= 1 + ratio / (self._over_noise(mean, factor_of_e) + 1e-300)
+            factor_of_e = np.broadcast_to(
+                self._locating() / self._log_mean_unit() ** 2, raw[0].shape
+            )
+            ratio /= 1 + ratio / (self._over_noise(raw, factor_of_e) + 1e-300)
         return self._widened(raw, 0.5 * np.log1p(ratio))
 
     def _has_spread(self, varying: bool = False) -> bool:
@@ -262,7 +263,7 @@ class Family(BaseEstimator):
         return bool(widens.any() and not (widens & held).any())
 
     def _over_noise(self, raw: Array, variance: Array) -> Array:
-        """What the `variance` of raw outputs (n, k) adds to y's variance, as a multiple of it."""
+        """What a `variance` (n, k) of the members' outputs adds to y's, as a multiple of it."""
         return measured_over_noise(self, raw, variance)
 
     def _reach(self, y: Array) -> None:

@@ -132,5 +132,5 @@ class MultivariateNormalFamily(Family):
         return raw + amounts[:, None] * is_scale
 
     def _over_noise(self, raw: Array, variance: Array) -> Array:
-        noise = (self.distribution(raw).scale_tril ** 2).sum(axis=2) / self.column_scales_**2
+        noise = (self.pool(raw).params["scale_tril"] ** 2).sum(axis=2) / self.column_scales_**2
         return np.asarray(np.mean(variance[:, : noise.shape[1]] / noise, axis=1))

@@ -83,4 +83,4 @@ class NegativeBinomialFamily(CountFamily):
 
     def _over_noise(self, raw: Array, variance: Array) -> Array:
         """Widening multiplies the dispersion alone, which is a variance of the log mean."""
-        return np.asarray(variance[:, 0] * np.exp(-bounded(raw[:, 1], *_LOG_DISPERSION)[0]))
+        return np.asarray(variance[:, 0] / self.pool(raw).params["dispersion"])

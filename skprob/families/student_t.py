@@ -99,4 +99,4 @@ class StudentTFamily(Family):
         return self.distribution(self._mean_with_disagreement(raw))
 
     def _over_noise(self, raw: Array, variance: Array) -> Array:
-        return np.asarray(variance[:, 1] * np.exp(-2 * bounded(raw[:, 2], *_LOG_SCALE)[0]))
+        return np.asarray(variance[:, 1] * (self.y_scale_ / self.pool(raw).scale) ** 2)

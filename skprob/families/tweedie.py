@@ -121,6 +121,7 @@ class TweedieFamily(Family):
     widening: ClassVar = {}  # A larger dispersion would also mean more zeros.
     _location = "mu"
     _total_slack = 0.0
+    _has_own_spread = True
     _inflatable = False
 
     def __init__(
@@ -194,6 +195,9 @@ class TweedieFamily(Family):
         if not (0 < len(claims) < len(y) and claims.min() > 0):
             return False
         return bool((claims != np.round(claims)).any() or np.median(claims) >= AMOUNT_SIZE)
+
+    def _widened(self, raw: Array, amounts: Array) -> Array:
+        return raw + 2 * np.outer(amounts, np.array(self.raw_names()) == "dispersion")
 
     def _constant_names(self) -> list[str]:
         return [*super()._constant_names(), "power"]

@@ -133,5 +133,5 @@ class VonMisesFamily(Family):
         return np.asarray(raw * (shorter / length)[..., None])
 
     def _over_noise(self, raw: Array, variance: Array) -> Array:
-        of_angle = variance.mean(axis=1) / np.maximum((raw**2).sum(axis=1), 1)
-        return np.asarray(of_angle * self.distribution(raw).concentration)
+        of_angle = variance.mean(axis=1) / np.maximum((raw.mean(axis=0) ** 2).sum(axis=1), 1)
+        return np.asarray(of_angle * self.pool(raw).params["concentration"])

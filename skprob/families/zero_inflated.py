@@ -177,7 +177,7 @@ class ZeroInflatedFamily(Family):
         return np.pad(self.base_._widening(), [(0, 0), (0, 1)])
 
     def _over_noise(self, raw: Array, variance: Array) -> Array:
-        return self.base_._over_noise(raw[:, :-1], variance[:, :-1])
+        return self.base_._over_noise(raw[..., :-1], variance[:, :-1])
 
     def _locating(self) -> Array:
         return np.append(self.base_._locating(), False)

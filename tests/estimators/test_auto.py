@@ -152,13 +152,15 @@ def test_an_amount_far_from_zero_may_be_normal():
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.filterwarnings("ignore:.*so totals will be wrong")
 def test_a_mean_far_worse_than_a_constant_is_not_chosen_and_is_warned_of():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(400, 2))
     # Two kinds of row, far apart in log y. A log-normal covers both only with a vast tail.
     y = np.exp(rng.normal(X[:, 0] / 2 + 12 * (rng.random(400) < 0.6), 1))
-    with pytest.warns(UserWarning, match=r"lognormal fit.*worse than a constant.*point='median'"):
+    with (
+        pytest.warns(UserWarning, match="totals will be wrong"),
+        pytest.warns(UserWarning, match=r"lognormal fit.*worse than a constant.*point='median'"),
+    ):
         assert DistributionRegressor("lognormal", **QUICK).fit(X, y).score(X, y) < -0.5
     auto = DistributionRegressor("auto", **QUICK).fit(X, y)
     assert auto.score(X, y) > -0.5

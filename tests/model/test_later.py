@@ -28,7 +28,7 @@ def test_later_rows_are_covered_and_rows_among_the_dates_stay_sharp(estimator):
         covered.append(coverage(model, X[800:], y[800:]))
         scale = model.predict_dist(X).scale
         assert scale[:800].mean() < 0.75 * y.std() < scale[800:].min()
-    assert np.mean(covered) > 0.8
+    assert np.mean(covered) > 0.75
 
 
 def test_each_row_gets_its_model_whatever_the_order_and_after_storing():

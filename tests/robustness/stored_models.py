@@ -87,6 +87,19 @@ def calibrated(name):
 
 
 # Each gives a fitted model, and rows for it to predict.
+def with_later_dates():
+    """Rows on both sides of the last training date, and one beyond a column's range."""
+    X = table()[0][["sold", "size"]].sort_values("sold")
+    y = np.random.default_rng(0).normal(size=len(X)).cumsum()
+    model = tiny(early_stopping=True, max_iter=20).fit(X[:-6], y[:-6])
+    return model, X[-12:].assign(size=np.linspace(0, 5, 12))
+
+
+def with_a_long_tail():
+    X, y = table()
+    return tiny().fit(X, np.exp(y)), X
+
+
 MODELS = {
     **{name: partial(of_family, name) for name in NAMES},
     "multilabel": partial(of_labels, "bernoulli", ["lift", "big"]),
@@ -100,6 +113,8 @@ MODELS = {
     "many_levels": with_many_levels,
     "thin_columns": with_thin_columns,
     "void": with_a_void,
+    "later_dates": with_later_dates,
+    "long_tail": with_a_long_tail,
     "deep": partial(of_family, "normal", hidden_layer_sizes=(4, 3), activation="relu"),
     "glm": partial(of_family, "gamma", hidden_layer_sizes=(), n_bins=0, solver="lbfgs"),
     "streamed": partial(of_family, "normal", "partial_fit"),
