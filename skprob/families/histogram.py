@@ -25,12 +25,9 @@ from skprob.families.support import SHARE
 
 _LOC = (-20.0, 20.0)
 _LOG_SCALE = (-6.0, 4.0)
-_N_BUMPS = 8
-# The effect on a logit of a unit of raw output. The bumps learn slowly, or they would overfit
-# before the bell had found y.
-_BUMP_GAIN, _HEAP_GAIN = 0.2, 1.0
+_N_BUMPS = 5  # More would resolve finer shapes, but overfit before the bell has found a smooth y.
 _FLOOR = 1e-6  # of a bin's share of all rows, below which no row's probability falls
-_SHARE, _OFFSET, _SCORE, _OUTPUT, _FIRST, _SECOND, _WIDTH = range(7)  # a bin's options
+_SHARE, _OFFSET, _SCORE, _OUTPUT, _PART, _WIDTH = range(6)  # a bin's options
 
 
 @kernel
@@ -93,7 +90,7 @@ def _loss(
 @in_place
 def _logit(raw: Array, i: int, options: Array, at: int, z: float) -> float:
     j = int(options[at + _OUTPUT])
-    bump = options[at + _FIRST] * raw[i, j] + options[at + _SECOND] * raw[i, j + 1]
+    bump = raw[i, j] + options[at + _PART] * (raw[i, j + 1] - raw[i, j])
     return options[at + _OFFSET] - 0.5 * z * z + bump
 
 
@@ -102,8 +99,8 @@ def _add_effects(effects: Array, options: Array, at: int, z: float, weight: floa
     j = int(options[at + _OUTPUT])
     effects[0] += weight * z
     effects[1] += weight * z * z
-    effects[j] += weight * options[at + _FIRST]
-    effects[j + 1] += weight * options[at + _SECOND]
+    effects[j] += weight * (1.0 - options[at + _PART])
+    effects[j + 1] += weight * options[at + _PART]
 
 
 class HistogramFamily(Family):
@@ -189,9 +186,9 @@ class HistogramFamily(Family):
         return self.pool(raw[None])
 
     def pool(self, raw: Array) -> Histogram:
-        shares, offsets, scores, output, first, second = self._table()
+        shares, offsets, scores, output, part = self._table()
         outputs = np.arange(raw.shape[2])[:, None]
-        bumps = first * (outputs == output) + second * (outputs == output + 1)
+        bumps = (1 - part) * (outputs == output) + part * (outputs == output + 1)
         total = np.zeros((raw.shape[1], len(shares)))
         for member in raw:
             loc = bounded(member[:, :1], *_LOC)[0]
@@ -201,15 +198,14 @@ class HistogramFamily(Family):
 
     def _table(self) -> Array:
         """For each bin: its share, its logit's offset, its score, the first of two neighbouring
-        raw outputs that raise it, and the effect of each. Raw outputs of zero give the shares.
+        raw outputs that raise it, and the second's part in that. Zeros give the shares.
         """
         shares, is_heap = self.shares_, np.diff(self.edges_) == 0
         output, part = np.divmod(2 + (_N_BUMPS - 1) * (shares.cumsum() - shares / 2), 1)
-        first, second = _BUMP_GAIN * (1 - part), _BUMP_GAIN * part
         output[is_heap] = 1 + _N_BUMPS + np.arange(is_heap.sum())
-        first[is_heap], second[is_heap] = 0.0, _HEAP_GAIN
+        part[is_heap] = 1.0
         offsets = np.log(shares) + self.scores_**2 / 2
-        return np.array([shares, offsets, self.scores_, output, first, second])
+        return np.array([shares, offsets, self.scores_, output, part])
 
     def _suits(self, y: Array) -> bool:
         """Ratings, and heaps: values far more common than their neighbours.
