@@ -160,6 +160,7 @@ def test_metrics_take_ordered_labels_one_apart():
     assert (np.abs(metrics.pit(y, dist, 0) - [0.6, 0.95]) <= [0.1, 0.05]).all()
 
 
+@pytest.mark.slow
 def test_auto_gives_heaps_a_histogram_with_their_masses():
     X, y = simulate("histogram", 1_500)
     model = DistributionRegressor("auto", **QUICK).fit(X, y)
@@ -170,6 +171,7 @@ def test_auto_gives_heaps_a_histogram_with_their_masses():
         assert_allclose(dist.point_mass(heap).mean(), np.mean(y == heap), atol=0.02)
 
 
+@pytest.mark.slow
 def test_auto_keeps_two_peaks_of_an_amount_above_zero(rng):
     y = np.abs(rng.normal(np.where(rng.random(N) < 0.5, 0.5, 6), 0.5))
     dist = DistributionRegressor("auto", **QUICK).fit(X, y).predict_dist(X)
@@ -183,6 +185,7 @@ def test_a_histogram_is_nearly_as_sharp_as_the_true_normal(rng):
     assert metrics.crps(y[700:], dist) < 1.2 / np.sqrt(np.pi)
 
 
+@pytest.mark.slow
 def test_the_end_of_a_study_is_no_heap(rng):
     days = rng.gamma(3, 100 * np.exp(LINEAR / 2))
     model = DistributionRegressor("histogram", **QUICK)

@@ -16,7 +16,10 @@ from tests.families.cases import NAMES, REGISTERED, estimator_for, family_for, s
 GLM = {"hidden_layer_sizes": (), "n_bins": 0, "alpha": 0, "solver": "lbfgs"}
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize(
+    "name",
+    [pytest.param(n, marks=[pytest.mark.slow] * (n in ("histogram", "tweedie"))) for n in NAMES],
+)
 def test_parameters_that_depend_on_x_are_recovered(name):
     model = estimator_for(name, n_members=1).fit(*simulate(name, 10_000))
     X, y = simulate(name, 5_000, seed=1)
