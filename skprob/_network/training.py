@@ -17,6 +17,7 @@ from skprob._typing import Array
 # A network grows too sure of itself before it stops learning. So a check forgives the best of
 # these amounts of widening, and the weights that are kept are widened to match.
 _WIDENINGS = np.array([0, 0.1, 0.2, 0.35, 0.5, 0.75])
+_POOLING_CREDIT = 0.015
 
 
 @dataclass
@@ -67,7 +68,9 @@ class Member:
             best = trainer.score(run.weights, held_out)
         run.rows, run.losses, run.criterion = held_out.rows, best.losses, best.criterion
         # Pooling widens the prediction too, so one of many members needs only part of its amount.
-        self.widen(run.weights, best.amounts / self.n_members**0.75)
+        # The pool is also more accurate than the member whose errors set that amount.
+        credit = _POOLING_CREDIT * (1 - 1 / self.n_members) * bool(self.held_out and run.best_step)
+        self.widen(run.weights, best.amounts / self.n_members**0.75 - credit)
         return run
 
     def rerun(self, n_steps: int, backtested: Array) -> Generator[float, None, Array]:
