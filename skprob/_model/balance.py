@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from scipy.optimize import root_scalar
+from scipy.optimize import brentq
 
 from skprob._data.dataset import Dataset
 from skprob._model.heads import Heads
@@ -53,7 +53,8 @@ class _Total:
             return 0.0
         aim = np.clip(predicted, actual - slack, actual + slack)
         shift = self._solve(aim, shares @ np.abs(y - actual))
-        if shift and not (self.family._total_slack and self._cost(shift) > _DEAREST):
+        at_any_cost = not self.family._total_slack and not self.complaints
+        if shift and (at_any_cost or self._cost(shift) < _DEAREST):
             return shift
         chance = 2 * np.linalg.norm(shares * (winsorised(y) - np.median(y)))
         if abs(predicted - actual) > max(0.05 * (shares @ np.abs(y)), chance):
@@ -71,8 +72,12 @@ class _Total:
             return float(np.log(mean / aim) if self.family._has_log_mean() else (mean - aim) / unit)
 
         with np.errstate(all="ignore"):
-            found = root_scalar(miss, x0=0.0, x1=1e-3, xtol=1e-7, maxiter=20)
-        return float(found.root) if found.converged else 0.0
+            at_first = miss(0.0)
+            guess = 1e-3 * at_first / np.float64(at_first - miss(1e-3))
+            for end in guess * np.array([1.5, 5, 50]) if np.isfinite(guess) else []:
+                if -np.inf < at_first * miss(end) < 0:
+                    return float(brentq(miss, 0.0, end, xtol=1e-7))
+        return 0.0
 
     def _distribution(self, shift: float) -> Any:
         return self.family._pooled(self.raw + shift * self.family._locating(), self.seen.sides)

@@ -43,7 +43,7 @@ def warn_if_mean_is_wild(model: Model, train: Dataset) -> None:
                 f"The mean of the {families[j].name} fit predicts {data.target.label(j)} far worse "
                 f"than a constant does: R² is {r2:.3g} on the training rows. In a heavy tail, a "
                 "small error in the spread is a large one in the mean. Set point='median', or "
-                "choose a family with a lighter tail."
+                "choose a family with a lighter tail. If it has none, look for wild values in X."
             )
 
 

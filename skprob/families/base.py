@@ -17,6 +17,7 @@ from skprob.families.support import REAL, Support
 Stage = tuple[Compiled, Array]
 
 _LOG_SCALE = (-11.0, 16.0)  # the bounds of a log scale, in units of y's own spread
+_MOST_DOUBT = 9.0  # an amount of widening that stays within those bounds
 
 
 def kernel(function: Callable[..., None]) -> Compiled:
@@ -254,8 +255,9 @@ class Family(BaseEstimator):
             factor_of_e = np.broadcast_to(
                 self._locating() / self._log_mean_unit() ** 2, raw[0].shape
             )
-            ratio /= 1 + ratio / (self._over_noise(raw, factor_of_e) + 1e-300)
-        return self._widened(raw, 0.5 * np.log1p(ratio))
+            most = self._over_noise(raw, factor_of_e)
+            ratio *= most / (most + ratio + 1e-300)
+        return self._widened(raw, np.minimum(0.5 * np.log1p(ratio), _MOST_DOUBT))
 
     def _has_spread(self, varying: bool = False) -> bool:
         widens = self._widened(np.ones((1, len(self.raw_names()))), np.ones(1))[0] != 1

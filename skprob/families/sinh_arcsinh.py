@@ -154,3 +154,11 @@ class SinhArcsinhFamily(Family):
 
     def _widening(self) -> Array:
         return np.array([[0, 0, 1, 1], [0, 0.5, 0, 0.7]])
+
+    def _widened(self, raw: Array, amounts: Array) -> Array:
+        """The skew falls as the scale grows, so that the centre stays where it was."""
+        widened = raw.copy()
+        widened[..., 1] += amounts
+        if "skewness" not in self._constant_names():
+            widened[..., 2] *= np.exp(-amounts)
+        return widened

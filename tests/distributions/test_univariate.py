@@ -176,8 +176,12 @@ def test_a_quantile_is_the_least_value_that_reaches_its_level(key):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("key", UNIVARIATE)
-def test_100_000_rows_get_what_each_gets_alone(key):
-    dist, rows = CASES[key], np.random.default_rng(0).integers(3, size=100_000)
+def test_many_rows_get_what_each_gets_alone(key):
+    is_dear = any(kind in key for kind in ("recalibrated", "truncated", "tweedie"))
+    dist, rows = (
+        CASES[key],
+        np.random.default_rng(0).integers(3, size=3_000 if is_dear else 100_000),
+    )
     y = dist.ppf([0.2, 0.9, 0.6])
     assert_allclose(dist[rows].quantile([0.05, 0.9]), dist.quantile([0.05, 0.9])[rows], rtol=1e-10)
     assert_allclose(dist[rows].crps(y[rows]), dist.crps(y)[rows], rtol=1e-10)

@@ -99,6 +99,7 @@ def test_one_wild_x(name):
 def test_one_wild_x_or_y_costs_the_default_student_t_little(n_bins):
     def nll_after(X, y):
         model = DistributionRegressor("student_t", n_bins=n_bins, random_state=0)
+        warnings.filterwarnings("ignore", ".*worse than a constant")  # as it is, in the wild row
         return nll(model.fit(X, y), *new_rows("student_t"))
 
     clean = nll_after(*training_rows("student_t"))

@@ -4,6 +4,7 @@ import warnings
 
 import numpy as np
 import pytest
+from scipy.special import gamma
 
 from tests.families.cases import NAMES, family_for
 from tests.robustness.helpers import (
@@ -94,8 +95,9 @@ def test_with_99_percent_ties_the_median_is_the_tied_value(name):
     assert_finite(model, X[:50])
     dist = model.predict_dist(X[6:])
     expected = typical(name) * (np.log(2) if "exponential" in name else 1)
-    if "weibull" in name:  # As for the exponential, it is the scale that meets the ties.
-        expected *= np.log(2) ** (1 / getattr(dist, "base", dist).shape)
+    if "weibull" in name:  # The scale meets the ties, and then moves to balance the total.
+        power = 1 / getattr(dist, "base", dist).shape
+        expected *= np.log(2) ** power / gamma(1 + power).mean()
     np.testing.assert_allclose(dist.median(), expected, rtol=0.1)
     assert np.isfinite(nll(model, X, y))
 
@@ -106,7 +108,7 @@ def test_one_wild_y_leaves_the_other_rows_predicted(name, row):
     (X, y), (X_new, y_new) = training_rows(name), new_rows(name)
     y[row] = np.round(1e6 * np.abs(y).mean(axis=0))
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "y has wild values")  # from families that mind totals
+        warnings.filterwarnings("ignore", "y has wild values|.*totals will be wrong")
         model = model_for(name).fit(X, y)
     assert_finite(model, X_new[:50])
     # Both models scale the clean rows alike.
