@@ -159,7 +159,7 @@ def test_a_notebook_shows_one_progress_bar_and_html(tmp_path, monkeypatch):
         from skprob import HeteroscedasticRegressor
 
         warnings.simplefilter("ignore", ConvergenceWarning)
-        X = pd.DataFrame({"x": np.linspace(0, 1, 100)})
+        X = pd.DataFrame({"x": np.random.default_rng(0).random(100)})
         y = pd.Series(np.sin(40 * X["x"]), name="<script>price")
         model = HeteroscedasticRegressor(n_members=2, max_iter=5, verbose=1, random_state=0)
         model

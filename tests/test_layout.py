@@ -64,6 +64,7 @@ def test_the_network_knows_no_distribution_and_distributions_need_no_numba():
     assert not any(name.startswith("numba") for name in used_by("distributions"))
 
 
+@pytest.mark.slow
 def test_distributions_know_no_plot_even_inside_a_function():
     assert [path for path in modules("distributions") if "skprob.plot" in path.read_text()] == []
 

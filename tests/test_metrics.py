@@ -166,7 +166,7 @@ def test_calibration_error_of_two_classes_agrees_with_the_reliability_curve():
     rng = np.random.default_rng(0)
     probs = rng.random(N)
     y = rng.random(N) < probs**2
-    observed, predicted = calibration_curve(y, probs, n_bins=10)
+    observed, predicted = calibration_curve(y, probs, n_bins=10, strategy="uniform")
     expected = np.average(np.abs(observed - predicted), weights=np.histogram(probs, 10, (0, 1))[0])
     assert_allclose(calibration_error(y, Bernoulli(probs)), expected)
     assert calibration_error(np.where(y, "yes", "no"), Bernoulli(probs**2, ["no", "yes"])) < 0.02

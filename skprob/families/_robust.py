@@ -16,7 +16,7 @@ def winsorised(values: Array) -> Array:
 
 def without_accidents(scaled: Array) -> Array:
     """Scaled values, winsorised only beyond 30, so that an ordinary tail keeps its weight."""
-    ends = winsorised(scaled)
+    ends = np.clip(winsorised(scaled), -1e15, 1e15)  # Weights are float32.
     return np.clip(scaled, ends.min(initial=-30), ends.max(initial=30))
 
 

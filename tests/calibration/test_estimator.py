@@ -44,6 +44,7 @@ def skewed(n, seed=0):
 X, y = skewed(300)
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore")  # The checks fit on a handful of rows.
 @parametrize_with_checks(
     [CalibratedRegressorCV(GaussianNLLRegressor(**GLM), cv=2)],

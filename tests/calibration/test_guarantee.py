@@ -42,6 +42,7 @@ NOISES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("noise", NOISES)
 @pytest.mark.parametrize(("n", "coverage"), [(3, 0.5), (9, 0.8), (19, 0.9), (30, 0.9), (200, 0.9)])
 @pytest.mark.filterwarnings("ignore:y is calibrated on only")

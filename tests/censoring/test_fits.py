@@ -50,6 +50,7 @@ def test_a_glm_reaches_the_maximum_that_scipy_finds(family):
     assert nll(y, model.predict_dist(x[:, None])) == pytest.approx(best, abs=1e-6)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scale", [None, 2.0])
 def test_least_squares_becomes_a_tobit(scale):
     rng = np.random.default_rng(0)

@@ -238,6 +238,7 @@ WILD = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("key", WILD)
 @SEEDED
 @given(data=st.data())

@@ -14,6 +14,7 @@ METHODS = "log_prob pdf logpdf pmf logpmf cdf sf logcdf logsf point_mass crps".s
 FRAMES = pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, pa.table])
 
 
+@pytest.mark.slow
 @FRAMES
 @pytest.mark.parametrize("key", CASES)
 def test_a_frame_gives_what_its_values_give_whatever_the_order_of_its_columns(key, frame):

@@ -156,6 +156,7 @@ def test_the_steps_between_whole_numbers_are_no_voids():
     assert np.abs(model.predict_dist([[1.5], [2.5], [3.5]]).std() - 0.2).max() < 0.03
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:Training stopped at max_iter")
 @pytest.mark.parametrize("name", cases.NAMES)
 def test_every_family_splits_its_uncertainty(name):

@@ -130,6 +130,7 @@ def parameter_of(dist, name):
     return dist.params[name] if name in dist.params else dist.a + dist.b
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 @pytest.mark.parametrize(
     ("name", "constant"), [(n, each) for n in REGISTERED for each in family_for(n).parameters]

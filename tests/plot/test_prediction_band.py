@@ -33,6 +33,7 @@ def test_a_smooth_band_is_each_rows_own_interval():
     assert legend_of(display.ax_) == ["Observed", "Median", "90% interval", "50% interval"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("hidden", [0, 2], ids=["own intervals", "pooled"])
 @pytest.mark.parametrize("kind", ["continuous", "circular"])
 def test_the_bands_hold_their_share_of_100_000_rows(kind, hidden):

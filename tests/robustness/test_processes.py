@@ -181,6 +181,7 @@ print("same")
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "method",
     [

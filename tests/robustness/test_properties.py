@@ -55,6 +55,7 @@ def frames(draw):
     return pd.DataFrame(plain), pd.DataFrame(plain).astype(dtypes)
 
 
+@pytest.mark.slow
 @seeded(60)
 @given(frames(), st.sampled_from([0, 4]))
 def test_any_frame_gives_one_finite_model_that_can_be_stored(pair, n_bins):
