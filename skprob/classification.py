@@ -144,6 +144,7 @@ class OrdinalClassifier(NetworkClassifier):
         activation: str = "hardswish",
         n_bins: int | Auto = "auto",
         categorical_features: Any = "from_dtype",
+        monotonic_cst: Any = None,
         solver: str = "adam",
         n_members: int = 5,
         cv: Any = None,

@@ -1,6 +1,6 @@
 """Read X: learn what its columns hold when fitting, and hold later tables to that."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ from scipy import sparse
 
 from skprob._data import columns as col
 from skprob._data import text
+from skprob._data.directions import check_directed, read_directions
 from skprob._data.frames import integer_names
 from skprob._data.table import Labels, Table
 from skprob._typing import Array
@@ -24,20 +25,32 @@ class Schema:
     sides: dict[str, int]  # the columns that are no features, by their role, such as "exposure"
     calendar: bool
     gapless: list[int]  # the features that had a value in every row
+    directions: dict[int, int] = field(default_factory=dict)  # 1 or −1, for each constrained column
 
     @classmethod
     def learn(
-        cls, X: Any, categorical: Any, sides: dict[str, Any], calendar: bool
+        cls,
+        X: Any,
+        categorical: Any,
+        sides: dict[str, Any],
+        calendar: bool,
+        constraints: Any = None,
     ) -> tuple["Schema", Table]:
         """The schema of some training rows, and those rows as it reads them."""
         names, by_dtype = _names(X), isinstance(categorical, str)
         chosen = set() if by_dtype else _chosen(categorical, names)
+        directions = read_directions(constraints, names)
         if isinstance(X, pd.DataFrame):
             kinds = [_role(X.iloc[:, j], j in chosen, by_dtype) for j in range(len(names))]
+            for j in directions.keys() - chosen:  # False comes before True.
+                if col.kind_of(X.iloc[:, j]) == col.CODES:
+                    kinds[j] = col.NUMBERS
         else:
             kinds = [col.CODES if j in chosen else col.NUMBERS for j in range(len(names))]
         found = {role: _find(role, key, names) for role, key in sides.items() if key is not None}
-        schema = cls(kinds, integer_names(X), found, calendar, [])
+        for j in directions:
+            check_directed(names[j], kinds[j], {at: role for role, at in found.items()}.get(j))
+        schema = cls(kinds, integer_names(X), found, calendar, [], directions)
         table = schema.read(X)
         gaps = schema._gaps(table)
         if empty := [names[j] for j in schema._features if gaps[j] == table.n_rows]:
@@ -83,6 +96,14 @@ class Schema:
                     "on rows with such gaps."
                 )
         return table
+
+    def check_constraints(self, X: Any, constraints: Any) -> None:
+        """Refuse to go on training under other constraints than at first."""
+        if read_directions(constraints, _names(X)) != self.directions:
+            raise ValueError(
+                "Training cannot go on from the earlier fit, because monotonic_cst has changed. "
+                "Restore it, or call fit with warm_start=False."
+            )
 
     def _gaps(self, table: Table) -> Array:
         """The number of gaps in each column of X. One that is not read counts as all gaps."""

@@ -44,6 +44,7 @@ class NetworkEstimator(BaseEstimator):
 
     _model: Model
     categorical_features: Any
+    monotonic_cst: Any
     n_bins: int | Auto
     solver: str
     warm_start: bool
@@ -58,6 +59,7 @@ class NetworkEstimator(BaseEstimator):
         activation: str = "hardswish",
         n_bins: int | Auto = "auto",
         categorical_features: Any = "from_dtype",
+        monotonic_cst: Any = None,
         solver: str = "adam",
         n_members: int = 5,
         cv: Any = None,
@@ -156,7 +158,8 @@ class NetworkEstimator(BaseEstimator):
         self, train: Dataset, validation: Dataset | None, classes: Any = None, **changes: Any
     ) -> Fitter:
         earlier = vars(self).get("_model")
-        settings = replace(Settings.of(self, self._seed(), earlier and earlier.members), **changes)
+        settings = Settings.of(self, self._seed(), earlier and earlier.members, train.schema)
+        settings = replace(settings, **changes)
         if earlier:
             earlier.heads.check_unchanged(self._families(train.target), classes)
         return Fitter.of(settings, train, validation, earlier, is_classifier(self))
@@ -210,12 +213,16 @@ class NetworkEstimator(BaseEstimator):
         """The arguments of a fit or, `like` its training rows, its validation data."""
         X, model = self._as_table(X), vars(self).get("_model")
         validate_data(self, X, skip_check_array=True, reset=not (model or like))
+        if model and not like:
+            model.schema.check_constraints(X, self.monotonic_cst)
 
         def read_table(X: Any) -> tuple[Schema, Table]:
             if known := like or model:
                 return known.schema, known.schema.read(X)
             sides = {role: getattr(self, role, None) for role in ("exposure", "trials")}
-            return Schema.learn(X, self.categorical_features, sides, self.n_bins != 0)
+            return Schema.learn(
+                X, self.categorical_features, sides, self.n_bins != 0, self.monotonic_cst
+            )
 
         def reweight(target: Target, weights: Array) -> Array:
             if not like:

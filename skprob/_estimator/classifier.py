@@ -31,6 +31,7 @@ class NetworkClassifier(ClassifierMixin, NetworkEstimator):
         activation: str = "hardswish",
         n_bins: int | Auto = "auto",
         categorical_features: Any = "from_dtype",
+        monotonic_cst: Any = None,
         solver: str = "adam",
         n_members: int = 5,
         cv: Any = None,

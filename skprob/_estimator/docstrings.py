@@ -17,6 +17,11 @@ n_bins : int or "auto", default="auto"
 categorical_features : "from_dtype", None or list, default="from_dtype"
     Which columns are categories: by dtype (text, bool and category), or a list of names,
     positions or bools. Text is always read as categories.
+monotonic_cst : dict or array-like of -1, 0 and 1, optional
+    By column name, or for each column of X: 1 if the prediction may never fall as that number
+    rises, and -1 if it may never rise. It binds the mean, the probability of ``classes_[1]``, or
+    that of exceeding any ordered class, in every row and for every output. The units are then
+    ReLUs, whatever `activation` says.
 solver : {"adam", "lbfgs"}, default="adam"
     "lbfgs" fits one network to all rows, in float64, to the exact optimum of the mean NLL plus
     ½·alpha·‖weights‖². It is for GLMs and tiny tables.

@@ -1,7 +1,7 @@
 """What each constructor parameter may be."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sized
 from numbers import Integral, Real
 from typing import Any
 
@@ -49,6 +49,10 @@ _RULES: dict[str, _Rule] = {
     "categorical_features": (
         "'from_dtype', None, or a list of names, positions or bools",
         lambda v: v is None or _is_one_of(v, "from_dtype") or _is_list(v),
+    ),
+    "monotonic_cst": (
+        "None, a dict from column name to -1, 0 or 1, or a list with one of those for each column",
+        lambda v: v is None or (_is_list(v) and isinstance(v, Sized) and not isinstance(v, set)),
     ),
     "solver": ("'adam' or 'lbfgs'", lambda v: _is_one_of(v, "adam", "lbfgs")),
     "n_members": (

@@ -10,6 +10,7 @@ from skprob._model.fitting import Fitter
 from skprob._model.heads import Heads
 from skprob._model.history import History
 from skprob._model.model import Model
+from skprob._model.monotone import constrained
 from skprob._network.streaming import PROBE_ROWS
 from skprob._network.trainer import Sample
 from skprob._network.workers import Workers
@@ -22,7 +23,10 @@ def learn_chunk(fitter: Fitter, heads: Heads, workers: Workers) -> tuple[Model, 
     sample = Sample.of(fitter.inputs, heads.objective(chunk, "adam"))
     schedule = settings.one_pass(len(chunk))
     presence = heads.presence(chunk, sample.thinned(PROBE_ROWS).rows)
-    outcome = model.members.streamed(sample, schedule, settings.seed, workers, presence)
+    net = constrained(model.members.net, model.encoder, model.schema, heads)
+    outcome = replace(model.members, net=net).streamed(
+        sample, schedule, settings.seed, workers, presence
+    )
     if outcome is None:
         return model, History(np.zeros(0), np.zeros(0), None, None, n_iter=1, diverged=True)
     members, losses = outcome

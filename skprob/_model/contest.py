@@ -12,6 +12,8 @@ from skprob._model.entrants import censored_families, label_family, number_famil
 from skprob._model.faults import limits_of, stray_mass, wild_r2
 from skprob._typing import Array, Sides
 from skprob.distributions._censored import is_censored
+from skprob.families import Family
+from skprob.families._monotone import can_be_monotone, held_still
 from skprob.families._registry import make_family
 from skprob.families.support import COUNT, REAL
 
@@ -47,6 +49,7 @@ class Contest:
     faulty: set[str] = field(default_factory=set)  # in their latest fit
     strayed: set[str] = field(default_factory=set)  # beyond the limits, in any fit
     last_choices: set[str] = field(default_factory=set)  # They must win clearly.
+    monotone: bool = False  # whether the entrants must keep `monotonic_cst`
 
     @classmethod
     def open(cls, target: Target, j: int, sides: Sides, needs_mean: bool) -> "Contest":
@@ -68,6 +71,14 @@ class Contest:
         if y.min() == 0 and COUNT.contains(y).all():  # A count's own families have a pmf.
             contest.last_choices.add("histogram")
         return contest
+
+    def keep_to_monotone(self) -> None:
+        if self.grid:
+            self.monotone = True
+            self.entrants = [name for name in self.entrants if can_be_monotone(make_family(name))]
+
+    def family(self, entrant: Any) -> Family:
+        return held_still(make_family(entrant)) if self.monotone else make_family(entrant)
 
     def entrant(self, number: int) -> Any:
         return self.entrants[min(number, len(self.entrants) - 1)]
@@ -92,7 +103,7 @@ class Contest:
         leader, *others = sorted(close, key=self.last_choices.__contains__)
         rivals = [name for name in others if name == "normal"] + others[:1]
         best = min(means, key=means.__getitem__)
-        if not self.rounds and best in self.strayed and "histogram" not in means:
+        if not (self.rounds or self.monotone) and best in self.strayed and "histogram" not in means:
             # y may have a shape that the families within its limits lack. A histogram takes any.
             rivals.insert(0, "histogram")
             self.last_choices.add("histogram")

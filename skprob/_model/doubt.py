@@ -9,6 +9,7 @@ from skprob._data.table import Table
 from skprob._encoding.encoder import Encoder, Inputs
 from skprob._encoding.extent import Extent
 from skprob._model.heads import Heads
+from skprob._model.monotone import of_labels, steady_columns
 from skprob._network.members import Members
 from skprob._typing import Array
 
@@ -30,6 +31,9 @@ class Doubt:
     trends: Array  # (columns, k): each raw output's slope on each dense input alone
     spreads: Array  # (k,): each raw output's standard deviation over the training rows
     amounts: Array  # of widening for each head, in every row
+    # For labels under `monotonic_cst`: the columns along which doubt may not grow, as it would draw
+    # the probabilities back toward a tie.
+    steady: Array | None = None
 
     @classmethod
     def of(cls, encoder: Encoder, train: Dataset, rows: Array, raw: Array, heads: Heads) -> "Doubt":
@@ -41,8 +45,11 @@ class Doubt:
         dense = np.clip(numeric.standardised(np.nan_to_num(numeric.scaled(sample)).T), -30, 30)
         # A new date is bound to be a new combination of its year, season and weekday.
         is_date = np.isin(schema.numeric, schema.dates)[numeric.columns]
-        trends, extent = dense.T @ outputs / len(dense), Extent.of(numeric, table, sample, is_date)
-        return cls(extent, table.n_rows, trends, outputs.std(axis=0), np.zeros(len(heads.families)))
+        steady = steady_columns(encoder, schema, heads)
+        free = is_date if steady is None else is_date | steady
+        trends, extent = dense.T @ outputs / len(dense), Extent.of(numeric, table, sample, free)
+        amounts = np.zeros(len(heads.families))
+        return cls(extent, table.n_rows, trends, outputs.std(axis=0), amounts, steady)
 
     def after(self, earlier: "Doubt") -> "Doubt":
         """For a model that has also learned from the rows of an earlier fit."""
@@ -66,6 +73,9 @@ class Doubt:
         if len(rows := np.flatnonzero(beyond.any(axis=1) | (strangeness > 0))):
             at_edge = members.raw(inputs._replace(dense=nearest), rows)
             raw, beyond = raw.copy(), beyond[rows]
+            if self.steady is not None:
+                beyond[:, self.steady] = 0
+                raw[:, rows] = np.where(of_labels(heads), at_edge, raw[:, rows])
             variance = beyond @ self.trends**2 + np.outer(strangeness[rows], self.spreads) ** 2
             leverage = beyond.sum(axis=1) / self.n_rows
             for family, span in zip(heads.families, heads.spans, strict=True):

@@ -14,6 +14,7 @@ from skprob._model.folds import Fold, folds_for, is_partition
 from skprob._model.heads import Heads
 from skprob._model.history import History, mean_curve
 from skprob._model.model import Model
+from skprob._model.monotone import constrained, with_voids_bridged
 from skprob._model.settings import Settings
 from skprob._network.layout import scatter_in_voids
 from skprob._network.members import Members
@@ -54,6 +55,7 @@ class Fitter:
         n_trained = max((len(fold.train) for fold in folds), default=len(train))
         schedule = settings.schedule(len(train), n_trained)
         encoder = earlier.encoder if earlier else settings.encoder(train.table)
+        encoder = with_voids_bridged(encoder, train.schema)
         for data in filter(None, [train if earlier else None, validation]):
             encoder.warn_if_unfamiliar(data.table)
         dtype = np.float64 if settings.solver == "lbfgs" else np.float32
@@ -135,6 +137,7 @@ class Fitter:
 
     def _members(self, heads: Heads) -> list[Member]:
         settings, net = self.settings, self.settings.network(self.encoder, heads.varies())
+        net = constrained(net, self.encoder, self.train.schema, heads)
         objective = heads.objective(self.train, settings.solver)
         whole, start = Sample.of(self.inputs, objective), heads.start(objective, self.train)
         splits: list[tuple[Sample, Sample | None]] = [

@@ -16,7 +16,6 @@ from skprob._model.history import History
 from skprob._model.model import Model
 from skprob._network.workers import Workers
 from skprob._typing import Array
-from skprob.families._registry import make_family
 
 _TRIAL_SHARE = 0.25  # of a member's steps
 _ROWS_A_MEMBER = 10_000
@@ -36,6 +35,8 @@ def select_families(
         Contest.open(target, j, sides, needs_mean) if each == AUTO else Contest([each])
         for j, each in enumerate(families)
     ]
+    for contest in contests if fitter.train.schema.directions else []:
+        contest.keep_to_monotone()
     judged, fits = fitter.with_held_out_rows(), {}
     if any(contest.grid for contest in contests):
         # Several columns' winners must meet in one more fit, which takes a finalist's place.
@@ -91,7 +92,7 @@ def _fit_winners(
 def _inspected_fit(
     fitter: Fitter, contests: list[Contest], lineup: Any, most_stray: float, workers: Workers
 ) -> _Fit:
-    heads = Heads.fit([make_family(family) for family in lineup], fitter.train)
+    heads = Heads.fit(list(map(Contest.family, contests, lineup)), fitter.train)
     model, history = fitter.fit(heads, workers)
     data = fitter.train.thinned(ROWS_CHECKED)
     parts = zip(contests, lineup, model.marginals(data.table), data.target.columns, strict=True)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from skprob._data.schema import Schema
 from skprob._data.table import Table
 from skprob._encoding.encoder import Encoder
 from skprob._network.layout import lay_out
@@ -36,7 +37,7 @@ class Settings:
     seed: int
 
     @classmethod
-    def of(cls, estimator: Any, seed: int, earlier: Members | None) -> "Settings":
+    def of(cls, estimator: Any, seed: int, earlier: Members | None, schema: Schema) -> "Settings":
         sizes, lbfgs = estimator.hidden_layer_sizes, estimator.solver == "lbfgs"
         n_bins, batch_size, max_iter = (
             None if isinstance(value, str) else int(value)
@@ -44,7 +45,7 @@ class Settings:
         )
         settings = cls(
             hidden=tuple(map(int, sizes if np.iterable(sizes) else [sizes])),
-            relu=estimator.activation == "relu",
+            relu=estimator.activation == "relu" or bool(schema.directions),  # Hardswish dips.
             n_bins=n_bins,
             solver=estimator.solver,
             n_members=1 if lbfgs else int(estimator.n_members),

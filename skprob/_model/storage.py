@@ -32,7 +32,7 @@ def _keys(*unchanged: str, **renamed: str) -> dict[str, str]:
 
 
 _RECORDS: dict[type, dict[str, str]] = {
-    Schema: _keys("kinds", "numbered", "sides", "calendar", "gapless"),
+    Schema: _keys("kinds", "numbered", "sides", "calendar", "gapless", "directions"),
     NumericEncoder: _keys(
         "columns", "soften", "median", "spread", "mean", "std", "gap_rate", "knots", "ramp_means",
         "voids",
@@ -40,7 +40,7 @@ _RECORDS: dict[type, dict[str, str]] = {
     LevelEncoder: _keys("levels", "shares"),
     Heads: _keys("families", "names", "n_columns"),
     Extent: _keys("low", "high", "std", "sphering"),
-    Doubt: _keys("extent", "n_rows", "trends", "spreads", "amounts"),
+    Doubt: _keys("extent", "n_rows", "trends", "spreads", "amounts", "steady"),
     Later: _keys("column", "spans", "model"),
 }  # fmt: skip
 _LAYERED = ("weights", "momentum", "variance")  # the optimiser's arrays, with one value a weight
@@ -111,7 +111,7 @@ def _migrated(state: _State, version: int) -> _State:
         for family in state["outputs"]["families"]:
             if sides and not family.takes_exposure:  # Exposure then served counts alone.
                 family.ignores_exposure_ = True
-        schema = state["schema"] | {"sides": sides, "gapless": []}
+        schema = state["schema"] | {"sides": sides, "gapless": [], "directions": {}}
         schema["gapless"] = _gapless(_unpack(Schema, schema), state["encoder"])
         state = state | {"schema": schema}
     return state

@@ -7,6 +7,7 @@ import numpy as np
 from skprob._encoding.encoder import Encoder, Inputs
 from skprob._network.numpy_net import Design, activate, layers_of
 from skprob._network.records import Network
+from skprob._network.signs import reflect
 from skprob._typing import Array
 
 MAX_WEIGHTS = 500_000_000  # in all members together
@@ -38,6 +39,7 @@ def lay_out(
         n_sparse=encoder.n_sparse,
         relu=relu,
         varies=varies,
+        signs=np.zeros(0, np.float32),
     )
 
 
@@ -69,6 +71,7 @@ def initial_weights(
         matrix[:] = rng.normal(0, (2 / len(matrix)) ** 0.5, matrix.shape)
     last = matrices[-1]
     last[:] = rng.normal(0, _LAST_SCALE * len(last) ** -0.5, last.shape) * net.varies
+    reflect(net, weights)
 
     design = Design(net, inputs, rng.choice(rows, 128))
     z = design.times(matrices[0])

@@ -8,6 +8,7 @@ from scipy.optimize import OptimizeResult, minimize
 from skprob._network.guards import is_finite
 from skprob._network.layout import count_weights
 from skprob._network.numpy_net import Design, differentiate
+from skprob._network.signs import bounds_of
 from skprob._network.training import Member, Run
 from skprob._typing import Array
 
@@ -55,7 +56,7 @@ def solve(member: Member) -> Generator[float, None, Run]:
     }
     result = minimize(
         loss_and_gradient, run.weights, method="L-BFGS-B", jac=True, callback=record,
-        options={**options, "ftol": 1e-14, "gtol": 1e-9},
+        bounds=bounds_of(net), options={**options, "ftol": 1e-14, "gtol": 1e-9},
     )  # fmt: skip
     run.diverged = not is_finite(result.fun, result.x)
     run.cut_off = result.status == 1

@@ -22,6 +22,7 @@ class Network(NamedTuple):
     n_sparse: int
     relu: bool
     varies: Flags  # (outputs): False for one that has only a bias
+    signs: Floats  # for training: the sign that each weight must have, if any; or else empty
 
 
 class Loss(NamedTuple):
@@ -47,6 +48,7 @@ class Optimiser(NamedTuple):
     gains: DoubleMatrix  # (features, 4): the gain, its gradient, and that one's two moments
     running_norm: Doubles  # (1,): the usual size of one row's gradient at the outputs
     alpha: float
+    signs: Floats  # the network's
 
 
 class Shuffle(NamedTuple):

@@ -36,8 +36,9 @@ def new_optimiser(net: Network, weights: Array, alpha: float) -> Optimiser:
     now[:] = average[:] = weights
     segments = np.concatenate([[0, net.bias_at[-1]], features])
     return Optimiser(
-        now, average, gradient, momentum, variance, segments, rates, gains, np.ones(1), float(alpha)
-    )
+        now, average, gradient, momentum, variance, segments, rates, gains, np.ones(1),
+        float(alpha), net.signs,
+    )  # fmt: skip
 
 
 def _aligned_zeros(count: int, size: int, anchor: int) -> list[Array]:
@@ -104,6 +105,8 @@ def _adam(state: Optimiser, start: int, stop: int, size: float, keep: float, mix
         m = m + new1 * (g - m)
         v = v + new2 * (g * g + _EPSILON - v)
         w = keep32 * w - size32 * m * inverse_root(v)
+        if len(state.signs):
+            w = if_above(_ZERO, w * state.signs[s], _ZERO, w)
         w = if_above(abs(w), _EPSILON, w, _ZERO)  # Denormals are slow.
         state.weights[s], state.variance[s] = w, v
         state.momentum[s] = if_above(abs(m), _TINY, m, _ZERO)
