@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from skprob import calibration, distributions, families, information, metrics
+from skprob import calibration, distributions, families, information, inspection, metrics
 from skprob._wrappers import cross_val_predict_dist, predict_dist
 from skprob.classification import BernoulliClassifier, CategoricalClassifier, OrdinalClassifier
 from skprob.distributions._censored import censored
@@ -25,6 +25,7 @@ __all__ = [
     "distributions",
     "families",
     "information",
+    "inspection",
     "metrics",
     "predict_dist",
 ]

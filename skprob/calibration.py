@@ -9,6 +9,7 @@ from sklearn import get_config
 from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone, is_classifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import GroupKFold, check_cv
+from sklearn.pipeline import Pipeline
 from sklearn.utils import Tags, get_tags, indexable
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
 from sklearn.utils.metaestimators import available_if
@@ -61,7 +62,7 @@ class CalibratedRegressorCV(DistributionRegressorMixin, MetaEstimatorMixin, Base
     ----------
     estimator_ : regressor
         The estimator fitted on all the rows, or the one that was frozen.
-    n_features_in_, feature_names_in_
+    n_features_in_, feature_names_in_, feature_importances_
         Those of `estimator_`.
 
     Notes
@@ -184,6 +185,17 @@ class CalibratedRegressorCV(DistributionRegressorMixin, MetaEstimatorMixin, Base
     def feature_names_in_(self) -> Array:
         """The names of X's columns, if it had any."""
         return self.estimator_.feature_names_in_
+
+    @property
+    def feature_importances_(self) -> Array:
+        """Those of `estimator_`, unless a step of a pipeline stands between X and the model."""
+        *wrappers, inner = layers(self.estimator_)
+        if any(isinstance(each, Pipeline) and len(each) > 1 for each in wrappers):
+            raise AttributeError(
+                "The model's feature_importances_ are of the columns that the pipeline hands it. "
+                "For those of X, use skprob.inspection.parameter_importance."
+            )
+        return inner.feature_importances_
 
     def get_metadata_routing(self) -> MetadataRouter:
         """Where the arguments of `fit` go: to this object, the estimator and the splitter."""

@@ -20,9 +20,10 @@ LAYERS = [
     {"_data"},
     {"_divergence", "_encoding", "_observations", "_recalibration", "_wrappers", "families"},
     {"_network", "information", "metrics"},
-    {"_model", "plot"},
-    {"_estimator"},
-    {"regression", "classification", "ranking"},
+    {"_model"},
+    {"_inspection"},
+    {"_estimator", "inspection"},
+    {"regression", "classification", "ranking", "plot"},
     {"calibration"},
     {"__init__"},
 ]

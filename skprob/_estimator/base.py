@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -20,6 +21,8 @@ from skprob._data.table import Table
 from skprob._data.targets import Target
 from skprob._estimator.parameters import check_parameters
 from skprob._estimator.state import restore, state_of
+from skprob._inspection.curvature import kept_of_glm
+from skprob._inspection.sensitivity import importances, streamed
 from skprob._model.chunks import learn_chunk
 from skprob._model.finishing import finished
 from skprob._model.fitting import Fitter
@@ -43,6 +46,7 @@ class NetworkEstimator(BaseEstimator):
     __metadata_request__score = {"sample_weight": True}  # noqa: RUF012
 
     _model: Model
+    _glm: dict[str, Any] | None
     categorical_features: Any
     monotonic_cst: Any
     n_bins: int | Auto
@@ -104,6 +108,7 @@ class NetworkEstimator(BaseEstimator):
         if (X_val is None) != (y_val is None) or (X_val is None and sample_weight_val is not None):
             raise ValueError("X_val and y_val go together. Pass both, or no validation data.")
         with self._draft(keep=self.warm_start) as draft:
+            X = draft._as_table(X)
             train, validation = draft._read(X, y, sample_weight, groups), None
             if X_val is not None:
                 validation = draft._read(X_val, y_val, sample_weight_val, like=train)
@@ -116,6 +121,8 @@ class NetworkEstimator(BaseEstimator):
                 model.heads.warn_if_rescaled(train, validation)
             warn_if_doubtful(history, fitter.settings, len(train))
             draft._review(model, train)
+            draft.feature_importances_ = importances(fitter, model)
+            draft._glm = kept_of_glm(fitter, model, X)
             draft._adopt(model, history)
         return self
 
@@ -142,6 +149,15 @@ class NetworkEstimator(BaseEstimator):
             cross-entropy.
         """
         return self._fitted().uncertainty(self._checked(X))
+
+    @cached_property
+    def feature_importances_(self) -> Array:
+        """Each column's share in moving the predicted distribution, in its mean or its spread."""
+        check_is_fitted(self)  # A fit sets the attribute, so only a model without it gets here.
+        raise AttributeError(
+            "This model was stored before skprob kept feature_importances_. A refit would give "
+            "them, and skprob.inspection.parameter_importance works on it as it is."
+        )
 
     def _keep(self, arguments: dict[str, Any]) -> None:
         """Store a constructor's arguments, each of which scikit-learn needs in its signature."""
@@ -188,6 +204,8 @@ class NetworkEstimator(BaseEstimator):
                 model, history = learn_chunk(fitter, heads, workers)
             warn_if_diverged(history, fitter.settings)
             draft._review(model, chunk)
+            earlier = vars(draft).get("feature_importances_")
+            draft.feature_importances_, draft._glm = streamed(earlier, fitter, model), None
             draft._adopt(model, history)
         return self
 

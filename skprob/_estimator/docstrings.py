@@ -59,6 +59,9 @@ random_state : int or RandomState, optional
 _ATTRIBUTES = """\
 family_ : Family, or a dict or list of them
     The fitted family of each output.
+feature_importances_ : ndarray of shape (features,)
+    Each column's share in moving the predicted distribution, be it the mean or the spread. They
+    add up to 1. A column of exposure or trials is no feature, and has 0.
 n_features_in_ : int
     The number of columns of X.
 feature_names_in_ : ndarray

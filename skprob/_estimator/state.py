@@ -20,6 +20,8 @@ def state_of(estimator: Any) -> dict[str, Any]:
     state = dict(vars(estimator))
     if "_model" in state:
         state["skprob_model"] = pack_model(state.pop("_model"))
+    if "_glm" in state:
+        state["skprob_glm"] = state.pop("_glm")
     if "family_scores_" in state:
         state["family_scores_"] = state["family_scores_"].to_dict("tight")
     if request := state.pop("_metadata_request", None):
@@ -38,6 +40,8 @@ def restore(estimator: Any, stored: dict[str, Any]) -> None:
         state["skprob_model"] = state.pop("model")
     if "skprob_model" in state:
         state["_model"] = unpack_model(state.pop("skprob_model"), version)
+    if "skprob_glm" in state:
+        state["_glm"] = state.pop("skprob_glm")
     if "family_scores_" in state:
         state["family_scores_"] = pd.DataFrame.from_dict(state["family_scores_"], "tight")
     if splitter := state.pop("skprob_splitter", None):
