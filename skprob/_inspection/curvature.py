@@ -136,7 +136,11 @@ def _designs(net: Network, inputs: Inputs, size: int) -> Iterator[tuple[slice, A
 
 
 def _products(left: Any, weights: Array, right: Any) -> Array:
-    products = left.T @ (right * weights[:, None])
+    if left is right and (weights >= 0).all():  # A matrix times itself takes half the work.
+        left = right = left * np.sqrt(weights, dtype=np.float64)[:, None]
+    else:
+        right = right * weights[:, None]
+    products = left.T @ right
     return products.toarray() if sparse.issparse(products) else products
 
 
