@@ -15,12 +15,13 @@ _FLAT, _FAINT, _UNSEEN = 1e-9, 1e-2, 1e-7
 
 
 class Errors(NamedTuple):
-    """For each combination. The last four are masks."""
+    """For each combination. All but the first two are masks."""
 
     std_err: Array
     step: Array  # from the fit to the exact optimum
     collinear: Array
     unbounded: Array
+    held: Array
     unsettled: Array  # The fit is far from that optimum.
     unmeasured: Array  # The rows that decide it are fitted exactly, so they show no scatter.
 
@@ -62,7 +63,8 @@ def errors_of(combinations: Array, sums: dict[str, Any], varies: Array, held: Ar
         unmeasured = _outweighs(spreads[:, unseen], spreads[:, ~unseen], 0.5)
         spreads = spreads * np.sqrt(np.abs(scatter))
     std_err = np.linalg.norm(spreads, axis=1)
-    return Errors(std_err, step, collinear, unbounded, unsettled, unmeasured)
+    is_held = ~combinations[:, ~held].any(axis=1)
+    return Errors(std_err, step, collinear, unbounded, is_held, unsettled, unmeasured)
 
 
 def rank_of(sums: dict[str, Any]) -> int:

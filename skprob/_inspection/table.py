@@ -104,7 +104,7 @@ def _weights(model: Model) -> Array:
 def _of_head(
     model: Model, family: Any, span: slice, weights: Array, terms: Terms, sums: Any
 ) -> pd.DataFrame:
-    varies = model.members.net.varies[span]
+    schema, varies = model.schema, model.members.net.varies[span]
     is_weight = varies[:, None] | (np.arange(len(weights)) == 0)  # (k, 1 + inputs)
     is_empty, parts, combinations = np.diff(terms.combinations.indptr) == 0, [], []
     for link in links_of(family, model.heads.names, weights[0] * ~varies):
@@ -122,7 +122,8 @@ def _of_head(
     part = pd.concat(parts, ignore_index=True).assign(std_err=np.nan)
     faults = {"constant": part["constant"], "wide": np.full(len(part), not sums)}
     if sums:
-        held = np.zeros(is_weight.sum(), dtype=bool)
+        is_bound = np.append(False, np.isin(model.encoder.sources(schema), list(schema.directions)))
+        held = (is_bound & (weights.T == 0))[is_weight]
         errors = errors_of(np.vstack(combinations), sums, varies, held)
         faults |= {name: mask for name, mask in errors._asdict().items() if name in _FAULTS}
         part["std_err"] = errors.std_err

@@ -305,6 +305,14 @@ def test_a_level_that_separates_is_named_and_the_rest_stand(family, y):
     assert_matches(table[:3], fit.params, fit.bse)
 
 
+def test_a_term_that_a_constraint_holds_at_zero_has_no_error():
+    with pytest.warns(UserWarning, match=r"\['age'\] of rate are held at 0"):
+        table = coefficients(glm("poisson", monotonic_cst={"age": -1}).fit(X, counts))
+    assert table.loc[("rate", "age"), "estimate"] == 0
+    fit = sm.Poisson(counts, DESIGN[:, [0, 2, 3]]).fit(disp=0)
+    assert_matches(table.dropna(), fit.params, fit.bse)
+
+
 def test_complete_separation_leaves_nothing():
     with pytest.warns(UserWarning, match="'age'.* separate"):
         assert coefficients(glm("bernoulli").fit(X, X["age"] > 50)).isna().all(axis=None)
