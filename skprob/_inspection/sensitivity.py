@@ -7,12 +7,14 @@ and the cost does not grow with the square of the number of columns, as shufflin
 
 import numpy as np
 
+from skprob._data.dataset import Dataset
 from skprob._encoding.encoder import Encoder, Inputs
 from skprob._model.fitting import Fitter
 from skprob._model.model import Model
 from skprob._network.numpy_net import Design, differentiate, layers_of
 from skprob._network.records import Network
 from skprob._typing import Array
+from skprob.distributions._numerics import blocks
 
 _ROWS = 400  # shared out among the members
 _MEMORY = 20_000  # rows of a stream, over which earlier chunks fade
@@ -21,8 +23,7 @@ _MEMORY = 20_000  # rows of a stream, over which earlier chunks fade
 def importances(fitter: Fitter, model: Model) -> Array:
     """Each column's share, by the standard deviation of its effect in units of y's noise."""
     encoder, schema = model.encoder, model.schema
-    inputs = fitter._inputs_for(encoder)
-    variances = _variances(encoder, model.members.net, inputs, _slopes(fitter, model, inputs))
+    variances = _variances(encoder, model.members.net, fitter.inputs, _slopes(fitter.train, model))
     sizes = np.sqrt(np.bincount(encoder.sources(schema), variances, len(schema.kinds)))
     if not 0 < sizes.sum() < np.inf:  # The model ignores X.
         sizes = np.ones(len(sizes))
@@ -44,17 +45,18 @@ class _Listening(Design):
         self.delta = delta
 
 
-def _slopes(fitter: Fitter, model: Model, inputs: Inputs) -> Array:
+def _slopes(train: Dataset, model: Model) -> Array:
     """A matrix (inputs, probes): the slopes of random sums of the raw outputs, in random rows."""
-    members, n_rows, rng = model.members, len(fitter.train), np.random.default_rng(0)
+    members, n_rows, rng = model.members, len(train), np.random.default_rng(0)
     n_each = min(n_rows, max(_ROWS // len(members), 16))
-    rows = [rng.choice(n_rows, n_each, replace=False) for _ in members.weights]
-    designs = [_Listening(members.net, inputs, own) for own in rows]
+    sample = train.take(np.hstack([rng.choice(n_rows, n_each, False) for _ in members.weights]))
+    inputs = model.encoder.transform(sample.table, np.float64)
+    designs = [_Listening(members.net, inputs, own) for own in blocks(len(sample), n_each)]
     pairs = list(zip(members.weights, designs, strict=True))
     raws, pull_backs = zip(*(differentiate(members.net, *pair) for pair in pairs), strict=True)
 
     # The loss's usual slope in each raw output puts a location and a spread on one scale.
-    objective = model.heads.objective(fitter.train.take(np.concatenate(rows)), "lbfgs")
+    objective = model.heads.objective(sample, "lbfgs")
     sizes = np.abs(objective.score(objective.pointers(), np.vstack(raws), objective.loss.y)[1])
     sizes = np.fmin(sizes, np.quantile(sizes, 0.99, axis=0, method="lower"))
     units = np.sqrt(np.mean(sizes**2, axis=0)) + 1e-9
