@@ -30,6 +30,8 @@ _DAY = 86_400.0
 
 def kind_of(column: pd.Series) -> str:
     """What the values are, be they stored as objects, categories, or NumPy or Arrow types."""
+    if len(column) and isinstance(column.iloc[0], str):  # Whatever follows, it is text.
+        return TEXT
     known = column.dropna() if column.hasnans else column
     if known.empty:
         return NOTHING
@@ -106,13 +108,13 @@ def as_labels(column: pd.Series) -> Labels:
     if set(map(type, spellings)) == {str}:
         codes = np.where(codes < 0, len(spellings), codes).astype(np.int32)
         return Labels(column.name, codes, [*spellings, None])
-    spellings = [*map(_spell, spellings), None]  # A gap's code is -1: the last.
+    spellings = [*map(spell, spellings), None]  # A gap's code is -1: the last.
     numbering = {level: number for number, level in enumerate(dict.fromkeys(spellings))}
     renumber = np.array([numbering[level] for level in spellings], dtype=np.int32)
     return Labels(column.name, renumber[codes], list(numbering))
 
 
-def _spell(value: Any) -> str | None:
+def spell(value: Any) -> str | None:
     if isinstance(value, numbers.Real | Decimal | np.bool_):
         number: Any = value
         if number != number:  # Arrow tells NaN from a gap.
@@ -125,5 +127,5 @@ def kind_of_text(column: Labels) -> str:
     """MIXED if some rows, as in "1", "2", "3+", could arrive as numbers and be read the same."""
     levels = pd.Series([level for level in column.levels if level is not None], dtype=object)
     parsed = pd.to_numeric(levels, errors="coerce").dropna()
-    same = all(_spell(number) == levels[j] for j, number in parsed.items())
+    same = all(spell(number) == levels[j] for j, number in parsed.items())
     return MIXED if 0 < len(parsed) < len(levels) and same else TEXT

@@ -67,6 +67,11 @@ def _with_text_names(X: pd.DataFrame) -> pd.DataFrame:
     return X
 
 
+def has_columns(X: Any, names: np.ndarray) -> bool:
+    """Whether X is a pandas DataFrame with some rows, and just these columns in this order."""
+    return isinstance(X, pd.DataFrame) and len(X) > 0 and X.columns.tolist() == names.tolist()
+
+
 def is_records(X: Any) -> bool:
     return isinstance(X, list | tuple) and len(X) > 0 and all(isinstance(r, Mapping) for r in X)
 

@@ -1,6 +1,7 @@
 """Read X: learn what its columns hold when fitting, and hold later tables to that."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from scipy import sparse
 
 from skprob._data import columns as col
 from skprob._data import text
+from skprob._data.cells import cells_of, plain_labels, plain_numbers
 from skprob._data.directions import check_directed, read_directions
 from skprob._data.frames import integer_names
 from skprob._data.table import Labels, Table
@@ -65,12 +67,12 @@ class Schema:
         """The columns of X that hold dates, be it as text."""
         return [j for j in self._features if self.kinds[j] in col.ANY_DATES]
 
-    @property
+    @cached_property
     def categorical(self) -> list[int]:
         """The column of X behind each of a table's labels."""
         return [j for j in self._features if self.kinds[j] in col.CATEGORICAL]
 
-    @property
+    @cached_property
     def numeric(self) -> list[int]:
         """The column of X behind each of a table's numbers. A date may give several."""
         unread = (*col.CATEGORICAL, col.NOTHING)
@@ -87,9 +89,9 @@ class Schema:
     def read(self, X: Any) -> Table:
         self._check_integer_names(X)
         table = self._table(X)
-        if self.gapless and table.take(slice(1)).gaps().any() and not self._is_blank_row(X):
-            gaps, names = self._gaps(table), _names(X)
-            if empty := [names[j] for j in self.gapless if gaps[j] == table.n_rows]:
+        if self.gapless and (found := table.empty_columns()) and not self._is_blank_row(X):
+            sources, names = self.numeric + self.categorical, _names(X)
+            if empty := [names[j] for j in sorted({sources[k] for k in found} & {*self.gapless})]:
                 warn(
                     f"{_subject(empty)} empty in every row given, but never in training, so a "
                     "typical value stands in. Check how the table was read or joined, or train "
@@ -112,7 +114,8 @@ class Schema:
         return gaps
 
     def _table(self, X: Any) -> Table:
-        if isinstance(X, pd.DataFrame) and all(map(_is_sparse, X.dtypes)):
+        cells = cells_of(X)
+        if not cells and isinstance(X, pd.DataFrame) and all(map(_is_sparse, X.dtypes)):
             X = X.sparse.to_coo().tocsr()
         if not isinstance(X, pd.DataFrame):
             _refuse_infinity(X.data if sparse.issparse(X) else X, "X")
@@ -120,13 +123,26 @@ class Schema:
                 return Table(X.shape[0], X, [])
             X = X if sparse.issparse(X) else pd.DataFrame(X, copy=False)
 
-        labels = [self._labels(_column(X, j), self.kinds[j]) for j in self.categorical]
-        numeric = list(dict.fromkeys(self.numeric))
+        names = _names(X)
+
+        def labels_at(j: int) -> Labels:
+            plain = plain_labels(cells[j], self.kinds[j], names[j]) if cells else None
+            return plain or self._labels(_column(X, j), self.kinds[j])
+
+        def numbers_at(j: int, kind: str) -> list[Array]:
+            if not cells or (values := plain_numbers(cells[j], kind)) is None:
+                values = self._numbers(_column(X, j), kind)
+            return [values, *col.calendar(values)] if self._has_calendar(kind) else [values]
+
+        labels, numeric = list(map(labels_at, self.categorical)), list(dict.fromkeys(self.numeric))
         if sparse.issparse(X) and all(self.kinds[j] == col.NUMBERS for j in numeric):
             numbers = X[:, numeric]
         else:
-            numbers = [x for j in numeric for x in self._numbers(_column(X, j), self.kinds[j])]
-        sides = {role: self._side(_column(X, j), role) for role, j in self.sides.items()}
+            numbers = [x for j in numeric for x in numbers_at(j, self.kinds[j])]
+        sides = {
+            role: self._side(numbers_at(j, col.NUMBERS)[0], role, names[j])
+            for role, j in self.sides.items()
+        }
         return Table(X.shape[0], numbers, labels, sides)
 
     def is_probe(self, X: Any) -> bool:
@@ -145,7 +161,8 @@ class Schema:
         is_floats = isinstance(X, np.ndarray) and X.dtype.kind == "f"
         return is_floats and np.array_equal(X, self.blank_row(), equal_nan=True)
 
-    def _numbers(self, column: pd.Series, kind: str) -> list[Array]:
+    @staticmethod
+    def _numbers(column: pd.Series, kind: str) -> Array:
         found = col.kind_of(column)
         if found == col.TEXT and kind in col.ANY_DATES:
             found = col.kind_of(column := _parsed(column, kind))
@@ -158,7 +175,7 @@ class Schema:
             values = col.as_seconds(column, kind)
         else:
             raise _changed(column, kind, found)
-        return [values, *col.calendar(values)] if self._has_calendar(kind) else [values]
+        return values
 
     @staticmethod
     def _labels(column: pd.Series, kind: str) -> Labels:
@@ -167,14 +184,15 @@ class Schema:
             raise _changed(column, kind, found)
         return col.as_labels(column)
 
-    def _side(self, column: pd.Series, role: str) -> Array:
-        values = self._numbers(column, col.NUMBERS)[0].astype(np.float64)
+    @staticmethod
+    def _side(values: Array, role: str, name: Any) -> Array:
+        values = values.astype(np.float64)
         wanted, holds = "positive", values > 0
         if role == "trials":
             wanted, holds = "whole numbers from 0 up", (values >= 0) & (values == np.round(values))
         if len(wrong := values[~holds]):
             raise ValueError(
-                f"The {role} must be {wanted}, but column {column.name!r} has {len(wrong)} "
+                f"The {role} must be {wanted}, but column {name!r} has {len(wrong)} "
                 f"values that are not, such as {wrong[0]:.6g}. Drop those rows, and let the "
                 "column reach the estimator unscaled."
             )
@@ -215,7 +233,7 @@ def _parsed(column: pd.Series, kind: str) -> pd.Series:
 
 
 def _names(X: Any) -> list[Any]:
-    return list(X.columns) if isinstance(X, pd.DataFrame) else list(range(X.shape[1]))
+    return X.columns.tolist() if isinstance(X, pd.DataFrame) else list(range(X.shape[1]))
 
 
 def _subject(names: list[Any]) -> str:

@@ -1,7 +1,7 @@
 """A user's X once it is read: numbers and labels, whatever container they came in."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -26,7 +26,13 @@ class Labels:
     def count_blank(self) -> int:
         """The rows with a gap, or with text that holds nothing."""
         counts = self.counts()
-        return sum(counts[j] for j in np.flatnonzero(counts) if not (self.levels[j] or "").strip())
+        return sum(counts[j] for j in np.flatnonzero(counts) if self._is_blank(j))
+
+    def is_empty(self) -> bool:
+        return self._is_blank(self.codes[0]) and self.count_blank() == len(self.codes)
+
+    def _is_blank(self, code: Any) -> bool:
+        return not (self.levels[code] or "").strip()
 
 
 @dataclass(frozen=True)
@@ -43,18 +49,20 @@ class Table:
         return len(self.numbers) if isinstance(self.numbers, list) else self.numbers.shape[1]
 
     def take(self, rows: Rows) -> "Table":
+        if isinstance(rows, slice) and range(self.n_rows)[rows] == range(self.n_rows):
+            return self
         if isinstance(self.numbers, list):
             numbers = [column[rows] for column in self.numbers]
         else:
             numbers = self.numbers[rows]
         n_rows = len(range(self.n_rows)[rows]) if isinstance(rows, slice) else len(rows)
-        labels = [replace(column, codes=column.codes[rows]) for column in self.labels]
+        labels = [Labels(column.name, column.codes[rows], column.levels) for column in self.labels]
         return Table(n_rows, numbers, labels, {k: side[rows] for k, side in self.sides.items()})
 
     def chunks(self, size: int) -> Iterator[tuple[slice, "Table"]]:
         for start in range(0, self.n_rows, size):
             rows = slice(start, start + size)
-            yield rows, self if size >= self.n_rows else self.take(rows)
+            yield rows, self.take(rows)
 
     def dense(self, columns: Array) -> Array:
         """A new float64 array (columns, rows) of the given numeric columns."""
@@ -88,6 +96,16 @@ class Table:
         else:
             numbers = np.count_nonzero(np.isnan(self.numbers), axis=0)
         return np.append(numbers, [column.count_blank() for column in self.labels]).astype(np.int64)
+
+    def empty_columns(self) -> list[int]:
+        """Those that hold only gaps, counted as in `gaps`. The first row rules out most."""
+        if isinstance(self.numbers, list):
+            first = [column[0] for column in self.numbers]
+        else:
+            first = self.numbers[:1].toarray() if sparse.issparse(self.numbers) else self.numbers[0]
+        suspects = np.flatnonzero(np.isnan(first)).tolist()
+        numbers = [j for j in suspects if np.isnan(self.dense(np.array([j]))).all()]
+        return numbers + [j for j, c in enumerate(self.labels, self.n_numbers) if c.is_empty()]
 
     def count_nonzero(self) -> Array:
         """For each numeric column."""

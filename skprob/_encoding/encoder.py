@@ -96,23 +96,21 @@ class Encoder:
             levels.warn_if_unfamiliar(column)
 
     def transform(self, table: Table, dtype: type) -> Inputs:
-        n_tables = len(self.numeric.ramped) + sum(c.is_table for c in self.categories)
-        dense: Array = np.empty((table.n_rows, self.n_dense), dtype)
+        tabled = [(j, each) for j, each in enumerate(self.categories) if each.is_table]
+        n_dense, n_tables = self.n_dense, len(self.numeric.ramped) + len(tabled)
+        dense: Array = np.empty((table.n_rows, n_dense), dtype)
         positions: Array = np.empty((table.n_rows, n_tables), dtype)
-        for rows, part in table.chunks(max(1, _CHUNK // max(self.n_dense, 1))):
+        for rows, part in table.chunks(max(1, _CHUNK // max(n_dense, n_tables, 1))):
             standardised, among_knots = self.numeric.transform(part)
             dense[rows] = standardised.T
-            if among_knots:
-                positions[rows, : len(among_knots)] = np.transpose(among_knots)
+            if n_tables:
+                codes = [each.transform(part.labels[j]) for j, each in tabled]
+                positions[rows] = np.array(among_knots + codes, dtype).T
 
-        free, blocks = len(self.numeric.ramped), []
-        for encoder, column in zip(self.categories, table.labels, strict=True):
-            codes = encoder.renumber(column)[column.codes]
-            if encoder.is_table:
-                positions[:, free] = codes
-                free += 1
-            elif encoder.is_sparse:
-                blocks.append(_one_hot(codes, len(encoder.levels)))
+        pairs = zip(self.categories, table.labels, strict=True)
+        blocks = [
+            _one_hot(c.transform(labels), len(c.levels)) for c, labels in pairs if c.is_sparse
+        ]
         if len(self.thin_columns):
             thin = table.sparse(self.thin_columns)
             thin.data /= self.thin_scales[thin.indices]

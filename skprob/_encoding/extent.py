@@ -48,6 +48,12 @@ class Extent:
         low, high = np.minimum(self.low, other.low), np.maximum(self.high, other.high)
         return replace(self, low=low, high=high, sphering=self.sphering[:, :0])
 
+    def outsiders(self, numeric: NumericEncoder, table: Table, dense: Array) -> Array:
+        """The rows that lie outside the box or the ellipsoid."""
+        scaled = numeric.scaled(table)
+        in_box = ~((scaled < self.low[:, None]) | (scaled > self.high[:, None])).any(axis=0)
+        return np.flatnonzero(~in_box | (self._radii(dense) > 1))
+
     def beyond(self, numeric: NumericEncoder, table: Table) -> Array:
         """How far (rows, columns) each value lies outside the box, in standard deviations."""
         scaled = numeric.scaled(table).T
@@ -63,5 +69,8 @@ class Extent:
 
     def strangeness(self, dense: Array) -> Array:
         """How far each row lies outside the ellipsoid, in its radii, levelling off at two."""
-        radii = np.linalg.norm(dense[:, : len(self.low)] @ self.sphering, axis=1)
-        return np.asarray(2 * np.tanh(np.maximum(radii - 1, 0) / 2))
+        return np.asarray(2 * np.tanh(np.maximum(self._radii(dense) - 1, 0) / 2))
+
+    def _radii(self, dense: Array) -> Array:
+        sphered = dense[:, : len(self.low)] @ self.sphering
+        return np.asarray(np.sqrt(np.einsum("ij,ij->i", sphered, sphered)))

@@ -1,6 +1,7 @@
 """Encoding of one categorical column."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -26,7 +27,7 @@ class LevelEncoder:
         levels.sort(key=lambda level: (level is None, level))
         return cls(levels, np.array([counts[level] for level in levels]) / len(column.codes))
 
-    @property
+    @cached_property
     def is_table(self) -> bool:
         """Whether the column is centred one-hot."""
         informative = len(self.levels) > 0 and self.shares[0] < 1
@@ -37,18 +38,24 @@ class LevelEncoder:
         """Whether it has so many levels that a step should touch only those in its batch."""
         return len(self.levels) > _MOST_IN_A_TABLE
 
-    def renumber(self, column: Labels) -> Array:
-        """This encoder's number for each of the column's levels."""
-        known = {level: number for number, level in enumerate(self.levels)}
-        return np.array([known.get(level, len(known)) for level in column.levels], dtype=np.int32)
+    @cached_property
+    def _numbers(self) -> dict[str | None, int]:
+        return {level: number for number, level in enumerate(self.levels)}
+
+    def transform(self, column: Labels) -> Array:
+        """This encoder's number for each row's level."""
+        known, levels, codes = self._numbers, column.levels, column.codes
+        if len(codes) <= len(levels):
+            return np.array([known.get(levels[j], len(known)) for j in codes.tolist()], np.int32)
+        return np.array([known.get(level, len(known)) for level in levels], np.int32).take(codes)
 
     def warn_if_unfamiliar(self, column: Labels) -> None:
         """Warn of a known level spelt otherwise, or of far more unknown ones than in training."""
-        known = {*self.levels, None}
-        counts = zip(column.levels, column.counts(), strict=True)
-        unseen = {str(level): count for level, count in counts if count and level not in known}
-        if not unseen:
+        strangers = set(column.levels).difference(self._numbers, [None])
+        if not strangers:
             return
+        counts = zip(column.levels, column.counts(), strict=True)
+        unseen = {str(level): count for level, count in counts if count and level in strangers}
         spellings = {plain_spelling(level): level for level in self.levels if level is not None}
         total, n_rows = sum(unseen.values()), len(column.codes)
         if twins := [level for level in unseen if plain_spelling(level) in spellings]:

@@ -1,6 +1,7 @@
 """Encoding of numeric columns: robust scaling, gap indicators and piecewise-linear ramps."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -61,20 +62,25 @@ class NumericEncoder:
             fields[name] = np.array(fields[name])
         return cls(np.array(list(found), dtype=np.int64), soften, **fields)
 
-    @property
+    @cached_property
     def ramped(self) -> list[int]:
         """Which of the kept columns have ramps."""
         return [j for j, knots in enumerate(self.knots) if len(knots)]
 
-    @property
+    @cached_property
     def gapped(self) -> Array:
         """Which of the kept columns have an indicator."""
         return np.flatnonzero(self.gap_rate)
 
-    @property
+    @cached_property
     def voided(self) -> list[int]:
         """Which of the kept columns have voids."""
         return [j for j, voids in enumerate(self.voids) if len(voids)]
+
+    @cached_property
+    def _ramps(self) -> dict[int, tuple[Array, Array]]:
+        """For each ramped column, its knots and their positions."""
+        return {j: (self.knots[j], np.arange(float(len(self.knots[j])))) for j in self.ramped}
 
     def scaled(self, table: Table) -> Array:
         """The kept columns (columns, rows), in spreads from their medians, with gaps as NaN."""
@@ -90,9 +96,7 @@ class NumericEncoder:
         gaps = np.isnan(u)
         u = _softened(u) if self.soften else u
         u[gaps] = 0
-        positions = [
-            np.interp(u[j], self.knots[j], np.arange(len(self.knots[j]))) for j in self.ramped
-        ]
+        positions = [np.interp(u[j], *ends) for j, ends in self._ramps.items()]
         indicators = gaps[self.gapped] - self.gap_rate[self.gapped, None]
         depths = [depth_in(self.voids[j], u[j])[None] for j in self.voided]
         u -= self.mean[:, None]
@@ -102,7 +106,9 @@ class NumericEncoder:
 
 def _scaled(x: Array, median: Any, spread: Any) -> Array:
     with np.errstate(over="ignore"):
-        return np.clip((x - median) / spread, -_FARTHEST, _FARTHEST)
+        u = x - median
+        u /= spread
+    return np.asarray(u.clip(-_FARTHEST, _FARTHEST, out=u))
 
 
 def _softened(u: Array) -> Array:

@@ -14,7 +14,7 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skprob._data.dataset import Dataset
-from skprob._data.frames import as_frame_or_matrix
+from skprob._data.frames import as_frame_or_matrix, has_columns
 from skprob._data.rows import read_weights
 from skprob._data.schema import Schema
 from skprob._data.table import Table
@@ -136,7 +136,7 @@ class NetworkEstimator(BaseEstimator):
 
     def predict_dist(self, X: Any) -> Distribution:
         """The predicted distribution of y in each row of X, in y's own units, with X's index."""
-        return self._fitted().distribution(self._checked(X))
+        return self._fitted().distribution(self._checked(X), self.n_jobs)
 
     def predict_uncertainty(self, X: Any) -> pd.DataFrame:
         """Split each row's uncertainty into noise in the data and the model's own ignorance.
@@ -148,7 +148,7 @@ class NetworkEstimator(BaseEstimator):
             the pooled prediction (zero for a single member), and ``total`` the sum: their mean
             cross-entropy.
         """
-        return self._fitted().uncertainty(self._checked(X))
+        return self._fitted().uncertainty(self._checked(X), self.n_jobs)
 
     @cached_property
     def feature_importances_(self) -> Array:
@@ -286,6 +286,9 @@ class NetworkEstimator(BaseEstimator):
         return as_frame_or_matrix(X, getattr(self, "feature_names_in_", ()))
 
     def _checked(self, X: Any) -> Any:
+        names = getattr(self, "feature_names_in_", None)
+        if names is not None and has_columns(X, names):  # The checks would take longer than a row.
+            return X
         X, schema = self._as_table(X), self._model.schema
         if schema.is_probe(X):
             return schema.blank_row()

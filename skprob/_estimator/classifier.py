@@ -115,7 +115,7 @@ class NetworkClassifier(ClassifierMixin, NetworkEstimator):
         return parts if len(parts) > 1 else parts[0]
 
     def _log_probs(self, X: Any) -> list[Array]:
-        return self._fitted().log_probs(self._checked(X))
+        return self._fitted().log_probs(self._checked(X), self.n_jobs)
 
     def _labels(self, X: Any) -> list[Array]:
         pairs = zip(self._log_probs(X), self._model.heads.families, strict=True)

@@ -49,7 +49,8 @@ max_iter : int or "auto", default="auto"
 warm_start : bool, default=False
     Go on from the last fit's weights, with its encoding and folds.
 n_jobs : int, optional
-    Threads that train members; -1 uses all cores. It never changes the result.
+    Threads that train members, and predict long tables; -1 uses all cores.
+    It never changes the result.
 verbose : int, default=0
     1 shows a progress bar.
 random_state : int or RandomState, optional

@@ -67,16 +67,17 @@ class Doubt:
         heads: Heads,
     ) -> Array:  # fmt: skip
         """The members' raw outputs for a table, widened."""
-        beyond = self.extent.beyond(encoder.numeric, table) ** 2
-        dense, nearest = inputs.dense, self.extent.nearest(encoder.numeric, inputs.dense)
-        strangeness = np.maximum(self.extent.strangeness(dense), self.extent.strangeness(nearest))
-        if len(rows := np.flatnonzero(beyond.any(axis=1) | (strangeness > 0))):
-            at_edge = members.raw(inputs._replace(dense=nearest), rows)
-            raw, beyond = raw.copy(), beyond[rows]
+        extent, numeric = self.extent, encoder.numeric
+        if len(rows := extent.outsiders(numeric, table, inputs.dense)):
+            dense, moved_in = inputs.dense[rows], inputs.dense.copy()
+            moved_in[rows] = nearest = extent.nearest(numeric, dense)
+            strangeness = np.maximum(extent.strangeness(dense), extent.strangeness(nearest))
+            at_edge = members.raw(inputs._replace(dense=moved_in), rows)
+            raw, beyond = raw.copy(), extent.beyond(numeric, table.take(rows)) ** 2
             if self.steady is not None:
                 beyond[:, self.steady] = 0
                 raw[:, rows] = np.where(of_labels(heads), at_edge, raw[:, rows])
-            variance = beyond @ self.trends**2 + np.outer(strangeness[rows], self.spreads) ** 2
+            variance = beyond @ self.trends**2 + np.outer(strangeness, self.spreads) ** 2
             leverage = beyond.sum(axis=1) / self.n_rows
             for family, span in zip(heads.families, heads.spans, strict=True):
                 own, edge = raw[:, rows, span], at_edge[..., span]

@@ -1,8 +1,9 @@
 """A fitted model: X → table → inputs → members → raw outputs → families → distribution."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,11 +18,13 @@ from skprob._model.check import Check
 from skprob._model.doubt import Doubt
 from skprob._model.heads import Heads, Raw
 from skprob._network.members import Members
+from skprob._network.workers import on_threads
 from skprob._typing import Array
 from skprob.distributions import Distribution, concatenate
+from skprob.distributions._numerics import blocks
 from skprob.information import kl_divergence
 
-_CELLS_A_CHUNK = 2**21  # encoded inputs and raw outputs in memory at a time
+_CELLS_A_CHUNK = 2**19  # encoded inputs and raw outputs in memory at a time
 
 
 @dataclass(frozen=True)
@@ -36,19 +39,19 @@ class Model:
     doubt: Doubt | None = None
     later: "Later | None" = None
 
-    def _raw(self, table: Table) -> Iterator[Raw]:
-        """The members' raw outputs, a chunk of rows at a time."""
-        members, net = self.members, self.members.net
-        cells = self.encoder.n_dense + len(net.is_ramp) + len(members) * int(net.widths[-1])
-        for _, part in table.chunks(max(members.block_size, _CELLS_A_CHUNK // cells)):
-            inputs = self.encoder.transform(part, np.float64)
-            outputs = undoubted = members.raw(inputs)
-            if self.doubt:
-                outputs = self.doubt.added_to(
-                    outputs, part, inputs, self.encoder, members, self.heads
-                )
-                undoubted = self.heads.widened(undoubted, self.doubt.amounts)
-            yield Raw(outputs, part.sides, undoubted)
+    def _raw(self, table: Table) -> Raw:
+        inputs = self.encoder.transform(table, np.float64)
+        outputs = undoubted = self.members.raw(inputs)
+        if doubt := self.doubt:
+            outputs = doubt.added_to(outputs, table, inputs, self.encoder, self.members, self.heads)
+            undoubted = self.heads.widened(undoubted, doubt.amounts)
+        return Raw(outputs, table.sides, undoubted)
+
+    @cached_property
+    def _rows_a_chunk(self) -> int:
+        n_inputs = self.encoder.n_dense + len(self.encoder.table_centres())
+        cells = n_inputs + len(self.members) * self.heads.spans[-1].stop
+        return max(_CELLS_A_CHUNK // cells, 32)
 
     def checked(self, check: Check) -> "Model":
         """With the spread that unseen rows call for."""
@@ -61,43 +64,53 @@ class Model:
         """Each family's distribution."""
         return self._gather(table, Heads.marginals, concatenate)
 
-    def distribution(self, X: Any) -> Distribution:
-        (dist,) = self._gather(self._read(X), lambda heads, raw: [heads.pool(raw)], concatenate)
+    def distribution(self, X: Any, n_jobs: int | None = None) -> Distribution:
+        (dist,) = self._gather(self._read(X), lambda h, raw: [h.pool(raw)], concatenate, n_jobs)
         names = self.heads.names
         return dist._labelled(index_of(X), names[0] if names and len(names) == 1 else None)
 
-    def log_probs(self, X: Any) -> list[Array]:
+    def log_probs(self, X: Any, n_jobs: int | None = None) -> list[Array]:
         """For families of labels: each one's log-probabilities (n, classes)."""
 
         def of_chunk(heads: Heads, raw: Raw) -> list[Array]:
             return [family._log_probs(part) for family, part in heads.split(raw.outputs)]
 
-        return self._gather(self._read(X), of_chunk, np.concatenate)
+        return self._gather(self._read(X), of_chunk, np.concatenate, n_jobs)
 
     def nll(self, data: Dataset) -> float:
         """The mean NLL of some rows, in y's units."""
         return self.heads.nll(self.marginals(data.table), data)
 
-    def uncertainty(self, X: Any) -> pd.DataFrame:
+    def uncertainty(self, X: Any, n_jobs: int | None = None) -> pd.DataFrame:
         def of_chunk(heads: Heads, raw: Raw) -> list[Array]:
             pooled = heads.pool(raw)
             members = (heads.pool(raw.of_member(m)) for m in range(len(raw.outputs)))
             return list(np.mean([(m.entropy(), kl_divergence(m, pooled)) for m in members], axis=0))
 
-        aleatoric, epistemic = self._gather(self._read(X), of_chunk, np.concatenate)
+        aleatoric, epistemic = self._gather(self._read(X), of_chunk, np.concatenate, n_jobs)
         columns = {"aleatoric": aleatoric, "epistemic": epistemic, "total": aleatoric + epistemic}
         return pd.DataFrame(columns, index=index_of(X))
 
     def _gather(
-        self, table: Table, of_chunk: Callable[[Heads, Raw], list[Any]], join: Callable[..., Any]
-    ) -> list[Any]:
+        self, table: Table, of_chunk: Callable[[Heads, Raw], list[Any]], join: Callable[..., Any],
+        n_jobs: int | None = None,
+    ) -> list[Any]:  # fmt: skip
         """Some results for every row, each from the model that serves its date."""
-        shares, order = [(self, table)], None
+        shares: list[tuple[Model, Array | None]] = [(self, None)]
+        order = None
         if self.later and (is_new := self.later.serves(table)).any():
-            rows = np.flatnonzero(~is_new), np.flatnonzero(is_new)
-            shares = [(self, table.take(rows[0])), (self.later.model, table.take(rows[1]))]
-            order = np.argsort(np.concatenate(rows))
-        chunks = [of_chunk(model.heads, raw) for model, part in shares for raw in model._raw(part)]
+            old, new = np.flatnonzero(~is_new), np.flatnonzero(is_new)
+            shares, order = [(self, old), (self.later.model, new)], np.argsort(np.append(old, new))
+
+        def predict(model: Model, rows: Array | slice) -> list[Any]:
+            return of_chunk(model.heads, model._raw(table.take(rows)))
+
+        jobs = [
+            partial(predict, model, block if rows is None else rows[block])
+            for model, rows in shares
+            for block in blocks(table.n_rows if rows is None else len(rows), model._rows_a_chunk)
+        ]
+        chunks = on_threads(jobs, n_jobs)
         results = [
             join(parts) if len(parts) > 1 else parts[0] for parts in zip(*chunks, strict=True)
         ]

@@ -1,5 +1,6 @@
 """The members of a model: networks of one shape, which train side by side and predict together."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
@@ -7,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from skprob._encoding.encoder import Inputs
+from skprob._network.ensemble import Ensemble
 from skprob._network.lbfgs import solve
-from skprob._network.numpy_net import Design, Ensemble
 from skprob._network.records import Network
 from skprob._network.schedule import Schedule
 from skprob._network.streaming import Stream, one_pass
@@ -16,8 +17,6 @@ from skprob._network.trainer import Sample, raw_outputs, writable
 from skprob._network.training import Member, Run
 from skprob._network.workers import Workers, one_blas_thread
 from skprob._typing import Array
-
-_UNITS_A_BLOCK = 2**16  # activations at a time, so that they stay in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -69,20 +68,11 @@ class Members:
     def _ensemble(self) -> Ensemble:
         return Ensemble(self.net, self.weights)
 
-    @property
-    def block_size(self) -> int:
-        return max(32, _UNITS_A_BLOCK // (len(self) * int(self.net.widths.max())))
-
     def raw(self, inputs: Inputs, rows: Array | None = None) -> Array:
-        """The raw outputs (members, rows, k), in float64 and without compiled code."""
-        n_rows, size = len(inputs.dense if rows is None else rows), self.block_size
-        raw = np.empty((len(self), n_rows, self.net.widths[-1]))
-        with one_blas_thread():
-            for start in range(0, n_rows, size):
-                block = slice(start, start + size)
-                design = Design(self.net, inputs, block if rows is None else rows[block])
-                raw[:, block] = self._ensemble.raw(design)
-        return raw
+        """The raw outputs (members, rows, k), in float64."""
+        # For one row, setting the limit would take longer than the products.
+        with one_blas_thread() if len(inputs.dense) > 1 else nullcontext():
+            return self._ensemble.raw(inputs, rows)
 
     def raw_as_trained(self, inputs: Inputs, rows: Array) -> Array:
         """The same by the code that trained them, which for AdamW is compiled, and far faster."""

@@ -47,6 +47,20 @@ def _n_entries(net: Network) -> int:
     return int(net.table_rows[-1] - net.table_rows[0]) + len(net.is_ramp)
 
 
+def first_entries(net: Network) -> Array:
+    """Where each table starts among all the entries."""
+    return np.asarray(net.table_rows[:-1] - net.table_rows[0] + np.arange(len(net.is_ramp)))
+
+
+def commonest_entries(net: Network) -> Array:
+    """For each table, the entry that the training rows took most of."""
+    found = []
+    for rows, places, is_ramp in _tables(net):
+        shares = -np.diff(net.centres[rows], prepend=1, append=0) if is_ramp else net.centres[rows]
+        found.append(places.start + shares.argmax())
+    return np.array(found, np.int64)
+
+
 def table_entries(net: Network, matrix: Array) -> Array:
     """The entries of all the tables that `kernels/lookups.py` describes, stacked."""
     entries = np.zeros((_n_entries(net), matrix.shape[1]))
@@ -66,17 +80,18 @@ class Design:
     def __init__(self, net: Network, inputs: Inputs, rows: slice | Array = slice(None)) -> None:
         self.net, self.inputs, self.rows = net, inputs, rows
         self.dense = inputs.dense[rows].astype(np.float64, copy=False)
+        self.positions = inputs.positions[rows].astype(np.float64, copy=False)
 
     @cached_property
     def interpolation(self) -> Any:
         """The share (rows, entries) that each row takes of each table entry."""
-        positions, starts = self.inputs.positions[self.rows], self.net.table_rows
+        positions, starts = self.positions, self.net.table_rows
         n, n_tables = positions.shape
         lower = np.minimum(positions.astype(np.int32), starts[1:] - starts[:-1] - 1)
         shares, columns = np.empty((n, n_tables, 2)), np.empty((n, n_tables, 2), np.int64)
         shares[..., 1] = positions - lower
         shares[..., 0] = 1 - shares[..., 1]
-        columns[..., 0] = lower + starts[:-1] - starts[0] + np.arange(n_tables)
+        columns[..., 0] = lower + first_entries(self.net)
         columns[..., 1] = columns[..., 0] + 1
         parts = shares.ravel(), columns.ravel(), np.arange(n + 1) * 2 * n_tables
         return sparse.csr_array(parts, (n, _n_entries(self.net)))
@@ -90,13 +105,11 @@ class Design:
         used = np.unique(block.indices)
         return block[:, used].astype(np.float64), self.net.table_rows[-1] + used
 
-    def times(self, matrix: Array, entries: Array | None = None) -> Array:
-        """The first layer's product. `entries` saves working out `table_entries` again."""
+    def times(self, matrix: Array) -> Array:
+        """The first layer's product."""
         z = self.dense @ matrix[: self.dense.shape[1]]
         if len(self.net.is_ramp):
-            z += self.interpolation @ (
-                table_entries(self.net, matrix) if entries is None else entries
-            )
+            z += self.interpolation @ table_entries(self.net, matrix)
         if self.net.n_sparse:
             block, used = self.thin
             z += block @ matrix[used]
@@ -114,27 +127,6 @@ class Design:
         if self.net.n_sparse:
             block, used = self.thin
             gradient[used] = block.T @ delta
-
-
-class Ensemble:
-    """Members' weights side by side, so that one product serves the first layer of them all."""
-
-    def __init__(self, net: Network, members: Array) -> None:
-        self.net = net
-        matrices, biases = zip(*(layers_of(net, weights) for weights in members), strict=True)
-        self.first = np.hstack([each[0] for each in matrices])
-        self.entries = table_entries(net, self.first)
-        self.later = [np.array(each, np.float64) for each in list(zip(*matrices, strict=True))[1:]]
-        self.biases = [np.array(each, np.float64)[:, None] for each in zip(*biases, strict=True)]
-
-    def raw(self, design: Design) -> Array:
-        """The raw outputs (members, rows, k)."""
-        z = design.times(self.first, self.entries)
-        z = z.reshape(len(z), -1, self.net.widths[0]).swapaxes(0, 1)
-        z += self.biases[0]
-        for matrix, bias in zip(self.later, self.biases[1:], strict=True):
-            z = activate(z, self.net.relu) @ matrix + bias
-        return z
 
 
 def differentiate(

@@ -1,5 +1,6 @@
 """Run the members' training side by side, with BLAS on one thread."""
 
+import operator
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
@@ -74,6 +75,15 @@ class Workers:
         if n_workers > 1:
             return _take_turns(jobs, n_workers, progress)
         return [_finish(job, progress) for job in jobs]
+
+
+def on_threads(calls: Sequence[Callable[[], _Result]], n_jobs: int | None) -> list[_Result]:
+    """The results of short calls. After an error or Ctrl-C, no more of them start."""
+    if len(calls) == 1:
+        return [calls[0]()]
+    n_threads = effective_n_jobs(n_jobs)
+    with one_blas_thread(), ThreadPoolExecutor(n_threads) as pool:
+        return list((pool.map if n_threads > 1 else map)(operator.call, calls))
 
 
 def _finish(job: Job[_Result], progress: Progress = float) -> _Result:

@@ -19,24 +19,28 @@ def _stopping_split(X, y, regression):
     )
 
 
-def fit_catboost(X, y, regression):
+def text_for_catboost(X):
+    text = _text_columns(X)
+    return X.assign(**{name: X[name].astype(object).fillna("missing").astype(str) for name in text})
+
+
+def catboost_of(X, regression, **options):
     from catboost import CatBoostClassifier, CatBoostRegressor
 
-    text = _text_columns(X)
-    X = X.assign(**{name: X[name].astype(object).fillna("missing").astype(str) for name in text})
-    X_fit, X_val, y_fit, y_val = _stopping_split(X, y, regression)
-    options = {
-        "iterations": 2000,
-        "early_stopping_rounds": 100,
+    options |= {
         "thread_count": 1,
-        "cat_features": text,
+        "cat_features": _text_columns(X),
         "verbose": False,
         "allow_writing_files": False,
     }
     if regression:
-        model = CatBoostRegressor(loss_function="RMSEWithUncertainty", **options)
-    else:
-        model = CatBoostClassifier(**options)
+        return CatBoostRegressor(loss_function="RMSEWithUncertainty", **options)
+    return CatBoostClassifier(**options)
+
+
+def fit_catboost(X, y, regression):
+    X_fit, X_val, y_fit, y_val = _stopping_split(text_for_catboost(X), y, regression)
+    model = catboost_of(X, regression, iterations=2000, early_stopping_rounds=100)
     return model.fit(X_fit, y_fit, eval_set=(X_val, y_val))
 
 

@@ -13,9 +13,10 @@ from scipy import stats
 from skprob import DistributionRegressor, GaussianNLLRegressor, HeteroscedasticRegressor
 from skprob._data.table import Table
 from skprob._encoding.encoder import Encoder
+from skprob._network.ensemble import Ensemble
 from skprob._network.kernels.optimiser import new_optimiser
 from skprob._network.layout import initial_weights, lay_out
-from skprob._network.numpy_net import Design, Ensemble, layers_of
+from skprob._network.numpy_net import Design, layers_of
 from skprob._network.objective import Head, Objective
 from skprob._network.schedule import Schedule
 from skprob._network.trainer import Sample, Trainer
@@ -50,7 +51,7 @@ def test_the_first_weights_are_smooth_alive_and_near_the_fit_that_ignores_x():
     z = Design(net, sample.inputs).times(matrices[0]) + biases[0]
     assert not matrices[0][net.table_rows[0] :].any()
     assert np.abs(z).min(axis=0).max() < 1e-5  # Each unit bends at a row.
-    raw = Ensemble(net, weights[None]).raw(Design(net, sample.inputs))
+    raw = Ensemble(net, weights[None]).raw(sample.inputs)
     np.testing.assert_allclose(raw, 7, atol=0.5)
 
 

@@ -7,10 +7,11 @@ from scipy import sparse
 
 from skprob._data.table import Labels, Table
 from skprob._encoding.encoder import Encoder
+from skprob._network.ensemble import Ensemble
 from skprob._network.kernels import loop
 from skprob._network.kernels.optimiser import new_optimiser
 from skprob._network.layout import count_weights, lay_out
-from skprob._network.numpy_net import Design, Ensemble, differentiate, layers_of
+from skprob._network.numpy_net import Design, differentiate, layers_of
 from skprob._network.objective import Head, Objective
 from skprob._network.trainer import Sample, Trainer
 from skprob.families import LeastSquaresFamily
@@ -83,7 +84,7 @@ def test_outputs_and_gradient_agree_with_the_twin(hidden, relu, n_outputs):
     rows, raw = np.arange(ROWS, dtype=np.int32), np.empty(y.shape)
     loop.predict_raw(net, weights, inputs, rows, raw)
     assert_allclose(raw, expected, atol=2e-5)
-    assert_allclose(Ensemble(net, weights[None]).raw(Design(net, inputs))[0], expected, atol=1e-6)
+    assert_allclose(Ensemble(net, weights[None]).raw(inputs)[0], expected, atol=1e-6)
 
     _, pull_back = differentiate(net, exact, Design(net, inputs))
     in_numpy = pull_back((expected - y) * shares[:, None] / shares.sum())

@@ -52,9 +52,10 @@ def test_a_stored_model_has_every_parameter_and_clones_and_prints(path):
 
 
 def test_a_released_model_keeps_dates_in_text_as_levels_and_notices_an_empty_column():
-    model = pickle.loads((STORED / "format-1" / "many_levels.pkl").read_bytes())["model"]
+    stored = (STORED / "format-1" / "many_levels.pkl").read_bytes()
+    original, model = (pickle.loads(stored)["model"] for _ in range(2))
     shops = model._model.encoder.categories[0].levels
-    expected = model.predict(pd.DataFrame({"shop": shops}))
+    expected = original.predict(pd.DataFrame({"shop": shops}))
     shops[:] = pd.date_range("2020-01-01", periods=len(shops)).astype(str)
     np.testing.assert_array_equal(model.predict(pd.DataFrame({"shop": shops})), expected)
     with pytest.warns(UserWarning, match="'shop' of X is empty in every row"):

@@ -15,7 +15,7 @@ _ZERO, _QUARTER, _HALF, _ONE, _TWO = np.array([0, 0.25, 0.5, 1, 2], np.float32)
 
 
 @in_place
-def _activation(z: Array, relu: bool) -> Array:
+def activation_of(z: Array, relu: bool) -> Array:
     if relu:
         return if_above(_ZERO, z, _ZERO, z)
     gate = z * _QUARTER + _HALF
@@ -34,7 +34,7 @@ def _slope(z: Array, relu: bool) -> Array:
 def activate(z: Array, bias: Array, relu: bool, activation: Array) -> None:
     for i in range(len(z)):
         for s in strips(0, z.shape[1]):
-            activation[i, s] = _activation(z[i, s] + bias[s], relu)
+            activation[i, s] = activation_of(z[i, s] + bias[s], relu)
 
 
 @in_place
@@ -55,7 +55,7 @@ def fused(z: Array, bias: Array, relu: bool, matrix: Array, outputs: Array) -> N
     for i in range(len(z)):
         first_total, last_total = zeros(), zeros()
         for s in strips(0, z.shape[1]):
-            activation = _activation(z[i, s] + bias[s], relu)
+            activation = activation_of(z[i, s] + bias[s], relu)
             first_total += activation * matrix[0, s]
             last_total += activation * matrix[last, s]
         outputs[i, 0], outputs[i, last] = sum_of(first_total), sum_of(last_total)
@@ -74,7 +74,7 @@ def fused_back(
         for i in range(len(z)):
             first_delta, last_delta = delta[i, 0], delta[i, last] if last else _ZERO
             biased = z[i, s] + own_bias
-            activation = _activation(biased, relu)
+            activation = activation_of(biased, relu)
             by_first += first_delta * activation
             by_last += last_delta * activation
             passed = first_delta * first_weights + last_delta * last_weights

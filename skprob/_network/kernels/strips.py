@@ -1,4 +1,4 @@
-"""Slices of float32 arrays that compiled code keeps in vector registers.
+"""Slices of arrays that compiled code keeps in vector registers.
 
     for s in strips(0, units):
         z[i, s] += share * table[k, s]
@@ -9,10 +9,14 @@ on arithmetic, and could keep no sum in registers.
 
 Strips take +, −, * and `abs`. A short one is read with zeros after its end, which are never written
 back. The row's index does not wrap round if it is negative.
+
+Strips of float32, for training, may fuse a product with a sum. Strips of float64, for prediction,
+round after each operation, as NumPy does.
 """
 
 import operator
 from collections.abc import Callable
+from functools import partial
 from itertools import product
 from typing import Any
 
@@ -41,9 +45,9 @@ def strips(start: Any, stop: Any) -> list[slice]:
     return [slice(start, stop)]
 
 
-def zeros() -> Any:
+def zeros(dtype: Any = np.float32) -> Any:
     """The start of a sum of strips."""
-    return np.float32(0)
+    return dtype(0)
 
 
 def sum_of(values: Array) -> float:
@@ -74,16 +78,16 @@ class _Values(types.Type):
     """The numbers in a strip."""
 
 
-_STRIP, _VALUES, _NUMBER = _Strip("strip"), _Values("strip_values"), types.float32
-_STRIPS = _Strips("strips", _STRIP)
+_STRIP = _Strip("strip")
+_STRIPS, _SINGLES, _DOUBLES = _Strips("strips", _STRIP), _Values("singles"), _Values("doubles")
 _INT32, _INT64, _FLOAT = ir.IntType(32), ir.IntType(64), ir.FloatType()
-_VECTOR, _LANES = ir.VectorType(_FLOAT, WIDTH), ir.VectorType(_INT32, WIDTH)
-_ENDS = ir.LiteralStructType([_INT64, _INT64])
-_SUFFIX, _FUSE = f"v{WIDTH}f32", ("contract",)
+_VECTORS = {_SINGLES: ir.VectorType(_FLOAT, WIDTH), _DOUBLES: ir.VectorType(ir.DoubleType(), WIDTH)}
+_NUMBERS = {_SINGLES: types.float32, _DOUBLES: types.float64}
+_LANES, _ENDS = ir.VectorType(_INT32, WIDTH), ir.LiteralStructType([_INT64, _INT64])
 
 register_model(_Strips)(lambda dmm, of: models.PrimitiveModel(dmm, of, _ENDS.as_pointer()))
 register_model(_Strip)(lambda dmm, of: models.PrimitiveModel(dmm, of, _ENDS))
-register_model(_Values)(lambda dmm, of: models.PrimitiveModel(dmm, of, _VECTOR))
+register_model(_Values)(lambda dmm, of: models.PrimitiveModel(dmm, of, _VECTORS[of]))
 
 
 def _define(function: Any, signatures: list[Any], emit: Callable[..., Any]) -> None:
@@ -93,14 +97,17 @@ def _define(function: Any, signatures: list[Any], emit: Callable[..., Any]) -> N
         lower_builtin(function, *signature.args)(emit)
 
 
-def _arithmetic(function: Any, arity: int, emit: Callable[..., Any], result: Any = _VALUES) -> None:
+def _arithmetic(
+    function: Any, arity: int, emit: Callable[..., Any], values: Any = _SINGLES, result: Any = None
+) -> None:
     """Define a function of strips, among which a number stands for a strip full of it."""
 
     def on_vectors(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return emit(builder, *(x if x.type == _VECTOR else _repeated(builder, x) for x in args))
+        return emit(builder, *(x if x.type == vector else _repeated(builder, x) for x in args))
 
-    mixes = [mix for mix in product([_VALUES, _NUMBER], repeat=arity) if set(mix) != {_NUMBER}]
-    _define(function, [result(*mix) for mix in mixes], on_vectors)
+    vector, number = _VECTORS[values], _NUMBERS[values]
+    mixes = [mix for mix in product([values, number], repeat=arity) if set(mix) != {number}]
+    _define(function, [(result or values)(*mix) for mix in mixes], on_vectors)
 
 
 def _repeated(builder: Any, number: Any) -> Any:
@@ -115,14 +122,22 @@ def _llvm(builder: Any, name: str, result: Any, *args: Any, flags: tuple[str, ..
     return builder.call(function, args, fastmath=flags)
 
 
+def _suffix(vector: Any) -> str:
+    return f"v{WIDTH}{vector.element.intrinsic_name}"
+
+
 def _sum_of(builder: Any, x: Any) -> Any:
-    name = f"vector.reduce.fadd.{_SUFFIX}"
+    name = f"vector.reduce.fadd.{_suffix(x.type)}"
     return _llvm(builder, name, _FLOAT, _FLOAT(0), x, flags=("reassoc",))
 
 
 def _inverse_root(builder: Any, x: Any) -> Any:
-    root = _llvm(builder, f"sqrt.{_SUFFIX}", _VECTOR, x, flags=("fast",))
-    return builder.fdiv(_VECTOR(1), root, flags=("fast",))
+    root = _llvm(builder, f"sqrt.{_suffix(x.type)}", x.type, x, flags=("fast",))
+    return builder.fdiv(x.type(1), root, flags=("fast",))
+
+
+def _if_above(builder: Any, x: Any, limit: Any, then: Any, otherwise: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", x, limit), then, otherwise)
 
 
 def _strip(context: Any, builder: Any, signature: Any, ends: Any) -> Any:
@@ -156,25 +171,30 @@ def _locate(context: Any, builder: Any, signature: Any, args: Any) -> tuple[Any,
     size = builder.sub(stop, start)
     is_whole = builder.icmp_signed(">=", size, _INT64(WIDTH))
     lanes, sizes = _LANES(list(range(WIDTH))), _repeated(builder, builder.trunc(size, _INT32))
-    address = builder.bitcast(first, _VECTOR.as_pointer())
+    address = builder.bitcast(
+        first, ir.VectorType(context.get_data_type(of.dtype), WIDTH).as_pointer()
+    )
     return address, is_whole, builder.icmp_signed("<", lanes, sizes)
 
 
 def _read(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     address, is_whole, mask = _locate(context, builder, signature, args)
-    name, values = f"masked.load.{_SUFFIX}.p0{_SUFFIX}", cgutils.alloca_once(builder, _VECTOR)
+    vector = _VECTORS[signature.return_type]
+    name = f"masked.load.{_suffix(vector)}.p0{_suffix(vector)}"
+    values = cgutils.alloca_once(builder, vector)
     with builder.if_else(is_whole, likely=True) as (whole, short):
         with whole:
             builder.store(builder.load(address, align=4), values)
         with short:
-            part = _llvm(builder, name, _VECTOR, address, _INT32(4), mask, _VECTOR(None))
+            part = _llvm(builder, name, vector, address, _INT32(4), mask, vector(None))
             builder.store(part, values)
     return builder.load(values)
 
 
 def _write(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     address, is_whole, mask = _locate(context, builder, signature, args)
-    name, values = f"masked.store.{_SUFFIX}.p0{_SUFFIX}", args[2]
+    values = args[2]
+    name = f"masked.store.{_suffix(values.type)}.p0{_suffix(values.type)}"
     with builder.if_else(is_whole, likely=True) as (whole, short):
         with whole:
             builder.store(values, address, align=4)
@@ -183,20 +203,25 @@ def _write(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return context.get_dummy_value()
 
 
-_PLACES = [(_NUMBER[::1], _STRIP), (_NUMBER[:, ::1], types.Tuple([types.int64, _STRIP]))]
+def _teach(values: Any, flag: str) -> None:
+    """Define reading, writing and arithmetic for one kind of strip."""
+    number, vector = _NUMBERS[values], _VECTORS[values]
+    places = [(number[::1], _STRIP), (number[:, ::1], types.Tuple([types.int64, _STRIP]))]
+    _define(operator.getitem, [values(*place) for place in places], _read)
+    _define(operator.setitem, [types.void(*place, values) for place in places], _write)
+    _define(zeros, [values(types.NumberClass(number))], lambda *_: vector(None))
+    for name in ("add", "sub", "mul"):
+        emit = partial(getattr(ir.IRBuilder, f"f{name}"), flags=(flag,))
+        _arithmetic(getattr(operator, name), 2, emit, values)
+        _arithmetic(getattr(operator, f"i{name}"), 2, emit, values)
+    _arithmetic(if_above, 4, _if_above, values)
+
+
 _define(strip, [_STRIP(types.int64, types.int64)], _strip)
 _define(strips, [_STRIPS(types.int64, types.int64)], _strips)
-_define(operator.getitem, [_VALUES(*place) for place in _PLACES], _read)
-_define(operator.setitem, [types.void(*place, _VALUES) for place in _PLACES], _write)
-for _add, _sub, _mul in [
-    (operator.add, operator.sub, operator.mul),
-    (operator.iadd, operator.isub, operator.imul),
-]:
-    _arithmetic(_add, 2, lambda builder, x, y: builder.fadd(x, y, flags=_FUSE))
-    _arithmetic(_sub, 2, lambda builder, x, y: builder.fsub(x, y, flags=_FUSE))
-    _arithmetic(_mul, 2, lambda builder, x, y: builder.fmul(x, y, flags=_FUSE))
-_arithmetic(abs, 1, lambda builder, x: _llvm(builder, f"fabs.{_SUFFIX}", _VECTOR, x))
-_arithmetic(zeros, 0, lambda builder: _VECTOR(None))
-_arithmetic(sum_of, 1, _sum_of, _NUMBER)
+_teach(_SINGLES, "contract")
+_teach(_DOUBLES, "nsz")  # Numba would give all its fastmath flags to an operation that had none.
+_arithmetic(abs, 1, lambda builder, x: _llvm(builder, f"fabs.{_suffix(x.type)}", x.type, x))
+_arithmetic(zeros, 0, lambda builder: _VECTORS[_SINGLES](None))
+_arithmetic(sum_of, 1, _sum_of, result=types.float32)
 _arithmetic(inverse_root, 1, _inverse_root)
-_arithmetic(if_above, 4, lambda b, x, limit, *both: b.select(b.fcmp_ordered(">", x, limit), *both))
