@@ -44,10 +44,7 @@ class Encoder:
     @classmethod
     def fit(cls, table: Table, n_bins: int | None, *, soften: bool, whole: bool) -> "Encoder":
         """Learn the encoding; if `whole`, from every row and keeping every level."""
-        sample = table
-        if table.n_rows > _SAMPLE and not whole:
-            rows = np.random.default_rng(0).choice(table.n_rows, _SAMPLE, replace=False)
-            sample = table.take(np.sort(rows))
+        sample = table if whole else sample_of(table)
         thin = sample.count_nonzero() < _THIN * sample.n_rows
         thin &= thin.sum() > _MANY_THIN
         thin_columns, thin_scales = _typical_sizes(table, np.flatnonzero(thin))
@@ -63,7 +60,7 @@ class Encoder:
 
     @property
     def n_dense(self) -> int:
-        return len(self.numeric.columns) + len(self.numeric.gapped) + len(self.numeric.voided)
+        return self.numeric.n_dense
 
     @property
     def n_sparse(self) -> int:
@@ -72,6 +69,13 @@ class Encoder:
     def without_ramps(self) -> "Encoder":
         none = [knots[:0] for knots in self.numeric.knots]
         return replace(self, numeric=replace(self.numeric, knots=none, ramp_means=none))
+
+    def narrowed(self, kept: Array, table: Table, n_bins: int | None) -> "Encoder":
+        """With only some of the numeric columns, which may then have more bins."""
+        numeric = self.numeric.only(kept)
+        if n_bins is None:
+            numeric = numeric.rebinned(sample_of(table), _bins_for(table, numeric.columns))
+        return replace(self, numeric=numeric)
 
     def table_centres(self) -> list[Array]:
         """For each table, ramps first, the training mean of each of its inputs."""
@@ -118,6 +122,15 @@ class Encoder:
             np.clip(thin.data, -limit, limit, out=thin.data)
             blocks.append(thin)
         return Inputs(dense, positions, *_csr_parts(blocks, dtype))
+
+
+def sample_of(table: Table) -> Table:
+    """All the rows or, of a long table, always the same sample."""
+    if table.n_rows <= _SAMPLE:
+        return table
+    return table.take(
+        np.sort(np.random.default_rng(0).choice(table.n_rows, _SAMPLE, replace=False))
+    )
 
 
 def _bins_for(table: Table, columns: Array) -> int:

@@ -1,6 +1,6 @@
 """Encoding of numeric columns: robust scaling, gap indicators and piecewise-linear ramps."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -22,6 +22,14 @@ class _Column(NamedTuple):
     knots: Array
     ramp_means: Array
     voids: Array
+
+
+class Ramps(NamedTuple):
+    """Inputs that each rise from 0 to 1 between two values of a column."""
+
+    columns: Array  # of the table
+    ends: Array  # (ramps, 2)
+    means: Array
 
 
 @dataclass
@@ -81,6 +89,40 @@ class NumericEncoder:
     def _ramps(self) -> dict[int, tuple[Array, Array]]:
         """For each ramped column, its knots and their positions."""
         return {j: (self.knots[j], np.arange(float(len(self.knots[j])))) for j in self.ramped}
+
+    @property
+    def n_dense(self) -> int:
+        return len(self.columns) + len(self.gapped) + len(self.voided)
+
+    def ramps(self) -> Ramps:
+        ends = [np.column_stack([knots[:-1], knots[1:]]) for knots in self.knots]
+        columns = self.columns.repeat([len(each) for each in ends])
+        return Ramps(
+            columns, np.vstack([np.zeros((0, 2)), *ends]), np.hstack([[], *self.ramp_means])
+        )
+
+    def only(self, kept: Array) -> "NumericEncoder":
+        """For those of the columns that are at these positions."""
+        fields = {name: getattr(self, name) for name in ("columns", *_Column._fields)}
+        for name, each in fields.items():
+            fields[name] = [each[j] for j in kept] if isinstance(each, list) else each[kept]
+        return replace(self, **fields)
+
+    def with_knots(self, knots: list[Array], table: Table) -> "NumericEncoder":
+        ramped = np.flatnonzero([len(each) for each in knots])
+        means = [each[:0] for each in knots]
+        for j, u in zip(ramped, self.only(ramped).filled(table), strict=True):
+            means[j] = _ramp_means(np.sort(u), knots[j])
+        return replace(self, knots=knots, ramp_means=means)
+
+    def rebinned(self, table: Table, n_bins: int) -> "NumericEncoder":
+        other = NumericEncoder.fit(table, self.columns, n_bins, self.soften)
+        return replace(self, knots=other.knots, ramp_means=other.ramp_means)
+
+    def filled(self, table: Table) -> Array:
+        """u (columns, rows), in which the knots are given."""
+        u = np.nan_to_num(self.scaled(table))
+        return _softened(u) if self.soften else u
 
     def scaled(self, table: Table) -> Array:
         """The kept columns (columns, rows), in spreads from their medians, with gaps as NaN."""

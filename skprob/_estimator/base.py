@@ -59,7 +59,7 @@ class NetworkEstimator(BaseEstimator):
     def __init__(
         self,
         *,
-        hidden_layer_sizes: int | Sequence[int] = (128,),
+        hidden_layer_sizes: int | Sequence[int] = (64, 64),
         activation: str = "hardswish",
         n_bins: int | Auto = "auto",
         categorical_features: Any = "from_dtype",
@@ -68,7 +68,7 @@ class NetworkEstimator(BaseEstimator):
         n_members: int = 5,
         cv: Any = None,
         early_stopping: bool = True,
-        alpha: float = 0.2,
+        alpha: float | Auto = "auto",
         learning_rate: float = 0.02,
         batch_size: int | Auto = "auto",
         max_iter: int | Auto = "auto",

@@ -6,13 +6,13 @@ from typing import TypeVar
 _Class = TypeVar("_Class", bound=type)
 
 _PARAMETERS = """\
-hidden_layer_sizes : int or tuple of int, default=(128,)
+hidden_layer_sizes : int or tuple of int, default=(64, 64)
     The units in each hidden layer. ``()`` gives an additive model or, with ``n_bins=0``, a GLM.
 activation : {"hardswish", "relu"}, default="hardswish"
     The hidden units' activation.
 n_bins : int or "auto", default="auto"
     Piecewise-linear pieces for each numeric feature; "auto" gives more to long, narrow tables,
-    and none if the held-out rows are predicted better without them.
+    and lets the held-out rows choose between those, none, and steps where a small tree splits.
     0 only standardises: the textbook network, which extrapolates linearly.
 categorical_features : "from_dtype", None or list, default="from_dtype"
     Which columns are categories: by dtype (text, bool and category), or a list of names,
@@ -35,11 +35,12 @@ cv : int, splitter or list of splits, optional
     partition (``TimeSeriesSplit``), they only choose when to stop, and members retrain on all rows.
 early_stopping : bool, default=True
     If False, every member trains on all rows for `max_iter` epochs.
-alpha : float, default=0.2
+alpha : float or "auto", default="auto"
     The strength of regularisation. With "adam" it is decoupled weight decay, and no term of the
     loss: a step shrinks the weights by about step size × alpha, less where the gradient is large,
     so it does not weaken as rows are added. With "lbfgs" it is an L2 penalty, of ½·alpha·‖weights‖²
-    on the mean NLL, and 0 gives maximum likelihood. Biases go free.
+    on the mean NLL, and 0 gives maximum likelihood. Biases go free. "auto" is 0.2, or for a network
+    without bins 0.04 if the held-out rows prefer that.
 learning_rate : float, default=0.02
     The peak step size.
 batch_size : int or "auto", default="auto"

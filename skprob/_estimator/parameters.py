@@ -64,7 +64,10 @@ _RULES: dict[str, _Rule] = {
         lambda v: v is None or _is_int(v, 2) or _is_list(v) or hasattr(v, "get_n_splits"),
     ),
     "early_stopping": _FLAG,
-    "alpha": ("a number from 0 up", lambda v: _is_between(v, -1, math.inf) and v >= 0),
+    "alpha": (
+        "'auto' or a number from 0 up",
+        lambda v: _is_one_of(v, "auto") or (_is_between(v, -1, math.inf) and v >= 0),
+    ),
     "learning_rate": ("a positive number", lambda v: _is_between(v, 0, math.inf)),
     "batch_size": _COUNT,
     "max_iter": _COUNT,

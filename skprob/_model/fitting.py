@@ -15,7 +15,9 @@ from skprob._model.heads import Heads
 from skprob._model.history import History, mean_curve
 from skprob._model.model import Model
 from skprob._model.monotone import constrained, with_voids_bridged
+from skprob._model.race import Team, race
 from skprob._model.settings import Settings
+from skprob._model.variants import Entrant, Variants
 from skprob._network.layout import scatter_in_voids
 from skprob._network.members import Members
 from skprob._network.schedule import Schedule
@@ -41,7 +43,7 @@ class Fitter:
     fold_seed: int
     schedule: Schedule
     retrains: bool  # whether the folds only choose when to stop
-    scouts: bool  # whether held-out rows may decide against the ramps
+    races: bool  # whether held-out rows choose among variants of the recipe
     is_first: bool  # whether the families have yet to be trained, and so may change their links
 
     @classmethod
@@ -59,12 +61,11 @@ class Fitter:
         for data in filter(None, [train if earlier else None, validation]):
             encoder.warn_if_unfamiliar(data.table)
         dtype = np.float64 if settings.solver == "lbfgs" else np.float32
-        may_drop_ramps = settings.n_bins is None and settings.early_stopping and not earlier
         return cls(
             settings, train, validation, earlier, encoder, encoder.transform(train.table, dtype),
             folds, fold_seed, schedule,
             retrains=bool(folds) and not (settings.deals_folds or is_partition(folds, len(train))),
-            scouts=may_drop_ramps and bool(encoder.numeric.ramped), is_first=not earlier,
+            races=settings.early_stopping and not earlier, is_first=not earlier,
         )  # fmt: skip
 
     def fit(self, heads: Heads, workers: Workers) -> tuple[Model, History]:
@@ -72,11 +73,17 @@ class Fitter:
         for family, seen in heads.observed(self.train):
             if self.settings.hidden and self.is_first and seen.bounds is None:
                 family._reach(seen.values)
-        fitter, runs = self._scout_and_train(heads, workers)
+        members = self._members(heads)
+        if self.races:
+            data = self.train, self.validation
+            team = race(Variants(self.settings, self.encoder, *data, heads, members), workers)
+        else:
+            entrants = [Entrant(member, self.encoder) for member in members]
+            team = Team(entrants, Members.train(members, workers))
         if self.retrains:
-            fitter._retrain(heads, runs, workers)
-        model = fitter._model(heads, runs)
-        return model, fitter._history(model, runs)
+            team = self._retrained(heads, team, workers)
+        model = self._model(heads, team)
+        return model, self._history(model, team.runs)
 
     def untrained(self, heads: Heads) -> Model:
         members, rng = self._members(heads), np.random.default_rng(self.settings.seed)
@@ -115,7 +122,11 @@ class Fitter:
 
     def raw(self, model: Model, rows: Array) -> Array:
         """The raw outputs (members, rows, k) of a model that this fitter made."""
-        return model.members.raw_as_trained(self._inputs_for(model.encoder), rows)
+        inputs = self.inputs
+        if model.encoder is not self.encoder:
+            inputs = model.encoder.transform(self.train.table.take(rows), inputs.dense.dtype.type)
+            rows = np.arange(len(rows), dtype=np.int32)
+        return model.members.raw_as_trained(inputs, rows)
 
     def held_out_by_member(self) -> list[Dataset]:
         return [
@@ -124,16 +135,10 @@ class Fitter:
         ]
 
     def shortened(self, share: float) -> "Fitter":
-        """One member, with a share of the steps and no choice of bins."""
+        """One member, with a share of the steps and no choice of a variant."""
         schedule = replace(self.schedule, n_steps=math.ceil(share * self.schedule.n_steps))
         settings = replace(self.settings, n_members=1)
-        return replace(self, settings=settings, schedule=schedule, scouts=False)
-
-    def _inputs_for(self, encoder: Encoder) -> Inputs:
-        """For this fitter's encoder, or for the same without its ramps."""
-        n_dropped = len(self.encoder.numeric.ramped) - len(encoder.numeric.ramped)
-        positions = np.ascontiguousarray(self.inputs.positions[:, n_dropped:])
-        return self.inputs._replace(positions=positions)
+        return replace(self, settings=settings, schedule=schedule, races=False)
 
     def _members(self, heads: Heads) -> list[Member]:
         settings, net = self.settings, self.settings.network(self.encoder, heads.varies())
@@ -157,58 +162,45 @@ class Fitter:
             for m in range(settings.n_members)
         ]  # fmt: skip
 
-    def _scout_and_train(self, heads: Heads, workers: Workers) -> tuple["Fitter", list[Run]]:
-        """Ramps overfit a smooth target, so held-out rows decide whether to keep them.
-
-        One scout trains without them. Only if it beats the member that held out the same rows does
-        a whole rival team follow.
-        """
-        if not self.scouts:
-            return self, Members.train(self._members(heads), workers)
-        encoder = self.encoder.without_ramps()
-        smooth = replace(self, encoder=encoder, inputs=self._inputs_for(encoder))
-        first, *others = smooth._members(heads)
-        *runs, scout = Members.train([*self._members(heads), first], workers.part(0.9))
-        if scout.criterion < runs[0].criterion:
-            rivals = [scout, *Members.train(others, workers.part(0.1))]
-            if sum(run.criterion for run in rivals) < sum(run.criterion for run in runs):
-                return smooth, rivals
-        return self, runs
-
-    def _retrain(self, heads: Heads, runs: list[Run], workers: Workers) -> None:
+    def _retrained(self, heads: Heads, team: Team, workers: Workers) -> Team:
         """Train anew on all rows, for the typical best epochs: drift can spoil any one backtest."""
-        members, n_rows = self._members(heads), len(self.train)
-        pairs = zip(runs, members, strict=True)
-        steps_a_row = [run.best_step / len(m.train.rows) for run, m in pairs if run.best_step]
+        (entrants, runs), n_rows = team, len(self.train)
+        pairs = [(entrant.member, run) for entrant, run in zip(entrants, runs, strict=True)]
+        steps_a_row = [run.best_step / len(m.train.rows) for m, run in pairs if run.best_step]
         n_steps = min(int(np.median(steps_a_row or 0) * n_rows), self.schedule.n_steps)
-        net, whole = members[0].net, Sample.of(self.inputs, members[0].train.objective)
-        latest = whole._replace(rows=runs[0].rows)
+        first = entrants[0].member  # It had the most rows, so all take its inputs.
+        whole = Sample.of(first.train.inputs, first.train.objective)
+        first = replace(first, train=whole, held_out=whole._replace(rows=runs[0].rows))
         jobs = [
-            partial(replace(m, train=whole, held_out=latest).rerun, n_steps, runs[0].weights)
-            for m in members
+            partial(replace(first, seed=m.seed, weights=m.weights).rerun, n_steps, runs[0].weights)
+            for m, _ in pairs
         ]
         retrained = np.stack(workers.run(jobs))
         # The new members have seen every row, so their spread is held to the backtests' errors.
-        tests = runs[: min(_BACKTESTS, len(self.folds))]
-        rows = np.concatenate([run.rows for run in tests])
-        tested = [Members.of(net, [run]).raw_as_trained(self.inputs, run.rows)[0] for run in tests]
-        own = Members(net, retrained).raw_as_trained(self.inputs, rows).mean(axis=0)
+        tests = pairs[: min(_BACKTESTS, len(self.folds))]
+        rows = np.concatenate([run.rows for _, run in tests])
+        tested = [
+            Members.of(m.net, [r]).raw_as_trained(m.train.inputs, r.rows)[0] for m, r in tests
+        ]
+        own = Members(first.net, retrained).raw_as_trained(whole.inputs, rows).mean(axis=0)
         raw = np.where(heads.locating(), np.concatenate(tested), own)
         amounts = Check.of(heads, self.train.take(rows), raw).amounts
-        for member, run, weights in zip(members, runs, retrained, strict=True):
-            member.widen(weights, amounts)
+        for run, weights in zip(runs, retrained, strict=True):
+            first.widen(weights, amounts)
             run.weights = weights
+        return Team([entrants[0]] * len(runs), runs)
 
-    def _model(self, heads: Heads, runs: list[Run]) -> Model:
+    def _model(self, heads: Heads, team: Team) -> Model:
+        runs = team.runs
         sizes = [len(run.rows) for run in runs]
         data = (self.validation if self.settings.early_stopping else None) or self.train
         means = [(run.losses, heads.presence(data, run.rows)) for run in runs]
         losses, shares = np.average(means, axis=0, weights=sizes)
         heads.settle(losses / np.where(shares, shares, np.nan))
-        members = Members.of(self.settings.network(self.encoder, heads.varies()), runs)
+        encoder, members = team.united(self.encoder, self.train.table)
         rng = np.random.default_rng(self.settings.seed)
-        scatter_in_voids(self.encoder, members.net, self.inputs, members.weights, rng)
-        return Model(self.train.schema, self.encoder, members, heads, self.fold_seed)
+        scatter_in_voids(encoder, members.net, self.inputs, members.weights, rng)
+        return Model(self.train.schema, encoder, members, heads, self.fold_seed)
 
     def _history(self, model: Model, runs: list[Run]) -> History:
         heads, n_heads = model.heads, len(model.heads.families)

@@ -26,7 +26,8 @@ def constrained(net: Network, encoder: Encoder, schema: Schema, heads: Heads) ->
     if not schema.directions:
         return net
     inputs = np.array([schema.directions.get(j, 0) for j in encoder.sources(schema).tolist()])
-    inputs[len(encoder.numeric.columns) : encoder.n_dense] = 0  # A gap has no place in the order.
+    numeric = encoder.numeric
+    inputs[len(numeric.columns) : numeric.n_dense] = 0  # A gap has no place in the order.
     return signed(net, inputs, np.concatenate([raw_directions(each) for each in heads.families]))
 
 

@@ -15,6 +15,7 @@ from skprob._network.records import Network
 from skprob._network.schedule import Schedule
 from skprob._typing import Array
 
+_ALPHA = 0.2
 _LBFGS_ITERATIONS = 2_000
 _STREAM_BATCH_SIZE = 32
 _MOST_CELLS_A_BATCH = 500_000_000
@@ -31,6 +32,7 @@ class Settings:
     cv: Any
     early_stopping: bool
     alpha: float
+    may_lighten: bool  # whether alpha was left to "auto"
     learning_rate: float
     batch_size: int | None
     max_iter: int | None
@@ -43,6 +45,7 @@ class Settings:
             None if isinstance(value, str) else int(value)
             for value in (estimator.n_bins, estimator.batch_size, estimator.max_iter)
         )
+        is_auto = isinstance(estimator.alpha, str)
         settings = cls(
             hidden=tuple(map(int, sizes if np.iterable(sizes) else [sizes])),
             relu=estimator.activation == "relu" or bool(schema.directions),  # Hardswish dips.
@@ -51,7 +54,8 @@ class Settings:
             n_members=1 if lbfgs else int(estimator.n_members),
             cv=estimator.cv,
             early_stopping=bool(estimator.early_stopping) and not lbfgs,
-            alpha=float(estimator.alpha),
+            alpha=_ALPHA if is_auto else float(estimator.alpha),
+            may_lighten=is_auto,
             learning_rate=float(estimator.learning_rate),
             batch_size=batch_size,
             max_iter=max_iter,

@@ -46,7 +46,9 @@ def main(folder, names, auto, seeds):
     tables = tables.loc[names or (tables.task == "regression" if auto else slice(None))]
     for name, table in tables.iterrows():
         splits = list(splits_of(folder / f"{name}.csv.gz"))
-        scores = [score(table.task, s, auto, seed + i) for seed in seeds for i, s in enumerate(splits)]
+        scores = [
+            score(table.task, s, auto, seed + i) for seed in seeds for i, s in enumerate(splits)
+        ]
         tables.loc[name, "ratio"] = np.mean(scores) / table.drop(["task", "half"]).min()
         print(f"{name:24}{tables.ratio[name]:.3f}", flush=True)
     for keys in (["task"], ["task", "half"]):

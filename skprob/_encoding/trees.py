@@ -1,0 +1,127 @@
+"""Small trees that propose inputs and screen columns. They never predict.
+
+A tree is grown on the loss's gradient at the fit that ignores X, which any family has. Each split
+is judged against the same rows with that gradient shuffled, so no law is assumed for it.
+"""
+
+import heapq
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.stats import rankdata
+
+from skprob._typing import Array
+
+_BINS, _MOST_TARGETS = 32, 8
+_MOST_SPLITS, _LEAF, _TESTED = 15, 5, 40  # the last two are the fewest rows in such a node
+_MARGIN, _CHANCE = 1.5, 6.0  # A split must gain this many times what chance does, or at least that.
+_TREES, _SCREEN_MARGIN, _FALSE_SHARE = 3, 1.2, 0.1
+
+
+class Split(NamedTuple):
+    """Between two neighbouring values of a column."""
+
+    column: int
+    low: float
+    high: float
+
+
+class Tree(NamedTuple):
+    splits: list[Split]
+    evidence: Array  # (2, columns): the fourth powers of each node's best gains, real and by chance
+    residuals: Array
+
+
+@dataclass(frozen=True)
+class Grove:
+    """Some rows, ready to grow trees on."""
+
+    x: Array  # (columns, rows)
+    bins: Any  # one-hot (rows, columns · bins)
+    targets: Array  # (rows, k)
+    weights: Array  # with a mean of 1
+
+    @classmethod
+    def of(cls, numbers: Array, labels: list[Array], gradient: Array, weights: Array) -> "Grove":
+        """From columns of numbers, and of labels' codes, which are ordered by the first target."""
+        varies = np.ptp(gradient, axis=0) > 0
+        targets = rankdata(gradient[:, varies] if varies.any() else gradient, axis=0)
+        targets -= targets.mean(axis=0)
+        targets /= targets.std(axis=0) + 1e-12
+        if targets.shape[1] > _MOST_TARGETS:
+            targets = targets @ np.linalg.eigh(targets.T @ targets)[1][:, ::-1][:, :_MOST_TARGETS]
+        means = [np.bincount(codes, targets[:, 0]) / (np.bincount(codes) + 1) for codes in labels]
+        x = np.vstack([numbers, *(mean[codes] for mean, codes in zip(means, labels, strict=True))])
+        return cls(x, _binned(x), targets.astype(np.float32), weights / weights.mean())
+
+    def tree(self, rng: np.random.Generator, targets: Array | None = None) -> Tree:
+        """Grown best split first, for as long as splits beat chance."""
+        residuals = np.array(self.targets if targets is None else targets)
+        tree, waiting = Tree([], np.zeros((2, len(self.x))), residuals), list[Any]()
+        nodes = [np.arange(len(residuals))]
+        while True:
+            for rows in nodes:
+                residuals[rows] -= np.average(residuals[rows], axis=0, weights=self.weights[rows])
+                if (
+                    len(rows) < 2 * _LEAF
+                    or (noise := (residuals[rows] ** 2).sum() / len(rows)) < 1e-9
+                ):
+                    continue
+                real, chance = gains = self._best_gains(rows, residuals[rows], rng) / noise
+                if len(rows) >= _TESTED:
+                    tree.evidence[:] += gains**4
+                if real.max() > _MARGIN * max(chance.max(), _CHANCE / residuals.shape[1] ** 0.5):
+                    heapq.heappush(waiting, (-real.max() * noise, rows[0], real.argmax(), rows))
+            if not waiting or len(tree.splits) == _MOST_SPLITS:
+                return tree
+            *_, column, rows = heapq.heappop(waiting)
+            rows = rows[np.argsort(self.x[column, rows], kind="stable")]
+            x = self.x[column, rows]
+            running = self._sums(rows, residuals[rows]).cumsum(axis=0)
+            at = np.argmax(_gains(running, slice(1, None))[:-1] * (x[1:] > x[:-1]))
+            tree.splits.append(Split(int(column), x[at], x[at + 1]))
+            nodes = [rows[: at + 1], rows[at + 1 :]]
+
+    def useful(self, first: Tree, rng: np.random.Generator) -> Array:
+        """Which columns beat chance in the `first` tree, or in more on what it left unexplained."""
+        trees = [first]
+        while trees[-1].splits and len(trees) < _TREES:
+            trees.append(self.tree(rng, trees[-1].residuals))
+        real, chance = np.sum([tree.evidence for tree in trees], axis=0) ** 0.25
+        bars = np.sort(real)
+        n_false = len(chance) - np.searchsorted(np.sort(_SCREEN_MARGIN * chance), bars)
+        is_strict = n_false <= _FALSE_SHARE * np.arange(len(bars), 0, -1)
+        return np.asarray(real >= bars[is_strict].min(initial=bars[-1]))
+
+    def _best_gains(self, rows: Array, residuals: Array, rng: np.random.Generator) -> Array:
+        """Each column's, for the residuals and for the same shuffled."""
+        k, weighted = residuals.shape[1], self._sums(rows, residuals)
+        sums = self.bins[rows].T @ np.hstack([weighted, rng.permutation(weighted[:, 1:])])
+        running = sums.reshape(len(self.x), _BINS, -1).cumsum(axis=1)
+        parts = slice(1, 1 + k), slice(1 + k, None)
+        return np.array([_gains(running, part).max(axis=1) for part in parts])
+
+    def _sums(self, rows: Array, residuals: Array) -> Array:
+        """What each row adds to a node: one to its count, and its weighted residuals."""
+        weighted = residuals * self.weights[rows, None]
+        return np.column_stack([np.ones(len(rows)), weighted]).astype(np.float32)
+
+
+def _binned(x: Array) -> Any:
+    (d, n), sample = x.shape, np.sort(x[:, :: max(1, x.shape[1] // 1_000)])
+    edges = sample[:, np.arange(1, _BINS) * sample.shape[1] // _BINS]
+    codes = np.empty((n, d), np.int32)
+    for j in range(d):
+        codes[:, j] = np.searchsorted(edges[j], x[j]) + j * _BINS
+    starts = np.arange(n + 1, dtype=np.int32) * d
+    return sparse.csr_array((np.ones(n * d, np.float32), codes.ravel(), starts), (n, d * _BINS))
+
+
+def _gains(running: Array, part: slice) -> Array:
+    """The fall in squared error from a cut after each of the running sums (..., cuts, sums)."""
+    left, n = running[..., 0], running[..., -1:, 0]
+    squares = np.einsum("...k,...k->...", running[..., part], running[..., part])
+    is_allowed = np.minimum(left, n - left) >= _LEAF
+    return np.asarray(squares * is_allowed * n / np.maximum(left * (n - left), 1))

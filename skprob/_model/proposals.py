@@ -1,0 +1,49 @@
+"""What small trees make of one member's training rows: where to put steps, and what to keep."""
+
+from functools import cached_property
+
+import numpy as np
+
+from skprob._data.dataset import Dataset
+from skprob._encoding.encoder import Encoder
+from skprob._encoding.steps import SteppedEncoder
+from skprob._encoding.trees import Grove
+from skprob._network.training import Member
+from skprob._typing import Array
+
+_MOST_ROWS, _MOST_CELLS = 10_000, 10_000_000
+
+
+class Proposal:
+    def __init__(self, member: Member, encoder: Encoder, train: Dataset) -> None:
+        self._columns, self._rng = encoder.numeric.columns, np.random.default_rng(member.seed)
+        most = np.clip(_MOST_CELLS // len(self._columns), 100, _MOST_ROWS)
+        rows = np.sort(self._rng.permutation(member.train.rows)[:most])
+        objective, start = member.train.objective, np.tile(member.start, (len(rows), 1))
+        gradient = objective.score(objective.pointers(), start, objective.loss.y[rows])[1]
+        self._table = train.table.take(rows)
+        self._grove = Grove.of(
+            encoder.numeric.filled(self._table), [column.codes for column in self._table.labels],
+            np.nan_to_num(gradient) * member.net.varies, train.weights[rows],
+        )  # fmt: skip
+        self._tree = self._grove.tree(self._rng)
+
+    @cached_property
+    def useful(self) -> Array:
+        """The positions, among the numeric columns, of those that beat chance."""
+        return np.flatnonzero(self._grove.useful(self._tree, self._rng)[: len(self._columns)])
+
+    def with_steps(self, encoder: Encoder) -> Encoder:
+        """A column of labels, or of two values, is a step already."""
+        known = np.flatnonzero(np.isin(self._columns, encoder.numeric.columns))
+        splits = sorted(
+            split
+            for split in set(self._tree.splits)
+            if split.column in known and len(np.unique(self._grove.x[split.column])) > 2
+        )
+        if not splits:
+            return encoder
+        columns, *ends = map(np.array, zip(*splits, strict=True))
+        return SteppedEncoder.of(
+            encoder, self._table, self._columns[columns], np.column_stack(ends)
+        )

@@ -1,0 +1,116 @@
+"""The variants of the recipe that held-out rows choose among, where the user left the choice open.
+
+None wins everywhere. Ramps overfit a smooth target, which also wants less decay; thresholds that
+interact need steps; and many useless columns drown the rest, but screening drops weak ones too.
+"""
+
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from skprob._data.dataset import Dataset
+from skprob._encoding.encoder import Encoder
+from skprob._model.heads import Heads
+from skprob._model.monotone import constrained
+from skprob._model.proposals import Proposal
+from skprob._model.settings import Settings
+from skprob._network.trainer import Sample
+from skprob._network.training import Member
+
+_LIGHT = 0.2  # of the usual decay
+_MOST_KEPT = 2 / 3  # of the columns, for screening to be worth a trial
+_MOST_COPIED = 10_000_000  # cells, of the inputs that each member has to itself
+
+
+class Variant(NamedTuple):
+    ramps: bool = True
+    light: bool = False
+    steps: bool = False
+    screened: bool = False
+
+
+class Entrant(NamedTuple):
+    """A member, and the encoder of its inputs."""
+
+    member: Member
+    encoder: Encoder
+
+
+@dataclass(frozen=True)
+class Variants:
+    """Makes any variant of each of the plain members."""
+
+    settings: Settings
+    encoder: Encoder
+    train: Dataset
+    validation: Dataset | None
+    heads: Heads
+    members: list[Member]
+    _proposals: dict[int, Proposal] = field(default_factory=dict)
+
+    def offered(self) -> list[Variant]:
+        """Those that the parameters allow, and that differ on this table."""
+        variants, n_columns = self._shapes(screened=False), len(self.encoder.numeric.columns)
+        if self.settings.hidden and n_columns > 1:
+            n_kept = len(self._proposal(0).useful)
+            if n_kept < _MOST_KEPT * n_columns and self._has_room(n_kept):
+                variants += self._shapes(screened=True)
+        return variants
+
+    def entrant(self, variant: Variant, number: int) -> Entrant:
+        member, encoder = self.members[number], self._encoder(variant, number)
+        net = self.settings.network(encoder, self.heads.varies())
+        net = constrained(net, encoder, self.train.schema, self.heads)
+        alpha = self.settings.alpha * (_LIGHT if variant.light else 1)
+        assert member.held_out
+        train = self._recoded(member.train, self.train, variant, encoder)
+        held_out = member.held_out._replace(inputs=train.inputs)
+        if self.validation:
+            held_out = self._recoded(member.held_out, self.validation, variant, encoder)
+        schedule = replace(member.schedule, alpha=alpha)
+        member = replace(member, net=net, schedule=schedule, train=train, held_out=held_out)
+        return Entrant(member, encoder)
+
+    def _shapes(self, screened: bool) -> list[Variant]:
+        settings, plain = self.settings, Variant(screened=screened)
+        encoder, may_bin = self._encoder(plain, 0), settings.n_bins is None
+        smooth = plain._replace(
+            ramps=not (may_bin and encoder.numeric.ramped),
+            light=settings.may_lighten and bool(settings.hidden),
+        )
+        stepped = plain._replace(steps=may_bin and bool(settings.hidden))
+        if self._encoder(stepped, 0).n_dense == encoder.n_dense:
+            stepped = plain
+        return list(dict.fromkeys([plain, smooth, stepped]))
+
+    def _encoder(self, variant: Variant, number: int) -> Encoder:
+        encoder = self.encoder
+        if variant.screened:
+            kept = self._proposal(number).useful
+            encoder = encoder.narrowed(kept, self.train.table, self.settings.n_bins)
+        if not variant.ramps:
+            encoder = encoder.without_ramps()
+        if variant.steps and self._has_room(len(encoder.numeric.columns)):
+            encoder = self._proposal(number).with_steps(encoder)
+        return encoder
+
+    def _recoded(self, sample: Sample, data: Dataset, variant: Variant, encoder: Encoder) -> Sample:
+        inputs = sample.inputs
+        if variant.screened or encoder.n_dense > self.encoder.n_dense:
+            inputs = encoder.transform(data.table, np.float32)
+        elif not variant.ramps:  # A long table is spared a copy.
+            labels = inputs.positions[:, len(self.encoder.numeric.ramped) :]
+            inputs = inputs._replace(positions=np.ascontiguousarray(labels))
+        return sample._replace(inputs=inputs)
+
+    def _has_room(self, n_numbers: int) -> bool:
+        return (
+            n_numbers > 0
+            and len(self.train) * (n_numbers + len(self.encoder.categories) + 8) <= _MOST_COPIED
+        )
+
+    def _proposal(self, number: int) -> Proposal:
+        if number not in self._proposals:
+            self._proposals[number] = Proposal(self.members[number], self.encoder, self.train)
+        return self._proposals[number]
