@@ -8,8 +8,8 @@ _Class = TypeVar("_Class", bound=type)
 _PARAMETERS = """\
 hidden_layer_sizes : int or tuple of int, default=(64, 64)
     The units in each hidden layer. ``()`` gives an additive model or, with ``n_bins=0``, a GLM.
-activation : {"hardswish", "relu"}, default="hardswish"
-    The hidden units' activation.
+activation : {"hardswish", "relu", "smooth_relu"}, default="hardswish"
+    The hidden units' activation. With ``n_bins=0``, "smooth_relu" gives curves without kinks.
 n_bins : int or "auto", default="auto"
     Piecewise-linear pieces for each numeric feature; "auto" gives more to long, narrow tables,
     and lets the held-out rows choose between those, none, and steps where a small tree splits.
@@ -20,8 +20,8 @@ categorical_features : "from_dtype", None or list, default="from_dtype"
 monotonic_cst : dict or array-like of -1, 0 and 1, optional
     By column name, or for each column of X: 1 if the prediction may never fall as that number
     rises, and -1 if it may never rise. It binds the mean, the probability of ``classes_[1]``, or
-    that of exceeding any ordered class, in every row and for every output. The units are then
-    ReLUs, whatever `activation` says.
+    that of exceeding any ordered class, in every row and for every output. "smooth_relu" then
+    stands in for "hardswish", which is not monotone.
 solver : {"adam", "lbfgs"}, default="adam"
     "lbfgs" fits one network to all rows, in float64, to the exact optimum of the mean NLL plus
     ½·alpha·‖weights‖². It is for GLMs and tiny tables.

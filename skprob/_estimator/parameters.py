@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from skprob._network.records import ACTIVATIONS
+
 MAX_MEMBERS = 1_000
 MAX_BINS = 1_024
 
@@ -41,7 +43,7 @@ _RULES: dict[str, _Rule] = {
         "a positive integer or a tuple of them, such as (128,), or () for no hidden layer",
         lambda v: all(_is_int(size, 1) for size in (v if _is_list(v) else [v])),
     ),
-    "activation": ("'hardswish' or 'relu'", lambda v: _is_one_of(v, "hardswish", "relu")),
+    "activation": ("'hardswish', 'relu' or 'smooth_relu'", lambda v: _is_one_of(v, *ACTIVATIONS)),
     "n_bins": (
         f"'auto' or an integer from 0 to the limit of {MAX_BINS:,}",
         lambda v: _is_one_of(v, "auto") or _is_int(v, 0, MAX_BINS),

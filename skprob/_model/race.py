@@ -37,7 +37,7 @@ class Team(NamedTuple):
         encoder = whole
         if any(each is not whole for each in encoders):
             encoder = merged(whole, encoders, table)
-        common = lay_out(encoder, tuple(net.widths[:-1]), net.relu, net.varies, len(encoders))
+        common = lay_out(encoder, tuple(net.widths[:-1]), net.activation, net.varies, len(encoders))
         weights = [run.weights for run in self.runs]
         for m, own in enumerate(encoders if encoder is not whole else []):
             later, first = np.split(weights[m], net.matrix_at[:1])

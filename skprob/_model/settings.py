@@ -11,7 +11,7 @@ from skprob._data.table import Table
 from skprob._encoding.encoder import Encoder
 from skprob._network.layout import lay_out
 from skprob._network.members import Members
-from skprob._network.records import Network
+from skprob._network.records import ACTIVATIONS, HARDSWISH, SMOOTH_RELU, Network
 from skprob._network.schedule import Schedule
 from skprob._typing import Array
 
@@ -25,7 +25,7 @@ _MOST_STEPS = 1_000_000_000
 @dataclass(frozen=True)
 class Settings:
     hidden: tuple[int, ...]
-    relu: bool
+    activation: int
     n_bins: int | None
     solver: str
     n_members: int
@@ -46,9 +46,12 @@ class Settings:
             for value in (estimator.n_bins, estimator.batch_size, estimator.max_iter)
         )
         is_auto = isinstance(estimator.alpha, str)
+        activation = ACTIVATIONS.index(estimator.activation)
+        if schema.directions and activation == HARDSWISH:  # Its dip would break the constraints.
+            activation = SMOOTH_RELU
         settings = cls(
             hidden=tuple(map(int, sizes if np.iterable(sizes) else [sizes])),
-            relu=estimator.activation == "relu" or bool(schema.directions),  # Hardswish dips.
+            activation=activation,
             n_bins=n_bins,
             solver=estimator.solver,
             n_members=1 if lbfgs else int(estimator.n_members),
@@ -108,11 +111,11 @@ class Settings:
         )
 
     def network(self, encoder: Encoder, varies: Array) -> Network:
-        return lay_out(encoder, self.hidden, self.relu, varies, self.n_members)
+        return lay_out(encoder, self.hidden, self.activation, varies, self.n_members)
 
     def _check_against(self, earlier: Members) -> None:
-        before = tuple(earlier.net.widths[:-1].tolist()), earlier.net.relu, len(earlier)
-        if before != (self.hidden, self.relu, self.n_members):
+        before = tuple(earlier.net.widths[:-1].tolist()), earlier.net.activation, len(earlier)
+        if before != (self.hidden, self.activation, self.n_members):
             raise ValueError(
                 "Training cannot go on from the earlier fit, because hidden_layer_sizes, "
                 "activation or the number of members has changed. Restore them, or call fit "

@@ -19,7 +19,7 @@ from skprob._model.model import Later, Model
 from skprob._network.layout import count_weights, lay_out
 from skprob._network.members import Members
 from skprob._network.numpy_net import layers_of
-from skprob._network.records import Network
+from skprob._network.records import ACTIVATIONS, Network
 from skprob._network.streaming import Stream
 from skprob._typing import Array
 
@@ -59,7 +59,7 @@ def pack_model(model: Model) -> _State:
         },
         "outputs": _pack(model.heads),
         "hidden": net.widths[:-1].tolist(),
-        "activation": "relu" if net.relu else "hardswish",
+        "activation": ACTIVATIONS[net.activation],
         "members": [_as_layers(net, weights) for weights in model.members.weights],
         "fold_seed": model.fold_seed,
         "doubt": doubt and _pack(doubt) | {"extent": _pack(doubt.extent)},
@@ -86,7 +86,8 @@ def unpack_model(state: _State, version: int) -> Model:
         parts["thin_scales"],
     )
     schema, heads = _unpack(Schema, state["schema"]), _unpack(Heads, state["outputs"])
-    net = lay_out(encoder, tuple(state["hidden"]), state["activation"] == "relu", heads.varies(), 1)
+    activation = ACTIVATIONS.index(state["activation"])
+    net = lay_out(encoder, tuple(state["hidden"]), activation, heads.varies(), 1)
     weights = np.stack([_as_vector(net, layers) for layers in state["members"]])
     if stream:
         carried = [

@@ -23,7 +23,7 @@ from skprob._network.numpy_net import (
 from skprob._network.records import Network, Tables
 from skprob._typing import Array
 
-Hidden = Callable[[Array, Design | None, Tables, Array, bool], Array]
+Hidden = Callable[[Array, Design | None, Tables, Array, int], Array]
 
 _UNITS_A_BLOCK = 2**15  # activations at a time, so that they stay in the processor's cache
 _FEW_ROWS = 100  # Batches smaller than this never bring in the compiler, however many there are.
@@ -31,13 +31,13 @@ _WORTH_LOADING, _WORTH_IMPORTING = 2e8, 1e9  # operations, of which NumPy does a
 
 
 def hidden_in_numpy(
-    z: Array, design: Design | None, tables: Tables, biases: Array, relu: bool
+    z: Array, design: Design | None, tables: Tables, biases: Array, kind: int
 ) -> Array:
     """A layer's activations from its product (members, rows, units), with a `design`'s lookups."""
     if design:
         _add_lookups(z, design, tables)
     z += biases
-    return activate(z, relu)
+    return activate(z, kind)
 
 
 def _add_lookups(z: Array, design: Design, tables: Tables) -> None:
@@ -125,7 +125,10 @@ class Ensemble:
             if not later:
                 _add_lookups(z, design, tables)
             for layer, matrix in enumerate(later):
-                z = hidden(z, None if layer else design, tables, biases[layer], net.relu) @ matrix
+                z = (
+                    hidden(z, None if layer else design, tables, biases[layer], net.activation)
+                    @ matrix
+                )
             return np.asarray(z + biases[-1])
 
         return outputs_of

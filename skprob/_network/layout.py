@@ -7,7 +7,7 @@ import numpy as np
 from skprob._encoding.encoder import Encoder, Inputs
 from skprob._network.numpy_net import Design, activate, layers_of
 from skprob._network.records import Network
-from skprob._network.signs import reflect
+from skprob._network.signs import project
 from skprob._typing import Array
 
 MAX_WEIGHTS = 500_000_000  # in all members together
@@ -15,7 +15,7 @@ _FIRST_SCALE, _LAST_SCALE, _VOID_SCALE = 0.7, 0.1, 2.0
 
 
 def lay_out(
-    encoder: Encoder, hidden: tuple[int, ...], relu: bool, varies: Array, n_members: int
+    encoder: Encoder, hidden: tuple[int, ...], activation: int, varies: Array, n_members: int
 ) -> Network:
     """The network from the encoder's inputs to one raw output for each flag in `varies`."""
     centres = encoder.table_centres()
@@ -37,7 +37,7 @@ def lay_out(
         is_ramp=np.arange(len(centres)) < len(encoder.numeric.ramped),
         centres=np.concatenate([np.zeros(encoder.n_dense), *centres]).astype(np.float32),
         n_sparse=encoder.n_sparse,
-        relu=relu,
+        activation=activation,
         varies=varies,
         signs=np.zeros(0, np.float32),
     )
@@ -71,7 +71,7 @@ def initial_weights(
         matrix[:] = rng.normal(0, (2 / len(matrix)) ** 0.5, matrix.shape)
     last = matrices[-1]
     last[:] = rng.normal(0, _LAST_SCALE * len(last) ** -0.5, last.shape) * net.varies
-    reflect(net, weights)
+    project(net, weights)
 
     design = Design(net, inputs, rng.choice(rows, 128))
     z = design.times(matrices[0])
@@ -80,7 +80,7 @@ def initial_weights(
     for matrix, bias in zip(matrices[1:], biases, strict=False):
         unit = np.arange(len(bias))
         bias[:] = -np.clip(z[unit % len(z), unit], -10, 10)
-        z = activate(z + bias, net.relu) @ matrix
+        z = activate(z + bias, net.activation) @ matrix
     return weights
 
 

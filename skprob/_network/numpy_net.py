@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from skprob._encoding.encoder import Inputs
-from skprob._network.records import Network
+from skprob._network.records import RELU, SMOOTH_RELU, Network
 from skprob._typing import Array
 
 
@@ -21,9 +21,12 @@ def layers_of(net: Network, weights: Array) -> tuple[list[Array], list[Array]]:
     return matrices, np.split(weights[: net.bias_at[-1]], net.bias_at[1:-1])
 
 
-def activate(z: Array, relu: bool) -> Array:
-    if relu:
+def activate(z: Array, kind: int) -> Array:
+    if kind == RELU:
         return np.maximum(z, 0)
+    if kind == SMOOTH_RELU:
+        inner = np.clip(z, -1, 1)
+        return inner * (inner / 4 + 0.5) + np.maximum(z - 1, 0)
     gate = z * 0.25
     gate += 0.5
     np.clip(gate, 0, 1, out=gate)
@@ -31,8 +34,10 @@ def activate(z: Array, relu: bool) -> Array:
     return gate
 
 
-def _slope(z: Array, relu: bool) -> Array:
-    return z > 0 if relu else np.where(z > 2, 1, (z / 2 + 0.5) * (z > -2))
+def _slope(z: Array, kind: int) -> Array:
+    if kind == SMOOTH_RELU:
+        return np.clip(z / 2 + 0.5, 0, 1)
+    return z > 0 if kind == RELU else np.where(z > 2, 1, (z / 2 + 0.5) * (z > -2))
 
 
 def _tables(net: Network) -> Iterator[tuple[slice, slice, bool]]:
@@ -136,7 +141,7 @@ def differentiate(
     matrices, biases = layers_of(net, weights)
     zs, activations = [design.times(matrices[0]) + biases[0]], []
     for matrix, bias in zip(matrices[1:], biases[1:], strict=True):
-        activations.append(activate(zs[-1], net.relu))
+        activations.append(activate(zs[-1], net.activation))
         zs.append(activations[-1] @ matrix + bias)
 
     def pull_back(delta: Array) -> Array:
@@ -146,7 +151,7 @@ def differentiate(
         delta = delta * net.varies
         for layer in range(len(matrices) - 1, 0, -1):
             by_matrix[layer][:] = activations[layer - 1].T @ delta
-            delta = (delta @ matrices[layer].T) * _slope(zs[layer - 1], net.relu)
+            delta = (delta @ matrices[layer].T) * _slope(zs[layer - 1], net.activation)
             by_bias[layer - 1][:] = delta.sum(axis=0)
         design.pull_back(delta, by_matrix[0])
         return gradient

@@ -4,6 +4,9 @@ from typing import NamedTuple
 
 from skprob._typing import Array, DoubleMatrix, Doubles, Flags, Floats, Indices, IntMatrix, Ints
 
+ACTIVATIONS = ("hardswish", "relu", "smooth_relu")
+HARDSWISH, RELU, SMOOTH_RELU = range(3)
+
 
 class Network(NamedTuple):
     """The shape of a network, and where its parts lie in one flat vector of weights.
@@ -20,7 +23,7 @@ class Network(NamedTuple):
     is_ramp: Flags  # (tables): otherwise it is one-hot
     centres: Floats  # the training mean of each input up to the end of the tables
     n_sparse: int
-    relu: bool
+    activation: int  # its place among the `ACTIVATIONS`
     varies: Flags  # (outputs): False for one that has only a bias
     signs: Floats  # for training: the sign that each weight must have, if any; or else empty
 

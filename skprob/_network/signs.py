@@ -2,8 +2,8 @@
 
 Hidden units take turns to rise and to fall with those inputs, and a weight has the sign of the
 product of its two ends' directions. So, with an activation that never falls, every path from such
-an input to an output pulls the same way. ReLU makes rising units convex and falling ones concave,
-and the two kinds together follow any shape.
+an input to an output pulls the same way. As the activation is convex, so are rising units, and
+falling ones are concave: the network needs both to bend both ways.
 """
 
 import numpy as np
@@ -22,10 +22,10 @@ def signed(net: Network, inputs: Array, outputs: Array) -> Network:
     return net._replace(signs=signs)
 
 
-def reflect(net: Network, weights: Array) -> None:
-    """Turn round each weight that has the wrong sign."""
+def project(net: Network, weights: Array) -> None:
+    """Set to zero each weight that has the wrong sign."""
     if len(net.signs):
-        weights[weights * net.signs < 0] *= -1
+        weights[weights * net.signs < 0] = 0
 
 
 def bounds_of(net: Network) -> Array | None:

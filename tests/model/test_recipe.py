@@ -18,6 +18,7 @@ from skprob._network.kernels.optimiser import new_optimiser
 from skprob._network.layout import initial_weights, lay_out
 from skprob._network.numpy_net import Design, layers_of
 from skprob._network.objective import Head, Objective
+from skprob._network.records import RELU
 from skprob._network.schedule import Schedule
 from skprob._network.trainer import Sample, Trainer
 from skprob.families import LeastSquaresFamily, NormalFamily, SinhArcsinhFamily
@@ -30,7 +31,7 @@ X, NOISE = rng.normal(size=(400, 6)), rng.normal(size=400)
 def trainer_for(y, X=X, alpha=0.2, start=0.0, n_bins=0):
     table, rng = Table(len(X), X, []), np.random.default_rng(0)
     encoder = Encoder.fit(table, n_bins, soften=True, whole=False)
-    net = lay_out(encoder, (16,), True, np.ones(1, bool), 1)
+    net = lay_out(encoder, (16,), RELU, np.ones(1, bool), 1)
     head = Head(
         [(LeastSquaresFamily.kernel, np.zeros(0))], slice(0, 1), y[:, None], np.zeros((2, 1))
     )

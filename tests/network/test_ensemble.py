@@ -14,6 +14,7 @@ from skprob._network import ensemble
 from skprob._network.ensemble import Chooser, Ensemble, hidden_in_numpy
 from skprob._network.kernels import prediction
 from skprob._network.layout import count_weights, lay_out
+from skprob._network.records import HARDSWISH, RELU, SMOOTH_RELU
 
 ROWS = 900
 # On other processors, SciPy's own loop may fuse a product with a sum.
@@ -32,11 +33,12 @@ def encoded():
 
 
 @pytest.mark.parametrize(
-    ("hidden", "relu"), [((), False), ((7,), True), ((128,), False), ((41, 64), False)]
+    ("hidden", "kind"),
+    [((), RELU), ((7,), RELU), ((128,), HARDSWISH), ((41, 64), HARDSWISH), ((41,), SMOOTH_RELU)],
 )
-def test_outputs_depend_on_neither_the_form_nor_the_other_rows(hidden, relu, monkeypatch):
+def test_outputs_depend_on_neither_the_form_nor_the_other_rows(hidden, kind, monkeypatch):
     encoder, inputs = encoded()
-    net, rng = lay_out(encoder, hidden, relu, np.ones(2, bool), 3), np.random.default_rng(1)
+    net, rng = lay_out(encoder, hidden, kind, np.ones(2, bool), 3), np.random.default_rng(1)
     members = Ensemble(net, rng.normal(0, 0.4, (3, count_weights(net))).astype(np.float32))
 
     def raw(form, rows=None):

@@ -13,10 +13,16 @@ from skprob._network.kernels.optimiser import new_optimiser
 from skprob._network.layout import count_weights, lay_out
 from skprob._network.numpy_net import Design, differentiate, layers_of
 from skprob._network.objective import Head, Objective
+from skprob._network.records import ACTIVATIONS
 from skprob._network.trainer import Sample, Trainer
 from skprob.families import LeastSquaresFamily
 
 ROWS = 900
+FORMULAS = {
+    "hardswish": lambda z: z * np.clip(z / 4 + 0.5, 0, 1),
+    "relu": lambda z: np.maximum(z, 0),
+    "smooth_relu": lambda z: np.select([z < -1, z < 1], [0, (z + 1) ** 2 / 4], z) - 0.25,
+}
 
 
 def expand(net, inputs):
@@ -39,7 +45,7 @@ def twin(net, weights, design):
     matrices, biases = layers_of(net, weights)
     z = design @ matrices[0] + biases[0]
     for matrix, bias in zip(matrices[1:], biases[1:], strict=True):
-        z = (np.maximum(z, 0) if net.relu else z * np.clip(z / 4 + 0.5, 0, 1)) @ matrix + bias
+        z = FORMULAS[ACTIVATIONS[net.activation]](z) @ matrix + bias
     return z
 
 
@@ -48,26 +54,28 @@ def labels(codes):
 
 
 @pytest.mark.parametrize(
-    ("hidden", "relu", "n_outputs"),
+    ("hidden", "activation", "n_outputs"),
     [
-        ((), False, 2),
-        ((7,), False, 1),
-        ((41,), False, 2),
-        ((64,), True, 1),
-        ((19,), True, 3),
-        ((9, 6), False, 6),
-        ((5, 3, 8), True, 2),
-        ((5, 2, 8), True, 2),
+        ((), "hardswish", 2),
+        ((7,), "hardswish", 1),
+        ((41,), "hardswish", 2),
+        ((64,), "relu", 1),
+        ((19,), "relu", 3),
+        ((9, 6), "hardswish", 6),
+        ((5, 3, 8), "relu", 2),
+        ((5, 2, 8), "relu", 2),
+        ((41,), "smooth_relu", 2),
+        ((9, 6), "smooth_relu", 3),
     ],
 )
-def test_outputs_and_gradient_agree_with_the_twin(hidden, relu, n_outputs):
+def test_outputs_and_gradient_agree_with_the_twin(hidden, activation, n_outputs):
     rng = np.random.default_rng(0)
     numbers = np.where(rng.random((ROWS, 3)) < 0.1, np.nan, rng.normal(size=(ROWS, 3)))
     few, many = np.append(rng.integers(4, size=ROWS - 1), 4), np.arange(ROWS) % 300
     table = Table(ROWS, numbers, [labels(few), labels(many)])
     encoder = Encoder.fit(table, 5, soften=True, whole=False)
     inputs = encoder.transform(table, np.float32)
-    net = lay_out(encoder, hidden, relu, np.ones(n_outputs, bool), 1)
+    net = lay_out(encoder, hidden, ACTIVATIONS.index(activation), np.ones(n_outputs, bool), 1)
     assert (net.is_ramp.tolist(), net.n_sparse) == ([True, True, True, False], 300)
 
     weights = rng.normal(0, 0.4, count_weights(net)).astype(np.float32)

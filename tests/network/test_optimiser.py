@@ -11,6 +11,7 @@ from skprob._encoding.encoder import Encoder
 from skprob._network.kernels.optimiser import new_optimiser
 from skprob._network.layout import count_weights, lay_out
 from skprob._network.objective import Head, Objective
+from skprob._network.records import HARDSWISH
 from skprob._network.trainer import Sample, Trainer
 from skprob.families import LeastSquaresFamily
 
@@ -20,7 +21,7 @@ def trainer():
     rng = np.random.default_rng(0)
     table = Table(50, rng.normal(size=(50, 3)), [])
     encoder = Encoder.fit(table, 4, soften=True, whole=False)
-    net = lay_out(encoder, (45, 7), False, np.ones(1, bool), 1)
+    net = lay_out(encoder, (45, 7), HARDSWISH, np.ones(1, bool), 1)
     stages = [(LeastSquaresFamily.kernel, np.zeros(0))]
     head = Head(stages, slice(0, 1), rng.normal(size=(50, 1)), np.zeros((2, 1)))
     inputs, rows = encoder.transform(table, np.float32), np.arange(50, dtype=np.int32)

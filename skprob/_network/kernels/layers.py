@@ -97,10 +97,10 @@ def forward(net: Network, weights: Array, inputs: Inputs, rows: Array, batch: Ba
         bias, matrix = weights[net.bias_at[layer] :], later_matrix(net, weights, layer + 1)
         above = layer_of(net, batch.z, layer + 1, n)
         if len(matrix) <= MOST_FUSED:
-            fused(z, bias, net.relu, matrix, above)
+            fused(z, bias, net.activation, matrix, above)
         else:
             activation = layer_of(net, batch.activation, layer, n)
-            activate(z, bias, net.relu, activation)
+            activate(z, bias, net.activation, activation)
             multiply_by_transpose(activation, matrix, batch.panel, above)
         z = above
     bias = weights[net.bias_at[last] :]
@@ -128,12 +128,12 @@ def backward(
         bias, bias_gradient = weights[net.bias_at[layer - 1] :], gradient[net.bias_at[layer - 1] :]
         z = layer_of(net, batch.z, layer - 1, n)
         if len(matrix) <= MOST_FUSED:
-            fused_back(z, bias, net.relu, matrix, delta, bias_gradient, matrix_gradient)
+            fused_back(z, bias, net.activation, matrix, delta, bias_gradient, matrix_gradient)
         else:
             activation = layer_of(net, batch.activation, layer - 1, n)
             multiply(delta.T, activation, batch.panel, matrix_gradient)
             multiply(delta, matrix, batch.panel, activation)
-            activate_back(z, bias, net.relu, activation, bias_gradient)
+            activate_back(z, bias, net.activation, activation, bias_gradient)
         delta = z
     _first_backward(net, delta, inputs, rows, batch, first_matrix(net, gradient))
 

@@ -14,18 +14,18 @@ _INTS, _VECTOR = types.int64[::1], types.float64[::1]
 _MATRIX, _STACK = types.float64[:, ::1], types.float64[:, :, ::1]
 
 
-def hidden(z: Array, design: Design | None, tables: Tables, biases: Array, relu: bool) -> Array:
+def hidden(z: Array, design: Design | None, tables: Tables, biases: Array, kind: int) -> Array:
     """It writes the activations over `z`."""
     positions = design.positions if design else np.empty((z.shape[1], 0))
     room = 2 * positions.shape[1]
-    _hidden(z, positions, *tables, biases, relu, np.empty(room, np.int64), np.empty(room))
+    _hidden(z, positions, *tables, biases, kind, np.empty(room, np.int64), np.empty(room))
     return z
 
 
-@compiled(types.void(_STACK, _MATRIX, _STACK, _INTS, _INTS, _STACK, types.boolean, _INTS, _VECTOR))
+@compiled(types.void(_STACK, _MATRIX, _STACK, _INTS, _INTS, _STACK, types.int64, _INTS, _VECTOR))
 def _hidden(
     stack: Array, positions: Array, entries: Array, firsts: Array, blanks: Array, biases: Array,
-    relu: bool, used: Array, shares: Array,
+    kind: int, used: Array, shares: Array,
 ) -> None:  # fmt: skip
     for m in range(len(stack)):
         z, table, bias = stack[m], entries[m], biases[m]
@@ -42,4 +42,4 @@ def _hidden(
                 total = zeros(np.float64)
                 for k in range(count):
                     total += shares[k] * table[used[k], s]
-                z[i, s] = activation_of(z[i, s] + total + bias[0, s], relu)
+                z[i, s] = activation_of(z[i, s] + total + bias[0, s], kind)
