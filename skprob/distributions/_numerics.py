@@ -1,7 +1,7 @@
 """Quadrature, summation, root finding and maximisation, for many rows at once."""
 
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +18,8 @@ class Effort(NamedTuple):
     tolerance: float
     splits: int
 
+
+_Estimates = Callable[[Array, Array], tuple[Array, Array]]  # fine and coarse, from left and width
 
 PRECISE = Effort(1e-9, 100)
 QUICK = Effort(1e-6, 30)
@@ -76,12 +78,25 @@ def integrate(func: Callable[[Array], Array], edges: Array, effort: Effort = PRE
 
     `func` maps points of shape (m, n) to values, and may have kinks and steps.
     """
+    return _refine(partial(_areas, func), edges[:-1], np.diff(edges, axis=0), effort)
 
-    def estimates(left: Array, width: Array) -> tuple[Array, Array]:
-        values = weighted(func(left + width * _NODES[:, None]), width)
-        return _FINE @ values, _COARSE @ values[::2]
 
-    return _refine(estimates, edges[:-1], np.diff(edges, axis=0), effort)
+@quietly
+def integrate_rows(
+    func_of: Callable[[Array], Callable[[Array], Array]], edges: Array, effort: Effort
+) -> Array:
+    """The same, where `func_of(rows)` is the integrand of some rows, so that the rest can wait."""
+
+    def estimates_of(rows: Array) -> _Estimates:
+        return partial(_areas, func_of(rows))
+
+    estimates = estimates_of(np.arange(edges.shape[1]))
+    return _refine(estimates, edges[:-1], np.diff(edges, axis=0), effort, estimates_of)
+
+
+def _areas(func: Callable[[Array], Array], left: Array, width: Array) -> tuple[Array, Array]:
+    values = weighted(func(left + width * _NODES[:, None]), width)
+    return _FINE @ values, _COARSE @ values[::2]
 
 
 @quietly
@@ -109,17 +124,18 @@ def summate(func: Callable[[Array], Array], edges: Array) -> Array:
 
 
 def _refine(
-    estimates: Callable[[Array, Array], tuple[Array, Array]],
+    estimates: _Estimates,
     lefts: Array,
     widths: Array,
     effort: Effort,
+    estimates_of: Callable[[Array], _Estimates] | None = None,
 ) -> Array:
     """Add up panels, given a fine and a coarse estimate of each.
 
     Each round halves every row's worst panel and retires its best, so memory never grows.
     """
 
-    def panel(left: Array, width: Array) -> Array:
+    def panel(left: Array, width: Array, estimates: _Estimates = estimates) -> Array:
         area, rough = estimates(left, width)
         error = np.nan_to_num(np.abs(area - rough), nan=0.0, posinf=0.0)
         return np.stack(np.broadcast_arrays(left, width, area, error), axis=-1)
@@ -139,8 +155,11 @@ def _refine(
         half = np.where(error > allowed, width / 2, width)
         middle = left + (width - half)
         retired[todo] += panels[best[todo], todo, 2]
-        panels[best[todo], todo] = panel(left, half)[todo]
-        panels[worst[todo], todo] = panel(middle, half)[todo]
+        of_todo = estimates_of and estimates_of(todo)
+        for slot, start in (best, left), (worst, middle):
+            panels[slot[todo], todo] = (
+                panel(start[todo], half[todo], of_todo) if of_todo else panel(start, half)[todo]
+            )
     return retired + panels[..., 2].sum(axis=0)
 
 

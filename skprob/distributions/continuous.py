@@ -1,6 +1,7 @@
 """The base of distributions with a density."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,18 +9,32 @@ from scipy.special import ndtr, ndtri
 
 from skprob._typing import Array
 from skprob.distributions._checks import quietly
-from skprob.distributions._numerics import PRECISE, QUICK, Effort, integrate, maximise, weighted
+from skprob.distributions._numerics import (
+    PRECISE,
+    QUICK,
+    Effort,
+    integrate,
+    integrate_rows,
+    maximise,
+    weighted,
+)
 from skprob.distributions.univariate import UnivariateDistribution
 
 # Integrals run over the normal score z = Φ⁻¹(cdf(y)), in which every distribution has the same
 # weight φ(z), whatever its units and tails. These are the edges of their panels.
 _EXPECT_EDGES = np.array([-16, -11, -7.5, -5, -3, -1.5, 0, 1.5, 3, 5, 7.5, 11, 16])
-_CRPS_EDGES = np.array([-8.0, -4, -2, 0, 2, 4, 8])
+_CENTRAL_EDGES = np.array([-8.0, -4, -2, 0, 2, 4, 8])
 _MODE_GRID = np.concatenate([[-8, -6, -5], np.linspace(-4, 4, 33), [5, 6, 8]])
 
 
 def _phi(z: Array) -> Array:
     return np.exp(-z * z / 2) / np.sqrt(2 * np.pi)
+
+
+def _inside(dist: UnivariateDistribution) -> Array:
+    """The support, without any end that has no mass: there log y, say, would be infinite."""
+    ends = np.array(dist.support())
+    return np.where(dist.point_mass(ends) > 0, ends, np.nextafter(ends, ends[::-1]))
 
 
 class ContinuousDistribution(UnivariateDistribution):
@@ -64,9 +79,7 @@ class ContinuousDistribution(UnivariateDistribution):
 
     @quietly
     def _expect(self, func: Callable[[Array], ArrayLike], effort: Effort) -> Array:
-        # A quantile that rounds onto an end with no mass would make log y, say, infinite.
-        ends = np.array(self.support())
-        inside = np.where(self.point_mass(ends) > 0, ends, np.nextafter(ends, ends[::-1]))
+        inside = _inside(self)  # A quantile may round onto an end.
 
         def integrand(z: Array) -> Array:
             return weighted(np.asarray(func(np.clip(self._from_score(z), *inside))), _phi(z))
@@ -93,12 +106,14 @@ class ContinuousDistribution(UnivariateDistribution):
     def _pinball_integral(self, y: Array) -> Array:
         """Twice the pinball loss, averaged over all levels; a panel ends at each kink."""
 
-        def integrand(z: Array) -> Array:
-            miss = self._from_score(z) - y
+        def integrand(rows: UnivariateDistribution, y: Array, z: Array) -> Array:
+            miss = rows._from_score(z) - y
             return 2 * np.abs(miss) * ndtr(np.where(miss > 0, -z, z)) * _phi(z)
 
         first, last = self.point_mass(np.array(self.support()))
         levels = [self.cdf(y), first, 1 - last] if (first + last).any() else [self.cdf(y)]
-        kinks = np.clip(ndtri(levels), _CRPS_EDGES[0], _CRPS_EDGES[-1])
-        edges = np.vstack([self._values(_CRPS_EDGES[:, None]), kinks])
-        return integrate(integrand, np.sort(edges, axis=0), QUICK)
+        kinks = np.clip(ndtri(levels), _CENTRAL_EDGES[0], _CENTRAL_EDGES[-1])
+        edges = np.vstack([self._values(_CENTRAL_EDGES[:, None]), kinks])
+        return integrate_rows(
+            lambda at: partial(integrand, self._take(at), y[at]), np.sort(edges, axis=0), QUICK
+        )

@@ -10,18 +10,19 @@ from numpy.typing import ArrayLike
 from scipy.special import log_expit, ndtr, ndtri
 
 from skprob._typing import Array
+from skprob.distributions import _hermite
 from skprob.distributions._checks import quietly
 from skprob.distributions._monotone import MonotoneMap
-from skprob.distributions._numerics import QUICK, Effort, weighted
+from skprob.distributions._numerics import QUICK, Effort, integrate_rows, weighted
 from skprob.distributions._reweighted import unweighted
 from skprob.distributions._special import log_between
 from skprob.distributions.base import Distribution
-from skprob.distributions.continuous import ContinuousDistribution
+from skprob.distributions.continuous import _CENTRAL_EDGES, ContinuousDistribution, _inside, _phi
 from skprob.distributions.recalibrated import Recalibrated
 from skprob.distributions.univariate import UnivariateDistribution
 from skprob.distributions.zero_inflated import ZeroInflated, crps_with_point_mass
 
-_BLOCK = 2048
+_BLOCK, _SERIES_BLOCK = 2048, 8192
 
 
 class Transformed(ContinuousDistribution):
@@ -224,13 +225,16 @@ class Transformed(ContinuousDistribution):
         return self._log_side(y, upper=True)
 
     def _from_score(self, z: Array) -> Array:
+        return self._mapped("inverse", self._base_from_score(z))
+
+    def _base_from_score(self, z: Array) -> Array:
         score = self._values(z) * self._of_maps("sign")
         under, over, mass = np.exp([self._cut.lower[0], self._cut.upper[1], self._cut.log_mass])
         if (cut := under + over > 0).any():
             below, above = under + mass * ndtr(score), over + mass * ndtr(-score)
             depth = ndtri(np.maximum(np.minimum(below, above), 1e-300))
             score = np.where(cut, np.where(below < above, depth, -depth), score)
-        return self._mapped("inverse", self.base._from_score(score))
+        return self.base._from_score(score)
 
     def _ppf(self, q: Array) -> Array:
         return self._from_score(ndtri(q))
@@ -267,9 +271,13 @@ class Transformed(ContinuousDistribution):
         return at_point + weighted(rest._expect(func, effort), 1 - mass)
 
     def _crps(self, y: Array) -> Array:
-        if not isinstance(self.base, ZeroInflated):
-            return super()._crps(y)
-        return crps_with_point_mass(y, *self._split_zeros(self.base))
+        if isinstance(self.base, ZeroInflated):
+            return crps_with_point_mass(y, *self._split_zeros(self.base))
+        rows, values = self._flattened(y)
+        result = rows._by_values(_hermite.crps, values, _SERIES_BLOCK)
+        rough = np.isnan(result)
+        result[rough] = ContinuousDistribution._crps(rows._take(rough), values[rough])
+        return result.reshape(y.shape)
 
     def mean(self) -> Array:
         def mean(rows: Self) -> Array:
@@ -287,7 +295,25 @@ class Transformed(ContinuousDistribution):
         return self._by_blocks(var, _BLOCK)
 
     def entropy(self) -> Array:
-        return self._by_blocks(lambda rows: -rows._expect(rows.log_prob, QUICK), _BLOCK)
+        if isinstance(unweighted(self.base), ZeroInflated) or isinstance(self.base, Recalibrated):
+            return self._by_blocks(lambda rows: -rows._expect(rows.log_prob, QUICK), _BLOCK)
+        result = self._by_blocks(_hermite.entropy, _SERIES_BLOCK)
+        rough = np.isnan(result)
+        result[rough] = self._take(rough)._by_blocks(Transformed._mean_surprise, _BLOCK)
+        return result
+
+    def _mean_surprise(self) -> Array:
+        edges = self._values(_CENTRAL_EDGES[:, None])
+        return integrate_rows(lambda rows: self._take(rows)._surprise, edges, QUICK)
+
+    def _surprise(self, score: Array) -> Array:
+        """−log p(y)·φ(score). Only where the inverse may be flat is y's preimage sought."""
+        z = self._base_from_score(score)
+        surprise = self._mapped("log_slope", z) + self._cut.log_mass - self.base.log_prob(z)
+        if (odd := (self._mapped("is_flat", z) > 0) | ~np.isfinite(surprise)).any():
+            rows, values = self._flattened(np.clip(self._mapped("inverse", z), *_inside(self)))
+            surprise[odd] = -rows._take(odd.ravel()).log_prob(values[odd.ravel()])
+        return weighted(surprise, _phi(score))
 
 
 class _Cut(NamedTuple):

@@ -17,6 +17,7 @@ from sklearn.preprocessing import (
 )
 
 from skprob import distributions as sd
+from skprob.distributions import _hermite
 from tests.distributions.cases import BOX_COX, CASES, LOG, NARROW, NEGATE, SKEWED, SQRT
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -173,3 +174,29 @@ def test_refitting_the_transformer_changes_nothing():
 def test_what_cannot_be_transformed_is_refused(arguments, message):
     with pytest.raises(ValueError, match=message):
         sd.Transformed(*arguments)
+
+
+def test_crps_and_entropy_from_a_series_and_where_it_fails():
+    """The narrow rows have a Hermite series that converges, and the wide ones do not."""
+    sigma, y = np.array([1e-3, 0.5, 1.5, 2.5, 3]), np.array([[-1], [0.2], [1], [30], [1e9]])
+    dist, exact = sd.Transformed(sd.Normal(0, sigma), LOG), sd.LogNormal(0, sigma)
+    assert np.isnan(_hermite.entropy(dist))[[0, 1, -1]].tolist() == [False, False, True]
+    assert_allclose(dist.crps(y), exact.crps(y), rtol=1e-7)
+    assert_allclose(dist.entropy(), stats.lognorm(sigma).entropy(), atol=1e-7)
+
+
+def test_the_entropy_of_a_polynomial_whose_slope_touches_zero():
+    dist = sd.Transformed(sd.Normal(0, 1), FunctionTransformer(np.cbrt, lambda z: z**3))
+    expected = stats.norm.entropy() + np.log(3) - np.euler_gamma - np.log(2)
+    assert_allclose(dist.entropy(), expected, atol=1e-5)
+
+
+def test_the_entropy_counts_a_tie_as_a_point_mass():
+    def inverse(z):
+        return z - np.clip(z, 0.05, 0.25)
+
+    tie = FunctionTransformer(lambda y: y + np.where(y > 0, 0.25, 0.05), inverse)
+    mass = stats.norm.cdf(0.25) - stats.norm.cdf(0.05)
+    lost = stats.norm.expect(lambda z: -stats.norm.logpdf(z), lb=0.05, ub=0.25)
+    expected = stats.norm.entropy() - lost - mass * np.log(mass)
+    assert_allclose(sd.Transformed(sd.Normal(0, 1), tie).entropy(), expected, atol=1e-4)
