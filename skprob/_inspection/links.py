@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import logit
 
+from skprob._model.heads import Heads
 from skprob._typing import Array
 from skprob._warn import warn
 from skprob.families import (
@@ -37,6 +38,11 @@ class Link(NamedTuple):
     output: int  # its own raw output
     offset: float
     slopes: Array
+
+
+def prefix_of(heads: Heads, j: int) -> str:
+    """What tells one output's parameters from another's."""
+    return f"{(heads.names or range(heads.n_columns))[j]}." if len(heads.families) > 1 else ""
 
 
 def reference_of(family: Any, parameter: str) -> int | None:

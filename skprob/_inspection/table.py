@@ -9,7 +9,7 @@ from scipy import stats
 
 from skprob._inspection.curvature import MOST_COEFFICIENTS, MOST_OUTPUTS
 from skprob._inspection.errors import errors_of, rank_of
-from skprob._inspection.links import links_of
+from skprob._inspection.links import links_of, prefix_of
 from skprob._inspection.terms import Terms, terms_of
 from skprob._inspection.wrapping import Unwrapped, scaling_of
 from skprob._model.model import Model
@@ -75,9 +75,7 @@ def coefficient_table(unwrapped: Unwrapped, coverage: float) -> pd.DataFrame:
                 part.loc[rows, "std_err"] *= np.sqrt(sums["rows"] / max(df, 1))
                 part.loc[rows, "df"] = df
                 part.loc[(part["fault"] == "") & (df < 1), "fault"] = "unmeasured"
-        if len(families) > 1:
-            part["parameter"] = f"{(heads.names or range(len(families)))[j]}." + part["parameter"]
-        parts.append(part)
+        parts.append(part.assign(parameter=prefix_of(heads, j) + part["parameter"]))
 
     table = pd.concat(parts).set_index(["parameter", "term"])
     _report(table, kept["alpha"])

@@ -15,6 +15,7 @@ except ModuleNotFoundError as error:
 from skprob.plot.calibration import DistributionCalibrationDisplay
 from skprob.plot.loss_curve import LossCurveDisplay
 from skprob.plot.parameter_dependence import ParameterDependenceDisplay
+from skprob.plot.parameter_importance import ParameterImportanceDisplay
 from skprob.plot.prediction_band import PredictionBandDisplay
 from skprob.plot.survival import SurvivalCurveDisplay
 
@@ -22,6 +23,7 @@ __all__ = [
     "DistributionCalibrationDisplay",
     "LossCurveDisplay",
     "ParameterDependenceDisplay",
+    "ParameterImportanceDisplay",
     "PredictionBandDisplay",
     "SurvivalCurveDisplay",
 ]
