@@ -79,8 +79,9 @@ def explain(
         probability. For labels, ``"mean"`` is the probability of the second of two classes, or of
         each of more.
     background : table like X, optional
-        The rows to compare with, of which at most 100 are drawn. By default they are X's own, so
-        pass the training rows if X has few.
+        The rows to compare with. Up to 100 are all used; of more, a sample is, with nearly their
+        mean prediction. By default it is a sample of X's own, so pass the training rows if X has
+        few.
     random_state : int, Generator, RandomState or None, optional
         The seed of that draw, and of the orders in which shap takes the columns.
 

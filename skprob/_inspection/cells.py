@@ -44,9 +44,12 @@ class Cells:
         """These rows, with some columns taken from the rows of their `donors` instead."""
         X, donors = self.X, donors or {}
         if isinstance(X, pd.DataFrame):
-            table = X.iloc[rows].reset_index(drop=True)
-            for j, own in donors.items():
-                table.isetitem(j, X.iloc[own, j].reset_index(drop=True))
+            index, taken = pd.RangeIndex(len(rows)), {}
+            for j, (_, column) in enumerate(X.items()):
+                values = column.array.take(donors.get(j, rows))
+                taken[j] = pd.Series(values, index, column.dtype, copy=False)
+            table = pd.DataFrame(taken, copy=False)
+            table.columns = X.columns
             return table
         if hasattr(X, "columns"):
             frame = nw.from_native(X, eager_only=True)

@@ -11,7 +11,7 @@ from skprob._typing import Array
 from skprob._warn import warn
 from skprob._wrappers import predict_dist
 
-_BACKGROUND = 100
+_BACKGROUND, _WIDE = 100, 30  # rows, and the columns above which half as many are drawn
 _ORDERS = 4  # of the columns, each taken forward and back; a wide table gets fewer
 _MOST_CELLS = 2**26  # that shap makes at a time
 
@@ -25,10 +25,9 @@ def explanation(
             f"A direction jumps from {dist._period:g} to 0, and SHAP values take that jump for an "
             "effect. If predictions lie on both sides of it, turn y so that they do not."
         )
-    sample = background.mixed(rng.permutation(background.n_rows)[:_BACKGROUND])
-    if background is not X:
-        predict_dist(estimator, sample)  # for what it has to say of these rows
-    cells = X.above(Cells(sample))
+    most = _BACKGROUND // (2 if X.n_columns > _WIDE else 1)
+    is_short = background is not X and background.n_rows <= _BACKGROUND
+    cells = X.above(_typical(estimator, background, of, _BACKGROUND if is_short else most, rng))
     twins = {j: own for j in range(cells.n_columns) if (own := cells.twins(j)).any()}
     if not twins:
         warn(
@@ -37,7 +36,7 @@ def explanation(
         )
         twins = {0: cells.twins(0)}
     codes, n_steps = np.column_stack(list(twins.values())).astype(float), 2 * len(twins) + 1
-    if (room := _MOST_CELLS // (n_steps * len(twins))) < min(len(codes) - X.n_rows, _BACKGROUND):
+    if (room := _MOST_CELLS // (n_steps * len(twins))) < len(codes) - X.n_rows:
         if not room:
             raise ValueError(
                 f"{len(twins):,} columns vary among these rows, which is too many to explain. Pass "
@@ -56,13 +55,15 @@ def explanation(
     try:
         with made_up_rows():
             explainer = shap.PermutationExplainer(predict, masker, seed=int(rng.integers(2**31)))
-            found = explainer(codes[: X.n_rows], max_evals=n_orders * n_steps, silent=True)
+            # Given several rows, shap also works out main effects, which doubles the time.
+            rows = codes[: X.n_rows, None]
+            found = [explainer(row, max_evals=n_orders * n_steps, silent=True) for row in rows]
     finally:
         np.random.set_state(state)  # noqa: NPY002
 
     values = np.zeros((X.n_rows, X.n_columns, len(outputs)))
-    values[:, list(twins)] = found.values.reshape(X.n_rows, len(twins), -1)
-    base_values, is_one = found.base_values.reshape(X.n_rows, -1), len(outputs) == 1
+    values[:, list(twins)] = [each.values.reshape(len(twins), -1) for each in found]
+    base_values, is_one = np.array([each.base_values.ravel() for each in found]), len(outputs) == 1
     data = np.column_stack([_plain(X.column(j)) for j in range(X.n_columns)])
     return shap.Explanation(
         values[..., 0] if is_one else values,
@@ -72,6 +73,15 @@ def explanation(
         feature_names=[str(name) for name in X.names],
         output_names=None if is_one else outputs,
     )
+
+
+def _typical(estimator: Any, cells: Cells, of: Any, most: int, rng: np.random.Generator) -> Cells:
+    """Rows that are evenly spread among all the predictions, and so have nearly their mean."""
+    rows = rng.permutation(cells.n_rows)[: 100 * most]
+    values, *_ = quantities(predict_dist(estimator, cells.mixed(rows)), of).values()
+    count = min(most, len(rows))
+    ranks = ((rng.permutation(count) + 0.5) * len(rows) / count).astype(np.intp)
+    return Cells(cells.mixed(rows[np.argsort(values, kind="stable")[ranks]]))
 
 
 def _plain(column: pd.Series) -> Array:
