@@ -14,6 +14,7 @@ nav:
       - Censored and missing targets: censoring.md
       - From likelihood to loss: likelihood.md
       - Checking a model: checking.md
+      - Explaining a model: explaining.md
       - Forecasting and unfamiliar rows: forecasting.md
       - How tables are read: tables.md
       - Working with scikit-learn: scikit-learn.md
@@ -30,6 +31,7 @@ nav:
       - Families: api/families.md
       - Metrics: api/metrics.md
       - Information: api/information.md
+      - Inspection: api/inspection.md
       - Plots: api/plot.md
   - Architecture: architecture.md
 

@@ -37,7 +37,7 @@ _FAULTS = {
     "held": "are held at 0 by monotonic_cst, so they have no standard error",
     "unsettled": (
         "have no standard error, because the fit stopped short of the optimum. Raise max_iter, "
-        "or drop columns that are nearly collinear"
+        "or drop columns that are nearly collinear or that give y exactly"
     ),
     "unmeasured": (
         "have no standard error, because too few rows decide them to show any scatter. Merge "
