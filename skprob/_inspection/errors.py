@@ -63,7 +63,7 @@ def errors_of(combinations: Array, sums: dict[str, Any], varies: Array, held: Ar
         unmeasured = _outweighs(spreads[:, unseen], spreads[:, ~unseen], 0.5)
         spreads = spreads * np.sqrt(np.abs(scatter))
     std_err = np.linalg.norm(spreads, axis=1)
-    is_held = ~combinations[:, ~held].any(axis=1)
+    is_held = np.count_nonzero(combinations[:, ~held], axis=1) == 0
     return Errors(std_err, step, collinear, unbounded, is_held, unsettled, unmeasured)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from skprob._typing import Array
-from skprob.distributions import Joint
+from skprob.distributions import Beta, BetaBinomial, Dirichlet, Joint
 from skprob.distributions._labels import LabelDistribution
 
 _SUMMARIES = ("mean", "median", "std", "var")
@@ -55,17 +55,29 @@ def _of_one(dist: Any, of: Any) -> dict[str, Array]:
     elif of in _SUMMARIES and hasattr(dist, of):
         values = getattr(dist, of)()
     else:
-        return {key: v for key, v in dist._parameter_columns().items() if of in (key, _bare(key))}
+        return {key: v for key, v in _parameters(dist).items() if of in (key, _bare(key))}
     if values.ndim == 1:
         return {str(of): values}
     return dict(zip(map(str, dist.names), values.T, strict=True))
+
+
+def _parameters(dist: Any) -> dict[str, Array]:
+    """The columns of `to_frame`, and the sums that some families have for a parameter."""
+    columns = dist._parameter_columns()
+    while hasattr(dist, "base"):
+        dist = dist.base
+    if isinstance(dist, Beta | BetaBinomial):
+        columns["concentration"] = dist.params["a"] + dist.params["b"]
+    if isinstance(dist, Dirichlet):
+        columns["precision"] = dist.params["concentration"].sum(axis=1)
+    return columns
 
 
 def _choices(dist: Any) -> list[Any]:
     if isinstance(dist, LabelDistribution):
         return ["mean", *dist.classes.tolist()]
     summaries = [name for name in _SUMMARIES if hasattr(dist, name)]
-    return [*summaries, *map(_bare, dist._parameter_columns())]
+    return [*summaries, *map(_bare, _parameters(dist))]
 
 
 def _bare(key: str) -> str:

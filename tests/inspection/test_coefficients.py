@@ -248,6 +248,7 @@ def test_any_container_and_a_pickle_give_the_same():
         assert_matches(table, expected["estimate"], expected["std_err"])
 
 
+@pytest.mark.slow
 def test_many_levels_and_thin_columns():
     rng = np.random.default_rng(1)
     thin = rng.normal(size=(900, 130)) * (rng.random((900, 130)) < 0.05)

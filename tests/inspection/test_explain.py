@@ -125,6 +125,16 @@ def test_a_vector_has_a_last_axis(name):
 
 
 @pytest.mark.slow
+def test_a_parameter_may_be_the_familys_and_lie_in_a_base():
+    table, target = simulate("zero_inflated_beta", 200)
+    model = estimator_for("zero_inflated_beta", **GLM).fit(table, target)
+    beta = model.predict_dist(table[:3]).base
+    np.testing.assert_allclose(
+        totals(explain(model, table[:3], of="concentration")), beta.a + beta.b
+    )
+
+
+@pytest.mark.slow
 def test_several_outputs_and_exposure():
     table = X.assign(years=1 + X.index % 4)
     both = pd.DataFrame({"claims": (y > 0) * table["years"], "cost": np.exp(y)})

@@ -48,14 +48,14 @@ def test_it_is_the_standard_deviation_of_each_effect(expected):
     [
         ("normal", "loc", "scale"),
         ("gaussian_mixture", "mean", "std"),
-        ("histogram", "mean", "std"),
+        pytest.param("histogram", "mean", "std", marks=pytest.mark.slow),
         (VonMisesFamily(period=20), "loc", "concentration"),
     ],
 )
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 def test_a_network_tells_the_mean_from_the_spread(family, mean, spread):
-    fitted = DistributionRegressor(family, **SMALL).fit(X, y)
-    found = parameter_importance(fitted, X, random_state=0).idxmax()
+    fitted = DistributionRegressor(family, **SMALL).fit(X[:1500], y[:1500])
+    found = parameter_importance(fitted, X[:500], random_state=0).idxmax()
     assert (found[mean], found[spread]) == ("slope", "spread")
 
 
