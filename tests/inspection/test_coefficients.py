@@ -177,7 +177,6 @@ def test_a_loss_with_a_kink_goes_by_its_slopes():
 
 
 @pytest.mark.slow
-@pytest.mark.filterwarnings("ignore:The terms")
 @pytest.mark.parametrize("name", NAMES)
 def test_every_family_finds_that_noise_is_noise(name):
     table = coefficients(estimator_for(name, **GLM).fit(*simulate(name, 600)))
@@ -350,7 +349,6 @@ def test_other_steps_are_owned_up_to():
         coefficients(model.fit(X, positive))
 
 
-@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 def test_what_is_no_glm_is_refused():
     streamed = least_squares().set_params(solver="adam", n_members=1).partial_fit(X, amount)
     for model in glm("normal", n_bins=3).fit(X, amount), streamed:

@@ -1,6 +1,7 @@
 """`parameter_importance` and its display, against a simulation's truth."""
 
 import pickle
+import warnings
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -9,6 +10,7 @@ import polars as pl
 import pytest
 from scipy import sparse
 from sklearn.compose import TransformedTargetRegressor, make_column_transformer
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
@@ -52,9 +54,9 @@ def test_it_is_the_standard_deviation_of_each_effect(expected):
         (VonMisesFamily(period=20), "loc", "concentration"),
     ],
 )
-@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 def test_a_network_tells_the_mean_from_the_spread(family, mean, spread):
-    fitted = DistributionRegressor(family, **SMALL).fit(X[:1500], y[:1500])
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        fitted = DistributionRegressor(family, **SMALL).fit(X[:1500], y[:1500])
     found = parameter_importance(fitted, X[:500], random_state=0).idxmax()
     assert (found[mean], found[spread]) == ("slope", "spread")
 
