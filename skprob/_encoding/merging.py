@@ -31,8 +31,11 @@ def rewritten(matrix: Array, own: Encoder, common: Encoder) -> tuple[Array, Arra
     kept = np.isin(numeric.columns, own.numeric.columns)
     spread = np.zeros((numeric.n_dense, matrix.shape[1]))
     spread[np.concatenate([kept, kept[numeric.gapped], kept[numeric.voided]])] = dense
-    shares = rise(new.ends[:, 1:], old.ends) - rise(new.ends[:, :1], old.ends)
-    ramps = (shares * (new.columns[:, None] == old.columns)) @ bent
+    ramps = np.zeros((len(new.ends), matrix.shape[1]))
+    for column in np.unique(old.columns):
+        fine, coarse = new.columns == column, old.columns == column
+        low, high = rise(new.ends[fine].T[..., None], old.ends[coarse])
+        ramps[fine] = (high - low) @ bent[coarse]
     return np.concatenate([spread, ramps, rest]), new.means @ ramps - old.means @ bent
 
 

@@ -111,7 +111,7 @@ class Grove:
 
 def _binned(x: Array) -> Any:
     (d, n), sample = x.shape, np.sort(x[:, :: max(1, x.shape[1] // 1_000)])
-    edges = sample[:, np.arange(1, _BINS) * sample.shape[1] // _BINS]
+    edges = sample[:, np.arange(_BINS - 1) * sample.shape[1] // (_BINS - 1)]
     codes = np.empty((n, d), np.int32)
     for j in range(d):
         codes[:, j] = np.searchsorted(edges[j], x[j]) + j * _BINS

@@ -22,16 +22,22 @@ class Proposal:
         objective, start = member.train.objective, np.tile(member.start, (len(rows), 1))
         gradient = objective.score(objective.pointers(), start, objective.loss.y[rows])[1]
         self._table = train.table.take(rows)
+        numeric = encoder.numeric
+        gaps = np.isnan(numeric.only(numeric.gapped).scaled(self._table))
+        self._sources = np.append(np.arange(len(numeric.columns)), numeric.gapped)
         self._grove = Grove.of(
-            encoder.numeric.filled(self._table), [column.codes for column in self._table.labels],
-            np.nan_to_num(gradient) * member.net.varies, train.weights[rows],
-        )  # fmt: skip
+            np.vstack([numeric.filled(self._table), gaps]),
+            [column.codes for column in self._table.labels],
+            np.nan_to_num(gradient) * member.net.varies,
+            train.weights[rows],
+        )
         self._tree = self._grove.tree(self._rng)
 
     @cached_property
     def useful(self) -> Array:
-        """The positions, among the numeric columns, of those that beat chance."""
-        return np.flatnonzero(self._grove.useful(self._tree, self._rng)[: len(self._columns)])
+        """The positions, among the numeric columns, of those whose values or gaps beat chance."""
+        useful = self._grove.useful(self._tree, self._rng)[: len(self._sources)]
+        return np.unique(self._sources[useful])
 
     def with_steps(self, encoder: Encoder) -> Encoder:
         """A column of labels, or of two values, is a step already."""

@@ -62,9 +62,6 @@ def race(variants: Variants, workers: Workers) -> Team:
             teams[variant].runs.append(run)
         first, *others = sorted(teams, key=lambda variant: teams[variant].criterion)
         close = [variant for variant in others if teams[variant].is_close_to(teams[first])]
-        places = _PLACES[min(done, len(_PLACES) - 1)]
-        teams, done = (
-            {variant: teams[variant] for variant in [first, *close][:places]},
-            numbers.stop,
-        )
+        going_on = [first, *close][: _PLACES[done] if close else 1]
+        teams, done = {variant: teams[variant] for variant in going_on}, numbers.stop
     return next(iter(teams.values()))

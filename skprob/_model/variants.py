@@ -19,7 +19,7 @@ from skprob._network.trainer import Sample
 from skprob._network.training import Member
 
 _LIGHT = 0.2  # of the usual decay
-_MOST_KEPT = 2 / 3  # of the columns, for screening to be worth a trial
+_LEAST_DROPPED = 10  # columns, and a third of them all, for screening to be worth a trial
 _MOST_COPIED = 10_000_000  # cells, of the inputs that each member has to itself
 
 
@@ -52,9 +52,9 @@ class Variants:
     def offered(self) -> list[Variant]:
         """Those that the parameters allow, and that differ on this table."""
         variants, n_columns = self._shapes(screened=False), len(self.encoder.numeric.columns)
-        if self.settings.hidden and n_columns > 1:
+        if self.settings.hidden and n_columns >= _LEAST_DROPPED:
             n_kept = len(self._proposal(0).useful)
-            if n_kept < _MOST_KEPT * n_columns and self._has_room(n_kept):
+            if n_columns - n_kept >= max(_LEAST_DROPPED, n_columns / 3) and self._has_room(n_kept):
                 variants += self._shapes(screened=True)
         return variants
 
@@ -91,7 +91,8 @@ class Variants:
             encoder = encoder.narrowed(kept, self.train.table, self.settings.n_bins)
         if not variant.ramps:
             encoder = encoder.without_ramps()
-        if variant.steps and self._has_room(len(encoder.numeric.columns)):
+        n_numbers = len(encoder.numeric.columns)
+        if variant.steps and n_numbers and self._has_room(n_numbers):
             encoder = self._proposal(number).with_steps(encoder)
         return encoder
 
@@ -105,10 +106,8 @@ class Variants:
         return sample._replace(inputs=inputs)
 
     def _has_room(self, n_numbers: int) -> bool:
-        return (
-            n_numbers > 0
-            and len(self.train) * (n_numbers + len(self.encoder.categories) + 8) <= _MOST_COPIED
-        )
+        width = n_numbers + len(self.encoder.categories) + 8  # The last is for steps.
+        return len(self.train) * width <= _MOST_COPIED
 
     def _proposal(self, number: int) -> Proposal:
         if number not in self._proposals:

@@ -32,17 +32,7 @@ def test_after_a_backtest_members_learn_from_the_latest_rows():
     assert np.mean((model.predict(X) - y)[1_800:]) == pytest.approx(3, abs=0.3)
 
 
-def test_ramps_are_kept_for_a_staircase_and_dropped_for_a_smooth_target():
-    X, y, *_ = simulate(2_000, noise=0.3)
-    for target, ramps_win in ((y, False), (y + np.floor(3 * X[:, 3]) % 2, True)):
-        auto, ramps, none = (
-            GaussianNLLRegressor(n_bins=n_bins, n_members=2, random_state=0).fit(X, target)
-            for n_bins in ("auto", 31, 1)
-        )
-        assert (ramps.validation_nll_ < none.validation_nll_) == ramps_win
-        assert_array_equal(auto.predict(X), (ramps if ramps_win else none).predict(X))
-
-
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error")
 def test_a_wide_table_does_not_diverge_and_its_one_useful_column_is_found():
     rng = np.random.default_rng(0)

@@ -42,7 +42,7 @@ WIDTHS = {
     "gamma": lambda dist: 1 / dist.concentration,
     "zero_inflated_gamma": lambda dist: 1 / dist.base.concentration,
     "weibull": lambda dist: dist.std() / dist.mean(),
-    "tweedie": lambda dist: dist.std() / dist.mean(),
+    "tweedie": lambda dist: dist.dispersion,
     "dirichlet": lambda dist: 1 / dist.concentration.sum(axis=1),
     "negative_binomial": lambda dist: dist.dispersion,
     "beta": lambda dist: dist.std() ** 2 / dist.mean() / (1 - dist.mean()),

@@ -1,7 +1,8 @@
 """Each part of the training recipe has a test that fails without it.
 
-Ramps, the scout and voids are in `tests/estimators/test_training.py`, the pull on a Student-t's df
-in `tests/families/test_training.py`, and the room left for large values in `test_totals.py`.
+Voids are in `tests/estimators/test_training.py`, the pull on a Student-t's df in
+`tests/families/test_training.py`, the variants in `test_race.py`, and the room left for large
+values in `test_totals.py`.
 """
 
 from typing import ClassVar

@@ -1,0 +1,146 @@
+"""Held-out rows choose among variants of the recipe, and the winner's members are then united."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from scipy import stats
+from sklearn.model_selection import TimeSeriesSplit
+
+from skprob import BernoulliClassifier, GaussianNLLRegressor, HeteroscedasticRegressor
+from skprob._model.race import Team
+from skprob._model.variants import Variant, Variants
+from skprob._network.members import Members
+from skprob._network.workers import Workers
+from skprob.metrics import nll
+from tests.estimators.test_regressors import simulate
+
+PAIR = {"n_members": 2, "random_state": 0}
+
+
+def variants_of(model, X, y):
+    fitter = model._fitter(train := model._read(X, y, None), None)
+    heads = model._heads(train)
+    return Variants(fitter.settings, fitter.encoder, train, None, heads, fitter._members(heads))
+
+
+def cluttered(n_rows, seed=0):
+    """Four useful columns, of which one matters only by its gaps, among thirty useless ones."""
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(rng.normal(size=(n_rows, 30))).add_prefix("noise")
+    X.insert(3, "edge", rng.exponential(size=n_rows) + 9 * rng.integers(2, size=n_rows))
+    X.insert(7, "gappy", np.where(rng.random(n_rows) < 0.2, np.nan, rng.normal(size=n_rows)))
+    X.insert(9, "usual", 1.0 * (rng.random(n_rows) > 0.02))
+    X["town"] = rng.choice(["a", "b", "c"], n_rows)
+    mean = 2 * (X.edge > 0.7) * (X.town == "a") + X.gappy.isna() - 4 * X.usual
+    return X, rng.normal(mean, 0.3), mean
+
+
+def test_ramps_are_kept_for_a_staircase_and_dropped_for_a_smooth_target():
+    X, y, *_ = simulate(2_000, noise=0.3)
+    for target, ramps_win in ((y, False), (y + np.floor(3 * X[:, 3]) % 2, True)):
+        auto, ramps, none = (
+            GaussianNLLRegressor(n_bins=n_bins, alpha=0.2, **PAIR).fit(X, target).validation_nll_
+            for n_bins in ("auto", 31, 1)
+        )
+        assert (ramps < none) == ramps_win
+        assert auto <= min(ramps, none) + 1e-6
+
+
+def test_steps_find_thresholds_that_interact():
+    X = np.random.default_rng(0).normal(size=(6_000, 5))
+    y = ((X[:, 0] > 0.93) & (X[:, 1] < 0.37)) | ((X[:, 2] < -1.21) & (X[:, 3] > -0.55))
+    auto, binned = (
+        nll(y[1_500:], BernoulliClassifier(**params, **PAIR).fit(X[:1_500], y[:1_500]).predict_dist(X[1_500:]))
+        for params in ({}, {"n_bins": 18})
+    )  # fmt: skip
+    assert auto < 0.6 * binned
+
+
+def test_useless_columns_cost_little():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(4_000, 150))
+    mean = np.sin(2 * X[:, 0]) + X[:, 1] * X[:, 2] + X[:, 3]
+    y = rng.normal(mean, 0.5)
+    model = HeteroscedasticRegressor(**PAIR).fit(X[:2_000], y[:2_000])
+    truth = -stats.norm(mean, 0.5).logpdf(y)[2_000:].mean()
+    assert nll(y[2_000:], model.predict_dist(X[2_000:])) < truth + 0.1
+
+
+def test_screening_keeps_rare_values_and_gaps_that_matter():
+    X, y, _ = cluttered(1_500)
+    kept = set(X.columns[variants_of(GaussianNLLRegressor(**PAIR), X, y)._proposal(0).useful])
+    assert kept >= {"edge", "gappy", "usual"}
+    assert len(kept) <= 5
+
+
+def test_a_tree_never_sees_the_rows_that_its_member_holds_out():
+    X, y, _ = cluttered(600)
+    first = variants_of(
+        BernoulliClassifier(cv=[(range(400), range(400, 600))], **PAIR), X, y > -3.5
+    )
+    y[400:] = y[400:][::-1]
+    second = variants_of(
+        BernoulliClassifier(cv=[(range(400), range(400, 600))], **PAIR), X, y > -3.5
+    )
+    assert first._proposal(0)._tree.splits == second._proposal(0)._tree.splits != []
+
+
+@pytest.mark.parametrize(
+    "variant", [Variant(ramps=False), Variant(steps=True), Variant(steps=True, screened=True)]
+)
+def test_united_members_give_what_they_gave_on_their_own_inputs(variant):
+    (X, y, _), (X_new, *_) = cluttered(600), cluttered(200, 1)
+    X_new["edge"] = np.linspace(-5, 20, 200)
+    variants = variants_of(HeteroscedasticRegressor(max_iter=20, **PAIR), X, y)
+    entrants = [variants.entrant(variant, number) for number in range(2)]
+    runs = Members.train([entrant.member for entrant in entrants], Workers(None))
+    encoder, members = Team(entrants, runs).united(variants.encoder, variants.train.table)
+    table = variants.train.schema.read(X_new)
+    own = [
+        Members.of(member.net, [run]).raw(each.transform(table, np.float64))[0]
+        for (member, each), run in zip(entrants, runs, strict=True)
+    ]
+    assert np.ptp(own, axis=1).min() > 0.1
+    assert_allclose(members.raw(encoder.transform(table, np.float64)), own, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("params", "is_obeyed"),
+    [
+        ({"n_bins": 8}, lambda variant: variant.ramps and not variant.steps),
+        ({"alpha": 0.2}, lambda variant: not variant.light),
+        ({"hidden_layer_sizes": ()}, lambda variant: variant._replace(ramps=True) == Variant()),
+        ({"hidden_layer_sizes": (), "n_bins": 0}, lambda variant: variant == Variant()),
+    ],
+)
+def test_what_is_set_is_obeyed(params, is_obeyed):
+    X, y, _ = cluttered(600)
+    assert not all(map(is_obeyed, variants_of(GaussianNLLRegressor(**PAIR), X, y).offered()))
+    assert all(map(is_obeyed, variants_of(GaussianNLLRegressor(**params, **PAIR), X, y).offered()))
+
+
+@pytest.mark.parametrize("way", ["backtest", "validation", "warm_start"])
+def test_a_screened_model_serves_every_way_of_fitting(way):
+    (X, y, _), (X_new, y_new, mean) = cluttered(1_000), cluttered(500, 1)
+    model = GaussianNLLRegressor(cv=TimeSeriesSplit(3) if way == "backtest" else None, **PAIR)
+    model.fit(X, y, **({"X_val": X_new, "y_val": y_new} if way == "validation" else {}))
+    assert np.mean(model.feature_importances_ == 0) > 0.7
+    if way == "warm_start":
+        model.set_params(warm_start=True).fit(X, y)
+    assert model.score(X_new, mean) > 0.9
+
+
+def test_steps_keep_a_monotonic_constraint():
+    X, y, _ = cluttered(600)
+    y -= 2 * X.edge.between(0.2, 0.4)
+    variants = variants_of(
+        GaussianNLLRegressor(monotonic_cst={"edge": 1}, max_iter=30, **PAIR), X, y
+    )
+    entrant = variants.entrant(Variant(steps=True), 0)
+    runs = Members.train([entrant.member], Workers(None))
+    encoder, members = Team([entrant], runs).united(variants.encoder, variants.train.table)
+    line = variants.train.schema.read(X.iloc[[0] * 300].assign(edge=np.linspace(0, 3, 300)))
+    rises = np.diff(members.raw(encoder.transform(line, np.float64))[0, :, 0])
+    assert rises.min() > -1e-12
+    assert rises.sum() > 0.1
