@@ -42,7 +42,6 @@ WIDTHS = {
     "gamma": lambda dist: 1 / dist.concentration,
     "zero_inflated_gamma": lambda dist: 1 / dist.base.concentration,
     "weibull": lambda dist: dist.std() / dist.mean(),
-    "tweedie": lambda dist: dist.dispersion,
     "dirichlet": lambda dist: 1 / dist.concentration.sum(axis=1),
     "negative_binomial": lambda dist: dist.dispersion,
     "beta": lambda dist: dist.std() ** 2 / dist.mean() / (1 - dist.mean()),
@@ -57,6 +56,17 @@ def test_every_spread_grows_with_distance(family, sign):
     widths = WIDTHS[family](clean_model(family).predict_dist(along(0, 3, sign)))
     assert (np.diff(widths) > 0).all()
     assert widths[-1] > 1.5 * widths[0]
+
+
+def test_a_tweedies_spread_grows_with_distance():
+    """Doubt about a mean stops at a factor of e, which shows only where claims are frequent."""
+    rng = np.random.default_rng(0)
+    cost = rng.gamma(2 * rng.poisson(4 * np.exp(0.5 * X[:, 0])))
+    model = DistributionRegressor("tweedie", n_members=2, max_iter=20, random_state=0).fit(X, cost)
+    for sign in (1, -1):
+        widths = model.predict_dist(along(0, sign=sign)).dispersion
+        assert (np.diff(widths) > 0).all()
+        assert widths[-1] > 1.5 * widths[0]
 
 
 def test_a_trend_that_goes_on_stays_within_the_interval():
