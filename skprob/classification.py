@@ -140,7 +140,7 @@ class OrdinalClassifier(NetworkClassifier):
         classes: Any = None,
         *,
         class_weight: Any = None,
-        hidden_layer_sizes: int | Sequence[int] = (64, 64),
+        hidden_layer_sizes: int | Sequence[int] | Auto = "auto",
         activation: str = "hardswish",
         n_bins: int | Auto = "auto",
         categorical_features: Any = "from_dtype",

@@ -59,7 +59,7 @@ class NetworkEstimator(BaseEstimator):
     def __init__(
         self,
         *,
-        hidden_layer_sizes: int | Sequence[int] = (64, 64),
+        hidden_layer_sizes: int | Sequence[int] | Auto = "auto",
         activation: str = "hardswish",
         n_bins: int | Auto = "auto",
         categorical_features: Any = "from_dtype",

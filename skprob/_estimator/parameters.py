@@ -40,8 +40,10 @@ _COLUMN = (
 _COUNT: _Rule = "'auto' or an integer from 1 up", lambda v: _is_one_of(v, "auto") or _is_int(v, 1)
 _RULES: dict[str, _Rule] = {
     "hidden_layer_sizes": (
-        "a positive integer or a tuple of them, such as (128,), or () for no hidden layer",
-        lambda v: all(_is_int(size, 1) for size in (v if _is_list(v) else [v])),
+        "'auto', a positive integer or a tuple of them, such as (128,), or () for no hidden layer",
+        lambda v: (
+            _is_one_of(v, "auto") or all(_is_int(size, 1) for size in (v if _is_list(v) else [v]))
+        ),
     ),
     "activation": ("'hardswish', 'relu' or 'smooth_relu'", lambda v: _is_one_of(v, *ACTIVATIONS)),
     "n_bins": (

@@ -15,7 +15,7 @@ from skprob._network.records import ACTIVATIONS, HARDSWISH, SMOOTH_RELU, Network
 from skprob._network.schedule import Schedule
 from skprob._typing import Array
 
-_ALPHA = 0.2
+_HIDDEN, _ALPHA = (128,), 0.2  # for "auto", unless held-out rows prefer a variant
 _LBFGS_ITERATIONS = 2_000
 _STREAM_BATCH_SIZE = 32
 _MOST_CELLS_A_BATCH = 500_000_000
@@ -25,6 +25,7 @@ _MOST_STEPS = 1_000_000_000
 @dataclass(frozen=True)
 class Settings:
     hidden: tuple[int, ...]
+    may_deepen: bool  # whether the layers were left to "auto"
     activation: int
     n_bins: int | None
     solver: str
@@ -41,6 +42,8 @@ class Settings:
     @classmethod
     def of(cls, estimator: Any, seed: int, earlier: Members | None, schema: Schema) -> "Settings":
         sizes, lbfgs = estimator.hidden_layer_sizes, estimator.solver == "lbfgs"
+        if may_deepen := isinstance(sizes, str):
+            sizes = earlier.net.widths[:-1] if earlier else _HIDDEN
         n_bins, batch_size, max_iter = (
             None if isinstance(value, str) else int(value)
             for value in (estimator.n_bins, estimator.batch_size, estimator.max_iter)
@@ -52,6 +55,7 @@ class Settings:
         settings = cls(
             hidden=tuple(map(int, sizes if np.iterable(sizes) else [sizes])),
             activation=activation,
+            may_deepen=may_deepen,
             n_bins=n_bins,
             solver=estimator.solver,
             n_members=1 if lbfgs else int(estimator.n_members),

@@ -1,7 +1,8 @@
 """The variants of the recipe that held-out rows choose among, where the user left the choice open.
 
-None wins everywhere. Ramps overfit a smooth target, which also wants less decay; thresholds that
-interact need steps; and many useless columns drown the rest, but screening drops weak ones too.
+None wins everywhere. Ramps overfit a smooth target, which also wants less decay. Thresholds that
+interact need steps, which overfit a short table, as a second layer may. Many useless columns drown
+the rest, but screening drops weak ones too.
 """
 
 from dataclasses import dataclass, field, replace
@@ -18,6 +19,8 @@ from skprob._model.settings import Settings
 from skprob._network.trainer import Sample
 from skprob._network.training import Member
 
+_DEEP = 64, 64
+_SHORT = 1_000  # rows
 _LIGHT = 0.2  # of the usual decay
 _LEAST_DROPPED = 10  # columns, and a third of them all, for screening to be worth a trial
 _MOST_COPIED = 10_000_000  # cells, of the inputs that each member has to itself
@@ -25,6 +28,7 @@ _MOST_COPIED = 10_000_000  # cells, of the inputs that each member has to itself
 
 class Variant(NamedTuple):
     ramps: bool = True
+    deep: bool = False
     light: bool = False
     steps: bool = False
     screened: bool = False
@@ -60,9 +64,10 @@ class Variants:
 
     def entrant(self, variant: Variant, number: int) -> Entrant:
         member, encoder = self.members[number], self._encoder(variant, number)
-        net = self.settings.network(encoder, self.heads.varies())
+        settings = replace(self.settings, hidden=_DEEP) if variant.deep else self.settings
+        net = settings.network(encoder, self.heads.varies())
         net = constrained(net, encoder, self.train.schema, self.heads)
-        alpha = self.settings.alpha * (_LIGHT if variant.light else 1)
+        alpha = settings.alpha * (_LIGHT if variant.light else 1)
         assert member.held_out
         train = self._recoded(member.train, self.train, variant, encoder)
         held_out = member.held_out._replace(inputs=train.inputs)
@@ -73,16 +78,16 @@ class Variants:
         return Entrant(member, encoder)
 
     def _shapes(self, screened: bool) -> list[Variant]:
-        settings, plain = self.settings, Variant(screened=screened)
-        encoder, may_bin = self._encoder(plain, 0), settings.n_bins is None
-        smooth = plain._replace(
-            ramps=not (may_bin and encoder.numeric.ramped),
-            light=settings.may_lighten and bool(settings.hidden),
-        )
-        stepped = plain._replace(steps=may_bin and bool(settings.hidden))
-        if self._encoder(stepped, 0).n_dense == encoder.n_dense:
-            stepped = plain
-        return list(dict.fromkeys([plain, smooth, stepped]))
+        settings, may_bin = self.settings, self.settings.n_bins is None
+        plain = Variant(deep=settings.may_deepen, screened=screened)
+        encoder, stepped = self._encoder(plain, 0), plain._replace(steps=True)
+        smooth = plain._replace(ramps=not (may_bin and encoder.numeric.ramped))
+        shapes = [plain, smooth._replace(light=settings.may_lighten and bool(settings.hidden))]
+        if len(self.train) < _SHORT:
+            shapes += [each._replace(deep=False) for each in (plain, smooth) if each.deep]
+        elif may_bin and settings.hidden and self._encoder(stepped, 0).n_dense > encoder.n_dense:
+            shapes.append(stepped)
+        return list(dict.fromkeys(shapes))
 
     def _encoder(self, variant: Variant, number: int) -> Encoder:
         encoder = self.encoder

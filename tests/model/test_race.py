@@ -36,15 +36,28 @@ def cluttered(n_rows, seed=0):
     return X, rng.normal(mean, 0.3), mean
 
 
+@pytest.mark.slow
 def test_ramps_are_kept_for_a_staircase_and_dropped_for_a_smooth_target():
     X, y, *_ = simulate(2_000, noise=0.3)
     for target, ramps_win in ((y, False), (y + np.floor(3 * X[:, 3]) % 2, True)):
         auto, ramps, none = (
-            GaussianNLLRegressor(n_bins=n_bins, alpha=0.2, **PAIR).fit(X, target).validation_nll_
+            GaussianNLLRegressor(hidden_layer_sizes=128, n_bins=n_bins, alpha=0.2, **PAIR)
+            .fit(X, target)
+            .validation_nll_
             for n_bins in ("auto", 31, 1)
         )
         assert (ramps < none) == ramps_win
         assert auto <= min(ramps, none) + 1e-6
+
+
+def test_a_second_layer_follows_a_target_that_folds_back_on_itself():
+    X = np.random.default_rng(0).normal(size=(2_000, 4))
+    y = np.sin(2 * np.abs(X[:, 0] + X[:, 1]) + 2 * np.abs(X[:, 2] - X[:, 3]))
+    auto, one = (
+        GaussianNLLRegressor(hidden_layer_sizes=sizes, n_bins=0, **PAIR).fit(X, y).scale_
+        for sizes in ("auto", 128)
+    )
+    assert auto < 0.7 * one
 
 
 def test_steps_find_thresholds_that_interact():
@@ -57,6 +70,7 @@ def test_steps_find_thresholds_that_interact():
     assert auto < 0.6 * binned
 
 
+@pytest.mark.slow
 def test_useless_columns_cost_little():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(4_000, 150))
@@ -109,13 +123,14 @@ def test_united_members_give_what_they_gave_on_their_own_inputs(variant):
     ("params", "is_obeyed"),
     [
         ({"n_bins": 8}, lambda variant: variant.ramps and not variant.steps),
+        ({"hidden_layer_sizes": 128}, lambda variant: not variant.deep),
         ({"alpha": 0.2}, lambda variant: not variant.light),
         ({"hidden_layer_sizes": ()}, lambda variant: variant._replace(ramps=True) == Variant()),
         ({"hidden_layer_sizes": (), "n_bins": 0}, lambda variant: variant == Variant()),
     ],
 )
 def test_what_is_set_is_obeyed(params, is_obeyed):
-    X, y, _ = cluttered(600)
+    X, y, _ = cluttered(1_000)
     assert not all(map(is_obeyed, variants_of(GaussianNLLRegressor(**PAIR), X, y).offered()))
     assert all(map(is_obeyed, variants_of(GaussianNLLRegressor(**params, **PAIR), X, y).offered()))
 
