@@ -16,6 +16,7 @@ nav:
       - Checking a model: checking.md
       - Explaining a model: explaining.md
       - Forecasting and unfamiliar rows: forecasting.md
+      - Monotonic and smooth predictions: monotonic.md
       - How tables are read: tables.md
       - Working with scikit-learn: scikit-learn.md
       - Big data: big-data.md

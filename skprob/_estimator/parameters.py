@@ -1,7 +1,7 @@
 """What each constructor parameter may be."""
 
 import math
-from collections.abc import Callable, Iterable, Sized
+from collections.abc import Callable, Iterable, Mapping
 from numbers import Integral, Real
 from typing import Any
 
@@ -56,7 +56,7 @@ _RULES: dict[str, _Rule] = {
     ),
     "monotonic_cst": (
         "None, a dict from column name to -1, 0 or 1, or a list with one of those for each column",
-        lambda v: v is None or (_is_list(v) and isinstance(v, Sized) and not isinstance(v, set)),
+        lambda v: v is None or isinstance(v, Mapping | list | tuple) or np.ndim(v) == 1,
     ),
     "solver": ("'adam' or 'lbfgs'", lambda v: _is_one_of(v, "adam", "lbfgs")),
     "n_members": (

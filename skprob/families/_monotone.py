@@ -52,7 +52,7 @@ def raw_directions(family: Any) -> Array:
         )
     if loose := _loose(family):
         raise ValueError(
-            f"The {family.name} family cannot keep monotonic_cst while its {' and '.join(loose)} "
+            f"The {family.name} family cannot keep monotonic_cst while its {', '.join(loose)} "
             f"may depend on X, which could move the mean the other way. Pass "
             f"family={held_still(family)!r}, or choose a family such as 'normal' or 'gamma'."
         )

@@ -21,6 +21,7 @@ from skprob import (
     OrdinalClassifier,
     censored,
 )
+from skprob._model.variants import Variant, Variants
 from skprob.families import LogNormalFamily, NormalFamily, OrdinalFamily, WeibullFamily
 from skprob.families._monotone import can_be_monotone, held_still, raw_directions
 from tests.families import cases
@@ -87,6 +88,7 @@ def test_a_free_model_fails_the_check():
         {"activation": "relu", "n_bins": 8},
         {"hidden_layer_sizes": ()},
         {"hidden_layer_sizes": (9, 5), "n_bins": 8},
+        {"hidden_layer_sizes": (9, 5)},
         {"n_bins": 0},
         {"early_stopping": False},
         {"cv": TimeSeriesSplit(2)},
@@ -100,6 +102,13 @@ def test_it_holds_for_any_network(params):
     X, y = table()
     model = HeteroscedasticRegressor(monotonic_cst=WAYS, **QUICK | params).fit(X, y)
     assert holds(model.predict, X)
+
+
+def test_it_holds_for_members_with_inputs_of_their_own(monkeypatch):
+    monkeypatch.setattr(Variants, "offered", lambda _: [Variant(steps=True, screened=True)])
+    X, y = table()
+    X["noise"] = np.random.default_rng(2).normal(size=len(X))
+    assert holds(HeteroscedasticRegressor(monotonic_cst=WAYS, **QUICK).fit(X, y).predict, X)
 
 
 @pytest.mark.parametrize("kind", [BernoulliClassifier, CategoricalClassifier])
@@ -169,6 +178,7 @@ def test_it_holds_with_exposure_and_extra_zeros():
     assert holds(model.set_params(**QUICK).fit(X, counts).predict, X)
 
 
+@pytest.mark.slow
 def test_it_holds_for_a_censored_y():
     X, y = table()
     y = censored(np.exp(np.minimum(y, 2) / 3), event=y < 2)
@@ -247,6 +257,7 @@ def test_it_follows_bends_both_ways_and_leaves_the_spread_and_gaps_free():
     assert_allclose(dist.mean()[3], -2, atol=0.15)
 
 
+@pytest.mark.slow
 def test_every_spelling_means_the_same():
     X, y = table()
 
@@ -306,3 +317,21 @@ class Mirrored(NormalFamily):
 def test_a_family_whose_mean_could_move_otherwise_is_refused(family, message):
     with pytest.raises(ValueError, match=message):
         DistributionRegressor(family, monotonic_cst=[1]).fit(np.c_[:40], [1, 2, 3, 4] * 10)
+
+
+def test_a_smooth_relu_gives_centiles_without_kinks():
+    """On a grid ten times as fine, a slope changes a tenth as much in a step, unless it jumps."""
+    rng = np.random.default_rng(0)
+    age = rng.uniform(0, 18, (300, 1))
+    y = rng.lognormal(1 + 2 * np.exp(-age[:, 0] / 3), 0.2)
+
+    def sharpening(**params):
+        model = DistributionRegressor("lognormal", **QUICK | params).fit(age, y)
+        grids = (np.linspace(1, 17, size)[:, None] for size in (500, 5000))
+        curves = (model.predict_quantiles(grid, [0.03, 0.5, 0.97]) for grid in grids)
+        coarse, fine = (len(each) * np.abs(np.diff(each, 2, axis=0)).max() for each in curves)
+        return fine / coarse
+
+    assert sharpening(n_bins=0, activation="smooth_relu") < 0.11
+    assert sharpening(n_bins=0) > 0.3
+    assert sharpening(n_bins=8, activation="smooth_relu") > 0.3
