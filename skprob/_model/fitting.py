@@ -78,8 +78,7 @@ class Fitter:
             data = self.train, self.validation
             team = race(Variants(self.settings, self.encoder, *data, heads, members), workers)
         else:
-            entrants = [Entrant(member, self.encoder) for member in members]
-            team = Team(entrants, Members.train(members, workers))
+            team = Team.trained([Entrant(member, self.encoder) for member in members], workers)
         if self.retrains:
             team = self._retrained(heads, team, workers)
         model = self._model(heads, team)

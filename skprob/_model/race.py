@@ -1,4 +1,4 @@
-"""Choose a variant by training one member of each, and more only of those that may yet win."""
+"""Choose a variant by training the first member of each, and the others only of the winner."""
 
 from typing import NamedTuple
 
@@ -7,29 +7,20 @@ import numpy as np
 from skprob._data.table import Table
 from skprob._encoding.encoder import Encoder
 from skprob._encoding.merging import merged, rewritten
-from skprob._model.variants import Entrant, Variant, Variants
+from skprob._model.variants import Entrant, Variants
 from skprob._network.layout import lay_out
 from skprob._network.members import Members
 from skprob._network.training import Run
 from skprob._network.workers import Workers
-
-_PLACES = 2, 1  # for the variants that go on after each round
-_ERRORS = 1.0  # standard errors behind the leader, beyond which a variant drops out
 
 
 class Team(NamedTuple):
     entrants: list[Entrant]
     runs: list[Run]
 
-    @property
-    def criterion(self) -> float:
-        return sum(run.criterion for run in self.runs)
-
-    def is_close_to(self, leader: "Team") -> bool:
-        """On the rows that both held out."""
-        pairs = zip(self.runs, leader.runs, strict=True)
-        gaps = np.concatenate([own.by_row - other.by_row for own, other in pairs])
-        return bool(self.criterion - leader.criterion <= _ERRORS * gaps.std() * len(gaps) ** 0.5)
+    @classmethod
+    def trained(cls, entrants: list[Entrant], workers: Workers) -> "Team":
+        return cls(entrants, Members.train([entrant.member for entrant in entrants], workers))
 
     def united(self, whole: Encoder, table: Table) -> tuple[Encoder, Members]:
         """One encoder, made from the `whole` one, and the members as they are for it."""
@@ -49,19 +40,13 @@ class Team(NamedTuple):
 
 def race(variants: Variants, workers: Workers) -> Team:
     """The whole team of the best variant."""
-    teams = {variant: Team([], []) for variant in variants.offered()}
-    n_members, done = len(variants.members), 0
-    while done < n_members:
-        numbers = range(done, n_members if len(teams) == 1 else done + 1)
-        entries: list[tuple[Variant, int]] = [(v, number) for v in teams for number in numbers]
-        entrants = [variants.entrant(*entry) for entry in entries]
-        members = [entrant.member for entrant in entrants]
-        runs = Members.train(members, workers.part(len(numbers) / n_members))
-        for (variant, _), entrant, run in zip(entries, entrants, runs, strict=True):
-            teams[variant].entrants.append(entrant)
-            teams[variant].runs.append(run)
-        first, *others = sorted(teams, key=lambda variant: teams[variant].criterion)
-        close = [variant for variant in others if teams[variant].is_close_to(teams[first])]
-        going_on = [first, *close][: _PLACES[done] if close else 1]
-        teams, done = {variant: teams[variant] for variant in going_on}, numbers.stop
-    return next(iter(teams.values()))
+    offered, n_members = variants.offered(), len(variants.members)
+    total, best, team = len(offered) + n_members - 1, offered[0], Team([], [])
+    if len(offered) > 1:
+        scouts = [variants.entrant(variant, 0) for variant in offered]
+        runs = Team.trained(scouts, workers.part(len(offered) / total)).runs
+        winner = np.argmin(np.nan_to_num([run.criterion for run in runs], nan=np.inf))
+        best, team = offered[winner], Team([scouts[winner]], [runs[winner]])
+    others = [variants.entrant(best, m) for m in range(len(team.runs), n_members)]
+    rest = Team.trained(others, workers.part(len(others) / total))
+    return Team(team.entrants + rest.entrants, team.runs + rest.runs)

@@ -28,7 +28,7 @@ class Schedule:
 
     def checks(self) -> list[int]:
         """The steps after which the loss is checked: closely at first, where it moves fastest."""
-        shares = np.append(np.geomspace(0.005, 0.1, 12, endpoint=False), np.linspace(0.1, 1, 26))
+        shares = np.append(np.geomspace(0.005, 0.25, 14, endpoint=False), np.linspace(0.25, 1, 11))
         return np.unique(np.ceil(shares * self.n_steps).astype(int)).tolist()
 
     def is_stale(self, step: int, best_step: int) -> bool:

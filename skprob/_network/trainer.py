@@ -47,7 +47,6 @@ class Score(NamedTuple):
     losses: Array  # each head's mean
     criterion: float  # their sum, in which no wild row can decide
     amounts: Array
-    by_row: Array  # each one's part of the criterion
 
 
 class Yardstick(NamedTuple):
@@ -159,7 +158,7 @@ class Trainer:
 
         shares = objective.loss.sample_weight[rows]
         shares /= shares.sum()
-        criteria = damped(nll, caps)
-        best = (criteria @ shares).argmin(axis=1)
-        by_row = criteria[heads, best].sum(axis=0) * shares
-        return Score(nll[heads, best] @ shares, float(by_row.sum()), amounts[best], by_row)
+        criteria = damped(nll, caps) @ shares
+        best = criteria.argmin(axis=1)
+        criterion = float(criteria[heads, best].sum())
+        return Score(nll[heads, best] @ shares, criterion, amounts[best])

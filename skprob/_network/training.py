@@ -32,7 +32,6 @@ class Run:
     rows: Array = field(default_factory=lambda: np.zeros(0, np.int32))  # held out, else trained on
     losses: Array = field(default_factory=lambda: np.zeros(0))  # on those rows
     criterion: float = 0.0
-    by_row: Array = field(default_factory=lambda: np.zeros(0))  # each one's part of that
     diverged: bool = False
     cut_off: bool = False
 
@@ -68,7 +67,6 @@ class Member:
             held_out = train.thinned(most)
             best = trainer.score(run.weights, held_out)
         run.rows, run.losses, run.criterion = held_out.rows, best.losses, best.criterion
-        run.by_row = best.by_row
         # Pooling widens the prediction too, so one of many members needs only part of its amount.
         # The pool is also more accurate than the member whose errors set that amount.
         credit = _POOLING_CREDIT * (1 - 1 / self.n_members) * bool(self.held_out and run.best_step)
