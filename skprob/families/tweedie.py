@@ -19,7 +19,9 @@ from skprob.families.support import AMOUNT, AMOUNT_SIZE
 _LOG_MU = (-30.0, 30.0)  # in units of y's mean
 _LOG_RARITY = (-12.0, 30.0)  # of claims: −log of their rate, where mu is 1
 _LOG_SHAPE = (-2.5, 2.5)  # of a claim, which keeps the power between 1.03 and 1.97
-_NEGLIGIBLE = 1e-15
+_NEGLIGIBLE = 1e-12  # of the largest term. The next after such a one is far smaller still.
+# log n and S(n), for the small n of which most series are made.
+_FEW_CLAIMS = np.array([(math.log(n), stirling_error(n, math.log(n))[0]) for n in range(1, 65)])
 
 
 @jitable
@@ -42,10 +44,15 @@ def _log_series(
     for step in (stride, -stride):
         n, term = centre + min(step, 0.0), 1.0
         while n >= 1 and term > _NEGLIGIBLE:
-            log_n = math.log(n)
-            misfit = n * log_ratio(n, m, n - m) + (m - n)
+            if n <= len(_FEW_CLAIMS):
+                log_n, of_count = _FEW_CLAIMS[int(n) - 1, 0], _FEW_CLAIMS[int(n) - 1, 1]
+                misfit = n * (log_n - log_m) + (m - n)
+            else:
+                log_n = math.log(n)
+                of_count = stirling_error(n, log_n)[0]
+                misfit = n * log_ratio(n, m, n - m) + (m - n)
             error, d_error = stirling_error(n * shape, log_n + log_shape)
-            log_term = -(1 + shape) * misfit - error - stirling_error(n, log_n)[0]
+            log_term = -(1 + shape) * misfit - error - of_count
             top = log_term if n == centre else top
             term = math.exp(log_term - top)
             total += term

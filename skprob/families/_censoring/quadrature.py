@@ -14,7 +14,7 @@ from skprob._jit import WRAPPER_SIGNATURE, compiled, in_place
 from skprob._typing import Array
 from skprob.families._censoring.chart import REACH, Chart, look_up
 from skprob.families._censoring.masses import add, enter, remove, reset
-from skprob.families._censoring.rules import GAUSS, N_NODES, node_of, panel_sum
+from skprob.families._censoring.rules import GAUSS, N_NODES, node_of, panel_sum, rule_within
 
 _LARGEST_COUNT = 2.0**42  # within the chart's reach
 _PROBE = 1e-4  # the step of a finite difference in t
@@ -153,8 +153,7 @@ def _march(f: _Integrand, at: float, stop: float, way: float, width: float, mass
             break
         width, n, rule = min(width, left), N_NODES, GAUSS
         if f.step:
-            rule = int(math.log2(max(width / N_NODES, 1.0)))
-            width, n = N_NODES * 2.0**rule, int(min(N_NODES, left))
+            (rule, width), n = rule_within(width), int(min(N_NODES, left))
         for node in range(n):
             f.positions[node] = at + way * width * node_of(rule, node)
         _evaluate(f, n)

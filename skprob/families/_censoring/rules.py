@@ -8,6 +8,7 @@ from skprob._jit import in_place
 from skprob._typing import Array
 
 N_NODES = 8
+_SHORT = 128  # Any run up to this long has a rule, and so can be one panel.
 
 
 def _rule(length: float) -> Array:
@@ -29,9 +30,20 @@ def _rule(length: float) -> Array:
     return np.array([nodes / length, coefficients[0], *coefficients[-2:] * (length > N_NODES)])
 
 
-# For runs of 8, 16, 32, ... counts. The first sums term by term, and the last is Gauss–Legendre's.
-_RULES = np.array([_rule(N_NODES * 2.0**doublings) for doublings in range(48)])
+# For runs of 8, 9, ..., 128 counts, and then of 256, 512 and so on. The first rule sums term by
+# term, and the last is Gauss–Legendre's.
+_LENGTHS = np.append(np.arange(N_NODES, _SHORT), _SHORT * 2.0 ** np.arange(44))
+_RULES = np.array([_rule(length) for length in _LENGTHS.tolist()])
 GAUSS = len(_RULES) - 1
+
+
+@in_place
+def rule_within(width: float) -> tuple[int, float]:
+    """The rule for the longest run of at most so many counts, or else the shortest; its length."""
+    rule = int(min(max(width, N_NODES), _SHORT)) - N_NODES
+    if width > _SHORT:
+        rule += int(math.log2(width / _SHORT))
+    return rule, _LENGTHS[rule]
 
 
 @in_place
@@ -63,4 +75,4 @@ def panel_sum(rule: int, log_prob: Array, grad: Array, mean: Array) -> tuple[flo
         mean[k] /= total
     # Gauss's nodes are exact to twice the degree of these coefficients, until they are rounded.
     rough = (abs(high) + abs(highest)) / total
-    return peak + math.log(total), 0.01 * rough * (rough + 1 / (1 << rule))
+    return peak + math.log(total), 0.01 * rough * (rough + N_NODES / _LENGTHS[rule])
