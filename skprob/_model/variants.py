@@ -83,7 +83,8 @@ class Variants:
         encoder, stepped = self._encoder(plain, 0), plain._replace(steps=True)
         smooth = plain._replace(ramps=not (may_bin and encoder.numeric.ramped))
         shapes = [plain, smooth._replace(light=settings.may_lighten and bool(settings.hidden))]
-        if len(self.train) < _SHORT:
+        # Under constraints one layer follows too few shapes, however short the table.
+        if len(self.train) < _SHORT and not self.train.schema.directions:
             shapes += [each._replace(deep=False) for each in (plain, smooth) if each.deep]
         elif may_bin and settings.hidden and self._encoder(stepped, 0).n_dense > encoder.n_dense:
             shapes.append(stepped)
