@@ -9,7 +9,7 @@ from skprob.distributions import PlackettLuce, UnivariateDistribution
 from skprob.distributions._labels import LabelDistribution
 
 _STEP, _SLIGHT = 0.1, 1e-3
-_ENTROPY_OF_UNIT_SPREAD = 0.5 * np.log(2 * np.pi * np.e)
+_ENTROPY_OF_UNIT_SPREAD = 0.5 * (np.log(2 * np.pi) + 1)
 
 
 def measured_widening(family: Any) -> Array:

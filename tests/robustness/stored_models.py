@@ -86,7 +86,6 @@ def calibrated(name):
     return CalibratedRegressorCV(tiny(name), cv=2).fit(X, target(name)), X
 
 
-# Each gives a fitted model, and rows for it to predict.
 def with_later_dates():
     """Rows on both sides of the last training date, and one beyond a column's range."""
     X = table()[0][["sold", "size"]].sort_values("sold")
@@ -100,6 +99,19 @@ def with_a_long_tail():
     return tiny().fit(X, np.exp(y)), X
 
 
+def with_a_constraint():
+    X, y = table()
+    model = tiny("bernoulli", monotonic_cst={"size": 1}).fit(X, y > np.median(y))
+    return model, X[:12].assign(size=np.linspace(-9, 9, 12))
+
+
+def with_steps_and_screening():
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(1_000, 14))).add_prefix("x")
+    model = DistributionRegressor(n_members=2, max_iter=10, random_state=0)
+    return model.fit(X, (X.x0 > 0.3) * (X.x1 < 0.5) + 0.01 * X.x2), X
+
+
+# Each gives a fitted model, and rows for it to predict.
 MODELS = {
     **{name: partial(of_family, name) for name in NAMES},
     "multilabel": partial(of_labels, "bernoulli", ["lift", "big"]),
@@ -115,6 +127,8 @@ MODELS = {
     "void": with_a_void,
     "later_dates": with_later_dates,
     "long_tail": with_a_long_tail,
+    "constrained": with_a_constraint,
+    "raced": with_steps_and_screening,
     "deep": partial(of_family, "normal", hidden_layer_sizes=(4, 3), activation="relu"),
     "glm": partial(of_family, "gamma", hidden_layer_sizes=(), n_bins=0, solver="lbfgs"),
     "streamed": partial(of_family, "normal", "partial_fit"),
