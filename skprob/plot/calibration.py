@@ -1,6 +1,7 @@
 """Whether predicted probabilities match observed frequencies."""
 
 from collections.abc import Hashable
+from dataclasses import dataclass
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -24,6 +25,7 @@ _COVERAGES = np.linspace(0, 1, 51)
 _CHANCE = "95% range if calibrated"
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class DistributionCalibrationDisplay:
     """A histogram and a curve that show whether predicted probabilities can be trusted.
 
@@ -74,22 +76,12 @@ class DistributionCalibrationDisplay:
     array([0.4, 0.1, 0.1, 0.4])
     """
 
-    def __init__(
-        self,
-        *,
-        histogram: Array,
-        curve: pd.DataFrame,
-        edges: Array | None = None,
-        target: str = "y",
-        event: str | None = None,
-        name: str | None = None,
-    ) -> None:
-        self.histogram = histogram
-        self.curve = curve
-        self.edges = edges
-        self.target = target
-        self.event = event
-        self.name = name
+    histogram: Array
+    curve: pd.DataFrame
+    edges: Array | None = None
+    target: str = "y"
+    event: str | None = None
+    name: str | None = None
 
     @classmethod
     def from_estimator(

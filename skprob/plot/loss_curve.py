@@ -1,5 +1,6 @@
 """How the loss fell in training."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -13,6 +14,7 @@ from skprob.plot import _style, _wild
 from skprob.plot._feature import whole_numbers
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class LossCurveDisplay:
     """The members' mean negative log-likelihood (NLL) on training and held-out rows, by epoch.
 
@@ -41,22 +43,12 @@ class LossCurveDisplay:
     ax_, figure_ : Axes, Figure
     """
 
-    def __init__(
-        self,
-        *,
-        epochs: ArrayLike,
-        train: ArrayLike,
-        validation: ArrayLike | None = None,
-        target: str = "y",
-        unit: str = "Epoch",
-        name: str | None = None,
-    ) -> None:
-        self.epochs = epochs
-        self.train = train
-        self.validation = validation
-        self.target = target
-        self.unit = unit
-        self.name = name
+    epochs: ArrayLike
+    train: ArrayLike
+    validation: ArrayLike | None = None
+    target: str = "y"
+    unit: str = "Epoch"
+    name: str | None = None
 
     @classmethod
     def from_estimator(

@@ -1,6 +1,7 @@
 """Predicted intervals drawn over the data."""
 
 from collections.abc import Hashable
+from dataclasses import dataclass
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -22,6 +23,7 @@ _CROWD = 100
 _GOLDEN = (np.sqrt(5) - 1) / 2
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class PredictionBandDisplay:
     """The predicted median and central intervals of y along a feature, over the observed values.
 
@@ -70,22 +72,12 @@ class PredictionBandDisplay:
            [1.18, 2.  , 2.82]])
     """
 
-    def __init__(
-        self,
-        *,
-        quantiles: pd.DataFrame,
-        observed: pd.Series | None = None,
-        n_observed: int | None = None,
-        target: str = "y",
-        period: float | None = None,
-        boxes: bool = False,
-    ) -> None:
-        self.quantiles = quantiles
-        self.observed = observed
-        self.n_observed = n_observed
-        self.target = target
-        self.period = period
-        self.boxes = boxes
+    quantiles: pd.DataFrame
+    observed: pd.Series | None = None
+    n_observed: int | None = None
+    target: str = "y"
+    period: float | None = None
+    boxes: bool = False
 
     @classmethod
     def from_estimator(

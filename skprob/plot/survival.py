@@ -1,6 +1,7 @@
 """Predicted survival curves, beside what happened."""
 
 from collections.abc import Hashable
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -26,6 +27,7 @@ _NAMES = {
 }
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class SurvivalCurveDisplay:
     """The predicted survival curve of each risk group, beside its Kaplan–Meier estimate.
 
@@ -61,16 +63,9 @@ class SurvivalCurveDisplay:
     [1.0, 0.75, 0.75, 0.375, 0.375]
     """
 
-    def __init__(
-        self,
-        *,
-        predicted: dict[str, pd.Series],
-        observed: dict[str, pd.DataFrame],
-        target: str = "Time",
-    ) -> None:
-        self.predicted = predicted
-        self.observed = observed
-        self.target = target
+    predicted: dict[str, pd.Series]
+    observed: dict[str, pd.DataFrame]
+    target: str = "Time"
 
     @classmethod
     def from_estimator(
