@@ -9,10 +9,11 @@ from numpy.typing import ArrayLike
 from skprob._typing import Array
 from skprob.distributions._checks import quietly
 from skprob.distributions._special import log1mexp
+from skprob.distributions.base import HasDensity
 from skprob.distributions.univariate import UnivariateDistribution
 
 
-class DensityWithAtoms(UnivariateDistribution):
+class DensityWithAtoms(UnivariateDistribution, HasDensity):
     """Some values, the atoms, have a mass of their own, which `log_prob` and `entropy` use."""
 
     @abstractmethod
@@ -36,12 +37,3 @@ class DensityWithAtoms(UnivariateDistribution):
         """P(Y = y)."""
         y = self._values(y)
         return np.where(self._is_atom(y) | np.isnan(y), self.pdf(y), 0.0)
-
-    def logpdf(self, y: ArrayLike) -> Array:
-        """The same as `log_prob`."""
-        return self.log_prob(y)
-
-    @quietly
-    def pdf(self, y: ArrayLike) -> Array:
-        """The density at `y`, or the mass where `y` has one."""
-        return np.exp(self.log_prob(y))

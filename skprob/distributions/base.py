@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from skprob._format import stamped, unstamped
 from skprob._typing import Array
 from skprob.distributions import _index
-from skprob.distributions._checks import Seed, generator, parameter, plain
+from skprob.distributions._checks import Seed, generator, parameter, plain, quietly
 from skprob.distributions._numerics import blocks
 
 _SHOWN_ROWS = 5
@@ -293,6 +293,19 @@ class Distribution(ABC):
             f"{len(head)} of {len(self):,} rows shown"
             f"{table.to_html(max_cols=12, float_format='{:.4g}'.format, border=0)}</div>"
         )
+
+
+class HasDensity(Distribution):
+    """Gives `log_prob` and its exponential the names that SciPy has for a density."""
+
+    def logpdf(self, y: ArrayLike) -> Array:
+        """The log density at `y`: the same as `log_prob`."""
+        return self.log_prob(y)
+
+    @quietly
+    def pdf(self, y: ArrayLike) -> Array:
+        """The density at `y`, which is joint for a vector, or the mass where `y` has one."""
+        return np.exp(self.log_prob(y))
 
 
 _D = TypeVar("_D", bound=Distribution)

@@ -18,6 +18,7 @@ from skprob.distributions._numerics import (
     maximise,
     weighted,
 )
+from skprob.distributions.base import HasDensity
 from skprob.distributions.univariate import UnivariateDistribution
 
 # Integrals run over the normal score z = Φ⁻¹(cdf(y)), in which every distribution has the same
@@ -37,7 +38,7 @@ def _inside(dist: UnivariateDistribution) -> Array:
     return np.where(dist.point_mass(ends) > 0, ends, np.nextafter(ends, ends[::-1]))
 
 
-class ContinuousDistribution(UnivariateDistribution):
+class ContinuousDistribution(UnivariateDistribution, HasDensity):
     """A distribution over numbers that has a density.
 
     To add one, name its parameters in `domains` and a SciPy distribution as `generator`. The mode,
@@ -60,15 +61,6 @@ class ContinuousDistribution(UnivariateDistribution):
 
     def _log_prob(self, y: Array) -> Array:
         return self._scipy("logpdf", y)
-
-    def logpdf(self, y: ArrayLike) -> Array:
-        """The log density at `y`: the same as `log_prob`."""
-        return self.log_prob(y)
-
-    @quietly
-    def pdf(self, y: ArrayLike) -> Array:
-        """The density at `y`."""
-        return np.exp(self.log_prob(y))
 
     def point_mass(self, y: ArrayLike) -> Array:
         """P(Y = y), which is zero."""

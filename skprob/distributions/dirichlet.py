@@ -11,12 +11,13 @@ from skprob._typing import Array
 from skprob.distributions._checks import column_names, parameter, quietly
 from skprob.distributions._outputs import MultiOutputDistribution, numeric_table
 from skprob.distributions._special import digamma_error, gamma_entropy, log_gamma_kernel
+from skprob.distributions.base import HasDensity
 from skprob.distributions.beta import Beta
 
 SUM_TOLERANCE = 1e-5  # wide enough for shares that were rounded to float32
 
 
-class Dirichlet(MultiOutputDistribution):
+class Dirichlet(MultiOutputDistribution, HasDensity):
     """Shares that add up to 1: p(y) ∝ Π yⱼ^(concentrationⱼ − 1).
 
     `log_prob`, `pdf`, `entropy` and `sample` are joint. Every other method answers for each share
@@ -85,15 +86,6 @@ class Dirichlet(MultiOutputDistribution):
         outside = (given < 0).any(axis=-1) | (np.abs(given.sum(axis=-1) - 1) > SUM_TOLERANCE)
         cases = [np.isnan(given).any(axis=-1), outside, (y > 1e-300).all(axis=-1)]
         return np.select(cases, [np.nan, -np.inf, inside], np.fmax(on_a_face, -np.inf))
-
-    def logpdf(self, y: ArrayLike) -> Array:
-        """The same as `log_prob`."""
-        return self.log_prob(y)
-
-    @quietly
-    def pdf(self, y: ArrayLike) -> Array:
-        """The joint density in each row, for `y` of shape (n, k)."""
-        return np.exp(self.log_prob(y))
 
     @quietly
     def entropy(self) -> Array:

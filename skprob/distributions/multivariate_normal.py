@@ -10,10 +10,11 @@ from skprob._typing import Array
 from skprob.distributions._checks import column_names, parameter, quietly
 from skprob.distributions._outputs import MultiOutputDistribution, numeric_table
 from skprob.distributions._special import LOG_SQRT_2PI
+from skprob.distributions.base import HasDensity
 from skprob.distributions.normal import Normal
 
 
-class MultivariateNormal(MultiOutputDistribution):
+class MultivariateNormal(MultiOutputDistribution, HasDensity):
     """Correlated normal outputs: Y = loc + scale_tril·Z, for independent standard normal Z.
 
     `log_prob`, `pdf`, `entropy` and `sample` are joint. Every other method answers for each output
@@ -97,15 +98,6 @@ class MultivariateNormal(MultiOutputDistribution):
             z[..., j] = (z[..., j] - explained) / self.scale_tril[:, j, j]
         distance = np.nan_to_num((z * z).sum(axis=-1), nan=np.inf, posinf=np.inf)
         return np.where(np.isnan(y).any(axis=-1), np.nan, self._log_peak() - distance / 2)
-
-    def logpdf(self, y: ArrayLike) -> Array:
-        """The same as `log_prob`."""
-        return self.log_prob(y)
-
-    @quietly
-    def pdf(self, y: ArrayLike) -> Array:
-        """The joint density in each row, for `y` of shape (n, k)."""
-        return np.exp(self.log_prob(y))
 
     def entropy(self) -> Array:
         """The joint differential entropy of each row, in nats."""
