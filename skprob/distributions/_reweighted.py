@@ -1,7 +1,7 @@
 """What the distributions that reweight another's values share."""
 
 from collections.abc import Callable
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,10 +13,11 @@ from skprob.distributions.univariate import UnivariateDistribution
 BLOCK = 2048
 
 
-class ReweightedDistribution(UnivariateDistribution):
-    """The values of `base` with other probabilities. It counts, or has a density, as that does."""
+class OverBase(UnivariateDistribution):
+    """A distribution that counts, or has a density, as its `base` does."""
 
     base: UnivariateDistribution
+    _adjective: ClassVar[str]  # for messages
 
     @property
     def _counts(self) -> bool:
@@ -24,15 +25,17 @@ class ReweightedDistribution(UnivariateDistribution):
 
     def _likelihood(self, method: str) -> Callable[[ArrayLike], Array]:
         if self._counts != method.endswith("pmf"):
-            raise AttributeError(
-                f"A {type(self).__name__.lower()} {type(self.base).__name__} has no {method}."
-            )
+            raise AttributeError(f"A {self._adjective} {type(self.base).__name__} has no {method}.")
         return self.log_prob if "log" in method else quietly(lambda y: np.exp(self.log_prob(y)))
 
     pmf = property(lambda self: self._likelihood("pmf"), doc="``pmf(y)``, over a count base.")
     logpmf = property(lambda self: self._likelihood("logpmf"), doc="`log_prob`, over counts.")
     pdf = property(lambda self: self._likelihood("pdf"), doc="``pdf(y)``, over a continuous base.")
     logpdf = property(lambda self: self._likelihood("logpdf"), doc="`log_prob`, if continuous.")
+
+
+class ReweightedDistribution(OverBase):
+    """The values of `base` with other probabilities."""
 
     def _is_atom(self, y: Array) -> Array:
         return self._counts | (self.base.point_mass(y) > 0)

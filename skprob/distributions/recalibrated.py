@@ -61,6 +61,7 @@ class Recalibrated(ReweightedDistribution):
     (array([2., 2.]), array([ 3.92, 13.92]))
     """
 
+    _adjective = "recalibrated"
     # Each row uses the knots at its position in `_which`.
     _tables: tuple[Array, ...]
     _which: Array

@@ -47,6 +47,7 @@ class Truncated(ReweightedDistribution):
     array([1.271, 3.157])
     """
 
+    _adjective = "truncated"
     lower: Array
     upper: Array
 

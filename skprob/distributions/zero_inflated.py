@@ -10,13 +10,14 @@ from scipy.special import entr
 from skprob._typing import Array
 from skprob.distributions._checks import parameter, quietly
 from skprob.distributions._numerics import weighted
+from skprob.distributions._reweighted import OverBase
 from skprob.distributions._special import log1mexp
 from skprob.distributions.continuous import ContinuousDistribution
 from skprob.distributions.count import CountDistribution, count_quantile
 from skprob.distributions.univariate import UnivariateDistribution
 
 
-class ZeroInflated(UnivariateDistribution):
+class ZeroInflated(OverBase):
     """Zero with probability `zero_prob`, and otherwise a draw from `base`.
 
     Over counts, P(Y = 0) includes the base's own zeros, and there are `pmf` and `logpmf`. Over a
@@ -40,8 +41,8 @@ class ZeroInflated(UnivariateDistribution):
     (array([0.8, 0.1]), array([0.  , 3.01]))
     """
 
+    _adjective = "zero-inflated"
     zero_prob: Array
-    base: UnivariateDistribution
 
     def __init__(
         self,
@@ -63,45 +64,13 @@ class ZeroInflated(UnivariateDistribution):
         params = {"zero_prob": zero_prob, "base": base._labelled(None, base.name)}
         self._initialise(params, index, base.name if name is None else name)
 
-    def _counts(self) -> bool:
-        return isinstance(self.base, CountDistribution)
-
-    def _likelihood(self, method: str) -> Callable[[ArrayLike], Array]:
-        if not hasattr(self.base, method):
-            raise AttributeError(f"A zero-inflated {type(self.base).__name__} has no {method}.")
-        return (
-            self.log_prob
-            if method.startswith("log")
-            else quietly(lambda y: np.exp(self.log_prob(y)))
-        )
-
-    @property
-    def pmf(self) -> Callable[[ArrayLike], Array]:
-        """``pmf(y)`` is P(Y = y), over a count base."""
-        return self._likelihood("pmf")
-
-    @property
-    def logpmf(self) -> Callable[[ArrayLike], Array]:
-        """``logpmf(y)`` is `log_prob`, over a count base."""
-        return self._likelihood("logpmf")
-
-    @property
-    def pdf(self) -> Callable[[ArrayLike], Array]:
-        """``pdf(y)`` is the density, or at zero the mass, over a continuous base."""
-        return self._likelihood("pdf")
-
-    @property
-    def logpdf(self) -> Callable[[ArrayLike], Array]:
-        """``logpdf(y)`` is `log_prob`, over a continuous base."""
-        return self._likelihood("logpdf")
-
     def _support(self) -> tuple[float, Any]:
         return 0.0, self.base._support()[1]
 
     def _log_prob(self, y: Array) -> Array:
         from_base = np.log1p(-self.zero_prob) + self.base.log_prob(y)
         from_base = np.where(self.zero_prob == 1, -np.inf, from_base)
-        at_zero = np.logaddexp(np.log(self.zero_prob), from_base if self._counts() else -np.inf)
+        at_zero = np.logaddexp(np.log(self.zero_prob), from_base if self._counts else -np.inf)
         return np.where(y == 0, at_zero, from_base)
 
     def point_mass(self, y: ArrayLike) -> Array:
@@ -127,7 +96,7 @@ class ZeroInflated(UnivariateDistribution):
         level = np.where(zero, 0.5, (q - self.zero_prob) / (1 - self.zero_prob))
         y = np.where(zero, 0.0, self.base._ppf(np.minimum(level, 1 - 2**-53)))
         # Rounding in the level may cross a step of the cdf.
-        return count_quantile(self, q, y, upper=False) if self._counts() else y
+        return count_quantile(self, q, y, upper=False) if self._counts else y
 
     def _isf(self, q: Array) -> Array:
         level = q / (1 - self.zero_prob)
@@ -151,7 +120,7 @@ class ZeroInflated(UnivariateDistribution):
     def mode(self) -> Array:
         """The likeliest count. Over a continuous base: 0 if `zero_prob` ≥ ½, else its mode."""
         peak = self.base.mode()
-        zero = self.log_prob(0) >= self.log_prob(peak) if self._counts() else self.zero_prob >= 0.5
+        zero = self.log_prob(0) >= self.log_prob(peak) if self._counts else self.zero_prob >= 0.5
         return np.where(zero, 0.0, peak)
 
     def entropy(self) -> Array:
