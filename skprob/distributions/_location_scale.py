@@ -11,6 +11,7 @@ from skprob.distributions.continuous import ContinuousDistribution
 class SymmetricDistribution(ContinuousDistribution):
     """Y = loc + scale·Z, for a Z that is symmetric about its peak at zero."""
 
+    _range = -np.inf, np.inf
     loc: Array
     scale: Array
 
@@ -22,9 +23,6 @@ class SymmetricDistribution(ContinuousDistribution):
 
     def _standardise(self, y: Array) -> Array:
         return (y - self.loc) / self.scale
-
-    def _support(self) -> tuple[float, float]:
-        return -np.inf, np.inf
 
     def _logcdf(self, y: Array) -> Array:
         return self._standard_logcdf(self._standardise(y))

@@ -13,6 +13,8 @@ from skprob.distributions.count import CountDistribution
 class MixedPoisson(CountDistribution):
     """A Poisson count whose rate has a gamma distribution, or no spread at all."""
 
+    _range = 0.0, np.inf
+
     @abstractmethod
     def _overdispersion(self) -> Array | float:
         """The variance of the rate, over its squared mean."""
@@ -23,9 +25,6 @@ class MixedPoisson(CountDistribution):
 
     @abstractmethod
     def _draw_rates(self, shape: tuple[int, ...], rng: np.random.Generator) -> Array: ...
-
-    def _support(self) -> tuple[float, float]:
-        return 0.0, np.inf
 
     def var(self) -> Array:
         return self.mean() * (1 + self._overdispersion() * self.mean())

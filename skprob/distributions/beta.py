@@ -41,6 +41,7 @@ class Beta(ContinuousDistribution):
     """
 
     domains: ClassVar = {"a": "positive", "b": "positive"}
+    _range = 0.0, 1.0
     a: Array
     b: Array
 
@@ -48,9 +49,6 @@ class Beta(ContinuousDistribution):
         self, a: ArrayLike, b: ArrayLike, *, index: Any = None, name: Hashable = None
     ) -> None:
         super().__init__(a=a, b=b, index=index, name=name)
-
-    def _support(self) -> tuple[float, float]:
-        return 0.0, 1.0
 
     def _log_prob(self, y: Array) -> Array:
         a, b = self.a, self.b

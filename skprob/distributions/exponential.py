@@ -29,13 +29,11 @@ class Exponential(ContinuousDistribution):
     """
 
     domains: ClassVar = {"rate": "positive"}
+    _range = 0.0, np.inf
     rate: Array
 
     def __init__(self, rate: ArrayLike, *, index: Any = None, name: Hashable = None) -> None:
         super().__init__(rate=rate, index=index, name=name)
-
-    def _support(self) -> tuple[float, float]:
-        return 0.0, np.inf
 
     def _log_prob(self, y: Array) -> Array:
         return np.log(self.rate) - self.rate * y

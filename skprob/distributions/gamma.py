@@ -40,6 +40,7 @@ class Gamma(ContinuousDistribution):
     """
 
     domains: ClassVar = {"concentration": "positive", "rate": "positive"}
+    _range = 0.0, np.inf
     concentration: Array
     rate: Array
 
@@ -47,9 +48,6 @@ class Gamma(ContinuousDistribution):
         self, concentration: ArrayLike, rate: ArrayLike, *, index: Any = None, name: Hashable = None
     ) -> None:
         super().__init__(concentration=concentration, rate=rate, index=index, name=name)
-
-    def _support(self) -> tuple[float, float]:
-        return 0.0, np.inf
 
     def _log_prob(self, y: Array) -> Array:
         a, x = self.concentration, self.rate * y

@@ -41,6 +41,7 @@ class GaussianMixture(ContinuousDistribution):
     (array([3.]), array([0.]))
     """
 
+    _range = -np.inf, np.inf
     weights: Array
     loc: Array
     scale: Array
@@ -91,9 +92,6 @@ class GaussianMixture(ContinuousDistribution):
 
     def _at_values(self, func: Callable[[Components, Array], Array], values: Array) -> Array:
         return self._by_values(lambda rows, v: func(rows._components(), v), values, self._block())
-
-    def _support(self) -> tuple[float, float]:
-        return -np.inf, np.inf
 
     def _log_prob(self, y: Array) -> Array:
         return self._at_values(Components.log_density, y)

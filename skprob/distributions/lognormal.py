@@ -34,6 +34,7 @@ class LogNormal(WarpedNormal):
     """
 
     domains: ClassVar = {"mu": "real", "sigma": "positive"}
+    _range = 0.0, np.inf
     mu: Array
     sigma: Array
 
@@ -41,9 +42,6 @@ class LogNormal(WarpedNormal):
         self, mu: ArrayLike, sigma: ArrayLike, *, index: Any = None, name: Hashable = None
     ) -> None:
         super().__init__(mu=mu, sigma=sigma, index=index, name=name)
-
-    def _support(self) -> tuple[float, float]:
-        return 0.0, np.inf
 
     def _from_score(self, z: Array) -> Array:
         return np.exp(self.mu + self.sigma * z)

@@ -45,6 +45,7 @@ class SinhArcsinh(WarpedNormal):
         "skewness": "real",
         "tailweight": "positive",
     }
+    _range = -np.inf, np.inf
     loc: Array
     scale: Array
     skewness: Array
@@ -63,9 +64,6 @@ class SinhArcsinh(WarpedNormal):
         super().__init__(
             loc=loc, scale=scale, skewness=skewness, tailweight=tailweight, index=index, name=name
         )
-
-    def _support(self) -> tuple[float, float]:
-        return -np.inf, np.inf
 
     def _from_score(self, z: Array) -> Array:
         return self.loc + self.scale * np.sinh((np.arcsinh(z) + self.skewness) * self.tailweight)

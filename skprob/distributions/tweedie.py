@@ -45,6 +45,7 @@ class Tweedie(DensityWithAtoms):
     """
 
     domains: ClassVar = {"mu": "positive", "dispersion": "positive", "power": "real"}
+    _range = 0.0, np.inf
     mu: Array
     dispersion: Array
     power: Array
@@ -78,9 +79,6 @@ class Tweedie(DensityWithAtoms):
     def _in_units(self, y: Array) -> Array:
         """y in scales of a claim, flattened, with a stand-in wherever y is not positive."""
         return np.clip(np.where(y > 0, y, self.mu) / self._unit(), 1e-300, 1e300).ravel()
-
-    def _support(self) -> tuple[float, float]:
-        return 0.0, np.inf
 
     def _is_atom(self, y: Array) -> Array:
         return y == 0

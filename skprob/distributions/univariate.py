@@ -38,6 +38,7 @@ class UnivariateDistribution(Distribution):
     """
 
     generator: ClassVar[Any]
+    _range: ClassVar[tuple[float, float] | None] = None  # the support, if no parameter moves it
 
     def generator_params(self) -> dict[str, Any]:
         """The keywords for `generator`. Override this if they are not the parameters themselves."""
@@ -56,7 +57,7 @@ class UnivariateDistribution(Distribution):
     def _crps(self, y: Array) -> Array: ...
 
     def _support(self) -> tuple[Any, Any]:
-        return self._scipy("support")
+        return self._range or self._scipy("support")
 
     def _logcdf(self, y: Array) -> Array:
         return self._scipy("logcdf", y)

@@ -36,6 +36,7 @@ class Weibull(ContinuousDistribution):
     """
 
     domains: ClassVar = {"shape": "positive", "scale": "positive"}
+    _range = 0.0, np.inf
     shape: Array
     scale: Array
 
@@ -43,9 +44,6 @@ class Weibull(ContinuousDistribution):
         self, shape: ArrayLike, scale: ArrayLike, *, index: Any = None, name: Hashable = None
     ) -> None:
         super().__init__(shape=shape, scale=scale, index=index, name=name)
-
-    def _support(self) -> tuple[float, float]:
-        return 0.0, np.inf
 
     def _cumulative_hazard(self, y: Array) -> Array:
         return (y / self.scale) ** self.shape

@@ -37,6 +37,7 @@ class ZeroOneInflated(DensityWithAtoms):
     (array([0.55, 0.75]), array([0.2, 0.6]))
     """
 
+    _range = 0.0, 1.0
     zero_prob: Array
     one_prob: Array
     base: ContinuousDistribution
@@ -69,9 +70,6 @@ class ZeroOneInflated(DensityWithAtoms):
 
     def _base_prob(self) -> Array:
         return np.maximum(1 - self.zero_prob - self.one_prob, 0)
-
-    def _support(self) -> tuple[float, float]:
-        return 0.0, 1.0
 
     def _is_atom(self, y: Array) -> Array:
         return (y == 0) | (y == 1)
