@@ -67,9 +67,6 @@ class ReweightedDistribution(OverBase):
         lacking = ~np.isfinite(of_base) & (np.isinf(low) | np.isinf(high))
         return np.where(lacking, of_base, moment)
 
-    def entropy(self) -> Array:
-        return self._by_blocks(lambda rows: -rows.expect(rows.log_prob), BLOCK)
-
 
 def unweighted(dist: UnivariateDistribution) -> UnivariateDistribution:
     """The distribution under any reweighting, whose type tells what kind of values `dist` has."""

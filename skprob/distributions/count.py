@@ -88,9 +88,6 @@ class CountDistribution(UnivariateDistribution):
 
         return summate(term, np.array([self._from_score(z) for z in _SUM_EDGES]))
 
-    def entropy(self) -> Array:
-        return self._by_blocks(lambda rows: -rows.expect(rows.log_prob), 2048)
-
     def _crps(self, y: Array) -> Array:
         def crps(rows: Self, y: Array) -> Array:
             return 2 * rows.expect(lambda k: (k - y) * (rows.sf(k) + rows.pmf(k) / 2 - (k <= y)))

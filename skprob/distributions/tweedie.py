@@ -147,9 +147,6 @@ class Tweedie(DensityWithAtoms):
         peak = np.where(self.log_prob(peak) >= self.log_prob(best), peak, best)
         return np.where((rate <= np.log(2)) | (peak < 1e-6 * self.mu), 0.0, peak)
 
-    def entropy(self) -> Array:
-        return self._by_blocks(lambda rows: -rows.expect(rows.log_prob), _BLOCK_ROWS)
-
     @quietly
     def expect(self, func: Callable[[Array], ArrayLike]) -> Array:
         claims, unit = self._claims(), self._unit()

@@ -236,6 +236,9 @@ class UnivariateDistribution(Distribution):
         """The standard deviation of each row."""
         return np.sqrt(self.var())
 
+    def entropy(self) -> Array:
+        return self._by_blocks(lambda rows: -rows.expect(rows.log_prob), 2048)
+
     @abstractmethod
     def expect(self, func: Callable[[Array], ArrayLike]) -> Array:
         """E[func(Y)] for each row, such as an expected cost.
