@@ -1,20 +1,19 @@
 """The gamma family: positive amounts, by their mean and concentration."""
 
 import math
-from typing import ClassVar, Self
+from typing import ClassVar
 
 import numpy as np
 
 from skprob._typing import Array
 from skprob.distributions import Gamma
+from skprob.families._amounts import AmountFamily
 from skprob.families._robust import winsorised
 from skprob.families._special import HALF_LOG_TWO_PI, stirling_error
-from skprob.families.base import Family, bounded, kernel
-from skprob.families.support import POSITIVE
+from skprob.families.base import bounded, kernel
 
 _LOG_MEAN = (-30.0, 60.0)  # in units of y's median
 _LOG_CONCENTRATION = (-8.0, 24.0)
-_WIDEST = 3.0  # A wider spread of log y comes from values near zero, and not from the mean.
 
 
 @kernel
@@ -33,7 +32,7 @@ def _gamma(raw: Array, y: Array, options: Array, nll: Array, grad: Array, scratc
         grad[i, 1] = (a * (excess - d) - 0.5 + d_error) * a_slope
 
 
-class GammaFamily(Family):
+class GammaFamily(AmountFamily):
     """Positive numbers with a right skew: costs, durations, rainfall.
 
     NLL = rate · y − (a − 1) log y − a log rate + log Γ(a), where a is the concentration and
@@ -63,23 +62,7 @@ class GammaFamily(Family):
     widening: ClassVar = {"concentration": -2}
     _location = "mean"
     _total_slack = 0.0
-    _is_amount = True
     _tried_by_auto = True
-    support = POSITIVE
-
-    def fit(self, y: Array, sample_weight: Array) -> Self:
-        super().fit(np.log(y), sample_weight)
-        self.y_scale_ = min(self.y_scale_, _WIDEST)
-        return self
-
-    def encode(self, y: Array) -> Array:
-        return np.log(y)[:, None] - self.y_loc_
-
-    def log_jacobian(self, y: Array) -> Array:
-        return np.log(y)
-
-    def options(self) -> Array:
-        return np.array([self.y_scale_])
 
     def start(self, encoded: Array, sample_weight: Array) -> Array:
         log_y = winsorised(encoded[:, 0])
@@ -93,6 +76,3 @@ class GammaFamily(Family):
         log_mean = self.y_loc_ + bounded(self.y_scale_ * raw[:, 0], *_LOG_MEAN)[0]
         log_a = bounded(raw[:, 1], *_LOG_CONCENTRATION)[0]
         return Gamma(np.exp(log_a), np.exp(log_a - log_mean))
-
-    def _log_mean_unit(self) -> float:
-        return self.y_scale_

@@ -1,20 +1,19 @@
 """The Weibull family: lifetimes, by their scale and shape."""
 
 import math
-from typing import ClassVar, Self
+from typing import ClassVar
 
 import numpy as np
 from scipy.special import logsumexp
 
 from skprob._typing import Array
 from skprob.distributions import Weibull
+from skprob.families._amounts import AmountFamily
 from skprob.families._robust import mean_and_variance, winsorised
-from skprob.families.base import Family, bounded, kernel
-from skprob.families.support import POSITIVE
+from skprob.families.base import bounded, kernel
 
 _LOG_SCALE = (-60.0, 60.0)  # in units of y's median
 _LOG_SHAPE = (-3.0, 12.0)  # Any lower, and the variance would overflow.
-_WIDEST = 3.0  # A wider spread of log y comes from values near zero, and not from the scale.
 _STEEPEST = 50.0  # Beyond this z, the loss goes on in a line where eᶻ would soon overflow.
 _SUGGESTIVE_SKEW = -0.7  # of log y, which is −1.14 for a Weibull and 0 for a log-normal
 
@@ -55,7 +54,7 @@ def _weibull_tail(
         grad[i, 1] = d_z * z * shape_slope
 
 
-class WeibullFamily(Family):
+class WeibullFamily(AmountFamily):
     """Lifetimes whose hazard rises or falls with age: survival, time to failure.
 
     NLL = (y / scale)^shape − shape · log(y / scale) − log(shape / y). The network predicts
@@ -85,22 +84,6 @@ class WeibullFamily(Family):
     widening: ClassVar = {"shape": -1}
     _location = "scale"
     _total_slack = 0.02
-    _is_amount = True
-    support = POSITIVE
-
-    def fit(self, y: Array, sample_weight: Array) -> Self:
-        super().fit(np.log(y), sample_weight)
-        self.y_scale_ = min(self.y_scale_, _WIDEST)
-        return self
-
-    def encode(self, y: Array) -> Array:
-        return np.log(y)[:, None] - self.y_loc_
-
-    def log_jacobian(self, y: Array) -> Array:
-        return np.log(y)
-
-    def options(self) -> Array:
-        return np.array([self.y_scale_])
 
     def start(self, encoded: Array, sample_weight: Array) -> Array:
         # The variance of log y is π² / (6 shape²), and given the shape the best scale is exact.
@@ -119,6 +102,3 @@ class WeibullFamily(Family):
             return False
         log_y = winsorised(np.log(y))
         return bool(np.mean((log_y - log_y.mean()) ** 3) < _SUGGESTIVE_SKEW * log_y.std() ** 3)
-
-    def _log_mean_unit(self) -> float:
-        return self.y_scale_
