@@ -1,7 +1,7 @@
 """What every family is made of."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Generic, Literal, Self, TypeVar, cast
 
 import numpy as np
 from scipy.special import logsumexp
@@ -15,6 +15,7 @@ from skprob.families._measured import measured_location, measured_over_noise, me
 from skprob.families.support import REAL, Support
 
 Stage = tuple[Compiled, Array]
+_D = TypeVar("_D", bound=Distribution)
 
 _LOG_SCALE = (-11.0, 16.0)  # the bounds of a log scale, in units of y's own spread
 _MOST_DOUBT = 9.0  # an amount of widening that stays within those bounds
@@ -298,6 +299,13 @@ class Family(BaseEstimator):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(defaults_of(type(self)) | unstamped(state))
+
+
+class _PooledFamily(Family, Generic[_D]):
+    """A family that defines `pool`, of which one member's distribution is a special case."""
+
+    def distribution(self, raw: Array) -> _D:
+        return cast(_D, self.pool(raw[None]))
 
 
 def _spread_of_ties(deviation: Array) -> float:

@@ -9,7 +9,7 @@ from scipy.special import expit, log_expit, logsumexp
 from skprob._typing import Array
 from skprob.distributions import Bernoulli
 from skprob.families._labels import LabelFamily
-from skprob.families.base import kernel
+from skprob.families.base import _PooledFamily, kernel
 
 
 @kernel
@@ -24,7 +24,7 @@ def _bernoulli(
         grad[i, 0] = sign * (1.0 if against > 0 else odds) / (1.0 + odds)
 
 
-class BernoulliFamily(LabelFamily):
+class BernoulliFamily(LabelFamily, _PooledFamily[Bernoulli]):
     """One of two labels.
 
     NLL = −y log p − (1 − y) log(1 − p), where y is 1 for the second class. The network predicts
@@ -50,9 +50,6 @@ class BernoulliFamily(LabelFamily):
 
     def start(self, encoded: Array, sample_weight: Array) -> Array:
         return np.diff(self._log_shares(encoded, sample_weight))
-
-    def distribution(self, raw: Array) -> Bernoulli:
-        return self.pool(raw[None])
 
     def pool(self, raw: Array) -> Bernoulli:
         return Bernoulli(expit(raw[..., 0]).mean(axis=0), classes=self.classes_)

@@ -7,7 +7,7 @@ from scipy.special import log_softmax, logsumexp, softmax
 from skprob._typing import Array
 from skprob.distributions import Categorical
 from skprob.families._labels import LabelFamily
-from skprob.families.base import kernel
+from skprob.families.base import _PooledFamily, kernel
 
 
 @kernel
@@ -30,7 +30,7 @@ def _categorical(
         grad[i, seen] -= 1.0
 
 
-class CategoricalFamily(LabelFamily):
+class CategoricalFamily(LabelFamily, _PooledFamily[Categorical]):
     """One of several labels.
 
     NLL = −log p[y], where p is the softmax of the network's outputs, one for each class.
@@ -50,9 +50,6 @@ class CategoricalFamily(LabelFamily):
 
     def start(self, encoded: Array, sample_weight: Array) -> Array:
         return self._log_shares(encoded, sample_weight)
-
-    def distribution(self, raw: Array) -> Categorical:
-        return self.pool(raw[None])
 
     def pool(self, raw: Array) -> Categorical:
         return Categorical(softmax(raw, axis=2).mean(axis=0), classes=self.classes_)

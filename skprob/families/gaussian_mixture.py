@@ -13,7 +13,7 @@ from skprob._typing import Array
 from skprob.distributions import GaussianMixture
 from skprob.families._robust import mean_and_variance, quantiles
 from skprob.families._special import HALF_LOG_TWO_PI, normal_tail
-from skprob.families.base import Family, bounded, kernel
+from skprob.families.base import _PooledFamily, bounded, kernel
 
 _MAX_COMPONENTS = 1000
 _LOGIT = (-30.0, 30.0)
@@ -76,7 +76,7 @@ def _gaussian_mixture_tail(
         nll[i] = _mix(raw, i, grad, scratch)
 
 
-class GaussianMixtureFamily(Family):
+class GaussianMixtureFamily(_PooledFamily[GaussianMixture]):
     """Real numbers with several modes, or a shape that no other family has.
 
     NLL = −log Σₖ weightsₖ N(y; locₖ, scaleₖ). The network predicts each component's logit, loc
@@ -129,9 +129,6 @@ class GaussianMixtureFamily(Family):
         loc = quantiles(encoded[:, 0], sample_weight, levels) + nudge
         within = max(variance - loc.var(), variance / n**2)
         return np.concatenate([np.zeros(n), loc, np.full(n, 0.5 * math.log(within))])
-
-    def distribution(self, raw: Array) -> GaussianMixture:
-        return self.pool(raw[None])
 
     def pool(self, raw: Array) -> GaussianMixture:
         logits, loc, log_scale = np.split(raw, 3, axis=2)

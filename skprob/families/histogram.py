@@ -20,7 +20,7 @@ from skprob.families._binning import (
     with_censored,
 )
 from skprob.families._reweighting import weight_by_scale
-from skprob.families.base import Family, bounded, kernel
+from skprob.families.base import _PooledFamily, bounded, kernel
 from skprob.families.support import SHARE
 
 _LOC = (-20.0, 20.0)
@@ -103,7 +103,7 @@ def _add_effects(effects: Array, options: Array, at: int, z: float, weight: floa
     effects[j + 1] += weight * options[at + _PART]
 
 
-class HistogramFamily(Family):
+class HistogramFamily(_PooledFamily[Histogram]):
     """Numbers of any shape: heaped, capped, rated or with several peaks.
 
     Bins lie between y's quantiles, and each much-repeated value is a point mass. Tails reach
@@ -181,9 +181,6 @@ class HistogramFamily(Family):
 
     def options(self) -> Array:
         return self._table().T.ravel()
-
-    def distribution(self, raw: Array) -> Histogram:
-        return self.pool(raw[None])
 
     def pool(self, raw: Array) -> Histogram:
         shares, offsets, scores, output, part = self._table()

@@ -7,7 +7,7 @@ import numpy as np
 from skprob._typing import Array
 from skprob.distributions import LogNormal
 from skprob.families._robust import winsorised
-from skprob.families.base import Family, Stage
+from skprob.families.base import Stage, _PooledFamily
 from skprob.families.normal import NormalFamily
 from skprob.families.support import POSITIVE
 
@@ -16,7 +16,7 @@ from skprob.families.support import POSITIVE
 _FARTHEST_MU, _LARGEST_SIGMA = 100.0, 14.0
 
 
-class LogNormalFamily(Family):
+class LogNormalFamily(_PooledFamily[LogNormal]):
     """Positive numbers with multiplicative noise: prices, incomes, sizes.
 
     NLL = ½ z² + log sigma + log y + ½ log 2π, where z = (log y − mu) / sigma. The network
@@ -67,9 +67,6 @@ class LogNormalFamily(Family):
 
     def start(self, encoded: Array, sample_weight: Array) -> Array:
         return self._of_log_y().start(winsorised(encoded), sample_weight)
-
-    def distribution(self, raw: Array) -> LogNormal:
-        return self.pool(raw[None])
 
     def pool(self, raw: Array) -> LogNormal:
         normal = self._of_log_y().pool(raw)

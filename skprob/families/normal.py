@@ -11,7 +11,7 @@ from skprob.distributions import Normal
 from skprob.families._reweighting import weight_by_scale
 from skprob.families._robust import winsorised, without_accidents
 from skprob.families._special import HALF_LOG_TWO_PI, normal_tail
-from skprob.families.base import _LOG_SCALE, Family, Stage, bounded, kernel
+from skprob.families.base import _LOG_SCALE, Stage, _PooledFamily, bounded, kernel
 
 _BEND, _LONG_TAIL = 3.0, 15.0  # in units of y's own spread
 
@@ -62,7 +62,7 @@ def _normal_tail(
         grad[i, 1] = -hazard * z * slope
 
 
-class NormalFamily(Family):
+class NormalFamily(_PooledFamily[Normal]):
     """Real numbers with light-tailed, symmetric noise.
 
     NLL = ½ z² + log scale + ½ log 2π, where z = (y − loc) / scale. The network predicts loc
@@ -93,9 +93,6 @@ class NormalFamily(Family):
         variance = np.average((values - loc) ** 2, weights=sample_weight)
         loc = _BEND * math.asinh(loc / _BEND) if self.reach_ else loc
         return np.array([loc, max(0.5 * math.log(variance + 1e-300), _LOG_SCALE[0])])
-
-    def distribution(self, raw: Array) -> Normal:
-        return self.pool(raw[None])
 
     def pool(self, raw: Array) -> Normal:
         locs = _stretched(raw[..., 0], self.reach_)[0] if self.reach_ else raw[..., 0]

@@ -13,7 +13,7 @@ from skprob.distributions import Ordinal
 from skprob.distributions._labels import as_labels
 from skprob.families._labels import LabelFamily
 from skprob.families._special import split_logit
-from skprob.families.base import bounded, kernel
+from skprob.families.base import _PooledFamily, bounded, kernel
 
 _LOG_GAP = (-14.0, 4.0)
 _MOST_FRACTIONS = 30
@@ -49,7 +49,7 @@ def _ordinal(raw: Array, y: Array, options: Array, nll: Array, grad: Array, scra
             grad[i, k] *= too_low - too_high
 
 
-class OrdinalFamily(LabelFamily):
+class OrdinalFamily(LabelFamily, _PooledFamily[Ordinal]):
     """One of several labels that have an order: ratings, grades, stages.
 
     P(y ≤ class k) = σ(thresholdₖ − loc), where the first threshold is 0. The network predicts
@@ -126,9 +126,6 @@ class OrdinalFamily(LabelFamily):
         shares = np.exp(self._log_shares(encoded, sample_weight))
         thresholds = np.log(shares.cumsum()[:-1] / shares[::-1].cumsum()[-2::-1])
         return np.append(-thresholds[0], np.log(np.maximum(np.diff(thresholds), 1e-6)))
-
-    def distribution(self, raw: Array) -> Ordinal:
-        return self.pool(raw[None])
 
     def pool(self, raw: Array) -> Ordinal:
         return Ordinal(np.exp(self._log_probs_in_order(raw)), classes=self.order_)

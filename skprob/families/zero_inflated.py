@@ -11,7 +11,7 @@ from scipy.special import expit, logit
 from skprob._typing import Array
 from skprob.distributions import UnivariateDistribution, ZeroInflated
 from skprob.families._special import split_logit
-from skprob.families.base import Family, Stage, bounded, kernel
+from skprob.families.base import Family, Stage, _PooledFamily, bounded, kernel
 from skprob.families.support import Support
 
 _LOGIT = (-30.0, 16.0)
@@ -41,7 +41,7 @@ def _inflate(raw: Array, y: Array, options: Array, nll: Array, grad: Array, scra
             grad[i, last] = (zero_prob - 1.0) * slope
 
 
-class ZeroInflatedFamily(Family):
+class ZeroInflatedFamily(_PooledFamily[ZeroInflated]):
     """A target that is zero with probability zero_prob, and otherwise follows a base family.
 
     NLL = −log(zero_prob + (1 − zero_prob) P(0)) at zero, and −log(1 − zero_prob) + the base's NLL
@@ -155,9 +155,6 @@ class ZeroInflatedFamily(Family):
                 raw[:, 0] += columns[zero, 1] if self.base_.takes_exposure else 0.0
                 extra[zero] = expit(zero_logit - self.base_.distribution(raw).log_prob(0))
         return np.append(start, zero_logit)
-
-    def distribution(self, raw: Array) -> ZeroInflated:
-        return self.pool(raw[None])
 
     def pool(self, raw: Array) -> ZeroInflated:
         zero_prob = expit(bounded(raw[..., -1], *_LOGIT)[0]).mean(axis=0)

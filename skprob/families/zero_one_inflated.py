@@ -8,7 +8,7 @@ from scipy.special import expit, logit
 from skprob._typing import Array
 from skprob.distributions import ZeroOneInflated
 from skprob.families._special import split_logit
-from skprob.families.base import Family, Stage, bounded, kernel
+from skprob.families.base import Stage, _PooledFamily, bounded, kernel
 from skprob.families.beta import BetaFamily
 from skprob.families.support import PROPORTION, SHARE
 
@@ -31,7 +31,7 @@ def _inflate_ends(
             grad[i, k] = (-no if y[i, k] else yes) * slope
 
 
-class ZeroOneInflatedBetaFamily(Family):
+class ZeroOneInflatedBetaFamily(_PooledFamily[ZeroOneInflated]):
     """Shares from 0 to 1, ends included: take-up, recovery on a loan, cover of a plot.
 
     y is 0 with probability zero_prob. If not, it is 1 with probability one_share, and otherwise
@@ -88,9 +88,6 @@ class ZeroOneInflatedBetaFamily(Family):
         if not (between := ~ends.any(axis=1)).any():
             return np.append([0.0, 0.0], logits)
         return np.append(self.base_.start(encoded[between], sample_weight[between]), logits)
-
-    def distribution(self, raw: Array) -> ZeroOneInflated:
-        return self.pool(raw[None])
 
     def pool(self, raw: Array) -> ZeroOneInflated:
         zero_prob, one_share = expit(bounded(raw[..., 2:], *_LOGIT)[0]).mean(axis=0).T
