@@ -59,9 +59,10 @@ def _register_helpers() -> None:
 class Compiled:
     """A function that is compiled for one signature when it is first used, and frees the GIL."""
 
-    def __init__(self, function: Callable[..., Any], signature: Any) -> None:
+    def __init__(self, function: Callable[..., Any], signature: Any, lengthy: bool = False) -> None:
         self.function = function
         self.signature = signature
+        self.lengthy = lengthy
         self._dispatcher: Any = None
         self._lock = threading.Lock()
 
@@ -81,7 +82,7 @@ class Compiled:
                 from skprob._jit.compiler import compile_function
 
                 _register_helpers()
-                self._dispatcher = compile_function(self.function, self.signature)
+                self._dispatcher = compile_function(self.function, self.signature, self.lengthy)
         return self._dispatcher
 
 
@@ -94,6 +95,6 @@ class Stage(NamedTuple):
     calls: Sequence[tuple[Compiled, Array]] = ()  # the kernels that it runs, if it is a wrapper
 
 
-def compiled(signature: Any) -> Callable[[Callable[..., Any]], Compiled]:
-    """Decorate an entry point from Python into compiled code."""
-    return lambda function: Compiled(function, signature)
+def compiled(signature: Any, lengthy: bool = False) -> Callable[[Callable[..., Any]], Compiled]:
+    """Decorate an entry point from Python. The user is told of a `lengthy` one's compiling."""
+    return lambda function: Compiled(function, signature, lengthy)

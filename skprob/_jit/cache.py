@@ -14,7 +14,10 @@ from numba.misc.appdirs import AppDirs
 class DiskCache(caching.NullCache):
     """Reads from each of Numba's folders up to the first that is writable, and writes to that."""
 
-    def __init__(self, function: Callable[..., Any], digest: str) -> None:
+    def __init__(
+        self, function: Callable[..., Any], digest: str, on_miss: Callable[[], None] | None
+    ) -> None:
+        self._on_miss = on_miss
         self._readable: list[Any] = []
         self._writable: Any = None
         file = inspect.getfile(function)
@@ -31,6 +34,8 @@ class DiskCache(caching.NullCache):
             with suppress(Exception):  # A damaged pickle can raise anything.
                 if (found := cache.load_overload(signature, context)) is not None:
                     return found
+        if self._on_miss:
+            self._on_miss()
         return None
 
     def save_overload(self, signature: Any, result: Any) -> None:

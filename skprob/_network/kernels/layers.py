@@ -1,12 +1,15 @@
 """The compiled forward and backward passes over one batch, in float32."""
 
+import math
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from skprob._encoding.encoder import Inputs
-from skprob._jit import in_place, jitable
-from skprob._jit.compiler import viewing
+from skprob._jit import in_place
+from skprob._jit.compiler import inlined
 from skprob._network.kernels.activations import (
     MOST_FUSED,
     activate,
@@ -17,84 +20,74 @@ from skprob._network.kernels.activations import (
 from skprob._network.kernels.lookups import Lookup, add_lookup, locate, lookup_gradient
 from skprob._network.kernels.products import PANEL_ROWS, multiply, multiply_by_transpose
 from skprob._network.kernels.strips import WIDTH, strips
+from skprob._network.kernels.views import as_matrix, between
 from skprob._network.records import Network
-from skprob._typing import Array
+from skprob._typing import Array, FloatMatrix, Floats, IndexMatrix
 
-Index = int | np.int64  # Numba compiles a function anew for each literal; np.int64(0) is none.
 _ZERO = np.float32(0)
 
 
 class Batch(NamedTuple):
     """Room for one batch. The last two hold every layer, one after another."""
 
-    dense: Array
-    entries: Array  # (tables, rows), as in a `Lookup`
-    shares: Array
-    table: Array
-    panel: Array
-    z: Array  # A hidden layer's lacks its bias. The backward pass turns each into its gradient.
-    activation: Array
+    dense: FloatMatrix
+    entries: IndexMatrix  # (tables, rows), as in a `Lookup`
+    shares: FloatMatrix
+    table: FloatMatrix
+    panel: FloatMatrix
+    z: Floats  # A hidden layer's lacks its bias. The backward pass turns each into its gradient.
+    activation: Floats
 
 
-@jitable
-def new_batch(net: Network, size: Index) -> Batch:
-    longest = 0
-    for j in range(len(net.is_ramp)):
-        longest = max(longest, net.table_rows[j + 1] - net.table_rows[j])
-    units = size * net.bias_at[-1]
-    return Batch(
-        _matrix_of(size, net.table_rows[0]),
-        np.empty((len(net.is_ramp), size), np.int32),
-        _matrix_of(len(net.is_ramp), size),
-        _matrix_of(longest + 1, np.int64(WIDTH)),
-        _matrix_of(np.int64(PANEL_ROWS), np.int64(WIDTH)),
-        _aligned(units),
-        _aligned(units),
+def new_batch(net: Network, size: int) -> Batch:
+    starts, units = net.table_rows.tolist(), size * int(net.bias_at[-1])
+    longest = max((stop - start for start, stop in pairwise(starts)), default=0)
+    tables = len(starts) - 1, size
+    dense, shares, table, panel, z, activation = _aligned(
+        (size, starts[0]), tables, (longest + 1, WIDTH), (PANEL_ROWS, WIDTH), (units,), (units,)
     )
+    return Batch(dense, np.empty(tables, np.int32), shares, table, panel, z, activation)
 
 
-@jitable
-def _aligned(size: Index) -> Array:
-    """A vector that starts on a cache line, so that no wide load straddles two."""
-    room = np.empty(size + 16, np.float32)
-    skip = -np.int64(room.ctypes.data) % 64 // 4
-    return room[skip : skip + size]
+def _aligned(*shapes: tuple[int, ...]) -> Iterator[Array]:
+    """Arrays that each start on a cache line, so that no wide load straddles two."""
+    sizes = list(map(math.prod, shapes))
+    room = np.empty(sum(sizes) + 32 * len(sizes), np.float32)
+    at = -room.ctypes.data % 64 // 4
+    for shape, size in zip(shapes, sizes, strict=True):
+        yield room[at : at + size].reshape(shape)
+        at += size + 16 - size % 16
 
 
-@jitable
-def _matrix_of(rows: Index, columns: Index) -> Array:
-    return _view(_aligned(rows * columns), np.int64(0), rows, columns)
-
-
-@viewing
-def _view(flat: Array, start: Index, rows: Index, columns: Index) -> Array:
-    return flat[start : start + rows * columns].reshape((rows, columns))
-
-
-@viewing
-def layer_of(net: Network, flat: Array, layer: Index, rows: int) -> Array:
+@inlined
+def layer_of(net: Network, flat: Array, layer: int, rows: int) -> Array:
     """One layer's part (rows, width) of a buffer in a `Batch`."""
-    return _view(flat, rows * net.bias_at[layer], rows, net.widths[layer])
+    return as_matrix(flat, rows * net.bias_at[layer], rows, net.widths[layer])
 
 
-@viewing
+@inlined
 def first_matrix(net: Network, flat: Array) -> Array:
-    return _view(flat, net.matrix_at[0], net.table_rows[-1] + net.n_sparse, net.widths[0])
+    return as_matrix(flat, net.matrix_at[0], net.table_rows[-1] + net.n_sparse, net.widths[0])
 
 
-@viewing
+@inlined
 def later_matrix(net: Network, flat: Array, layer: int) -> Array:
-    return _view(flat, net.matrix_at[layer], net.widths[layer], net.widths[layer - 1])
+    return as_matrix(flat, net.matrix_at[layer], net.widths[layer], net.widths[layer - 1])
+
+
+@inlined
+def bias_of(net: Network, flat: Array, layer: int) -> Array:
+    return between(flat, net.bias_at[layer], net.bias_at[layer + 1])
 
 
 @in_place
 def forward(net: Network, weights: Array, inputs: Inputs, rows: Array, batch: Batch) -> None:
     """Fill `batch` with every layer of these rows. The last is the raw outputs."""
     n, last = len(rows), len(net.widths) - 1
-    z = layer_of(net, batch.z, np.int64(0), n)
+    z = layer_of(net, batch.z, 0, n)
     _first_forward(net, first_matrix(net, weights), inputs, rows, batch, z)
     for layer in range(last):
-        bias, matrix = weights[net.bias_at[layer] :], later_matrix(net, weights, layer + 1)
+        bias, matrix = bias_of(net, weights, layer), later_matrix(net, weights, layer + 1)
         above = layer_of(net, batch.z, layer + 1, n)
         if len(matrix) <= MOST_FUSED:
             fused(z, bias, net.activation, matrix, above)
@@ -103,7 +96,7 @@ def forward(net: Network, weights: Array, inputs: Inputs, rows: Array, batch: Ba
             activate(z, bias, net.activation, activation)
             multiply_by_transpose(activation, matrix, batch.panel, above)
         z = above
-    bias = weights[net.bias_at[last] :]
+    bias = bias_of(net, weights, last)
     for i in range(n):
         for k in range(z.shape[1]):
             z[i, k] += bias[k]
@@ -115,7 +108,7 @@ def backward(
 ) -> None:
     """From the loss's slopes, written over the raw outputs, set `gradient`; add to sparse rows."""
     n, last = len(rows), len(net.widths) - 1
-    delta, bias_gradient = layer_of(net, batch.z, last, n), gradient[net.bias_at[last] :]
+    delta, bias_gradient = layer_of(net, batch.z, last, n), bias_of(net, gradient, last)
     for k in range(delta.shape[1]):
         total = _ZERO
         for i in range(n):
@@ -125,7 +118,7 @@ def backward(
     for layer in range(last, 0, -1):
         matrix = later_matrix(net, weights, layer)
         matrix_gradient = later_matrix(net, gradient, layer)
-        bias, bias_gradient = weights[net.bias_at[layer - 1] :], gradient[net.bias_at[layer - 1] :]
+        bias, bias_gradient = bias_of(net, weights, layer - 1), bias_of(net, gradient, layer - 1)
         z = layer_of(net, batch.z, layer - 1, n)
         if len(matrix) <= MOST_FUSED:
             fused_back(z, bias, net.activation, matrix, delta, bias_gradient, matrix_gradient)
@@ -138,21 +131,22 @@ def backward(
     _first_backward(net, delta, inputs, rows, batch, first_matrix(net, gradient))
 
 
-@in_place
+@inlined
 def _first_forward(
     net: Network, matrix: Array, inputs: Inputs, rows: Array, batch: Batch, z: Array
 ) -> None:
-    n_dense, dense = net.table_rows[0], batch.dense[: len(rows)]
+    n_dense, dense = net.table_rows[0], between(batch.dense, 0, len(rows))
     for i in range(len(rows)):
         for s in strips(0, n_dense):
             dense[i, s] = inputs.dense[rows[i], s]
-    multiply(dense, matrix[:n_dense], batch.panel, z)
+    multiply(dense, between(matrix, 0, n_dense), batch.panel, z)
     for j in range(len(net.is_ramp)):
         start, stop = net.table_rows[j], net.table_rows[j + 1]
-        lookup = Lookup(net.is_ramp[j], net.centres[start:stop], batch.entries[j], batch.shares[j])
+        centres = between(net.centres, start, stop)
+        lookup = Lookup(net.is_ramp[j], centres, batch.entries[j], batch.shares[j])
         locate(lookup, inputs.positions[:, j], rows)
-        add_lookup(lookup, matrix[start:stop], batch.table, z)
-    sparse = matrix[net.table_rows[-1] :]
+        add_lookup(lookup, between(matrix, start, stop), batch.table, z)
+    sparse = between(matrix, net.table_rows[-1], len(matrix))
     for i in range(len(rows) if net.n_sparse else 0):
         for cell in range(inputs.sparse_starts[rows[i]], inputs.sparse_starts[rows[i] + 1]):
             column, value = inputs.sparse_columns[cell], inputs.sparse_values[cell]
@@ -160,16 +154,22 @@ def _first_forward(
                 z[i, s] += value * sparse[column, s]
 
 
-@in_place
+@inlined
 def _first_backward(
     net: Network, delta: Array, inputs: Inputs, rows: Array, batch: Batch, gradient: Array
 ) -> None:
-    multiply(batch.dense[: len(rows)].T, delta, batch.panel, gradient[: net.table_rows[0]])
+    multiply(
+        between(batch.dense, 0, len(rows)).T,
+        delta,
+        batch.panel,
+        between(gradient, 0, net.table_rows[0]),
+    )
     for j in range(len(net.is_ramp)):
         start, stop = net.table_rows[j], net.table_rows[j + 1]
-        lookup = Lookup(net.is_ramp[j], net.centres[start:stop], batch.entries[j], batch.shares[j])
-        lookup_gradient(lookup, delta, batch.table, gradient[start:stop])
-    sparse = gradient[net.table_rows[-1] :]
+        centres = between(net.centres, start, stop)
+        lookup = Lookup(net.is_ramp[j], centres, batch.entries[j], batch.shares[j])
+        lookup_gradient(lookup, delta, batch.table, between(gradient, start, stop))
+    sparse = between(gradient, net.table_rows[-1], len(gradient))
     for i in range(len(rows) if net.n_sparse else 0):
         for cell in range(inputs.sparse_starts[rows[i]], inputs.sparse_starts[rows[i] + 1]):
             column, value = inputs.sparse_columns[cell], inputs.sparse_values[cell]

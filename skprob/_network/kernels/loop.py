@@ -11,7 +11,13 @@ from numba import types
 from skprob._encoding.encoder import Inputs
 from skprob._jit import KERNEL_SIGNATURE, Compiled, compiled, in_place, jitable
 from skprob._jit.compiler import KERNEL, WRAPPER, numba_type
-from skprob._network.kernels.layers import backward, forward, layer_of, new_batch
+from skprob._network.kernels.layers import (
+    Batch,
+    backward,
+    forward,
+    layer_of,
+    new_batch,
+)
 from skprob._network.kernels.optimiser import new_optimiser as new_optimiser
 from skprob._network.kernels.optimiser import update
 from skprob._network.records import Loss, Network, Optimiser, Shuffle
@@ -19,6 +25,7 @@ from skprob._typing import Array
 
 _KERNELS = types.Tuple([types.ListType(KERNEL), types.ListType(WRAPPER)])
 _INPUTS, _LOSS, _NETWORK = numba_type(Inputs), numba_type(Loss), numba_type(Network)
+_BATCH = numba_type(Batch)
 _ROWS, _VECTOR, _MATRIX = types.int32[::1], types.float64[::1], types.float64[:, ::1]
 _CLIP = 4.0
 
@@ -86,11 +93,21 @@ def score_raw(
     _run_kernels(kernels, loss, raw, y, nll, grad, scratch)
 
 
-@compiled(types.void(_NETWORK, types.float32[::1], _INPUTS, _ROWS, _MATRIX))
 def predict_raw(net: Network, weights: Array, inputs: Inputs, rows: Array, raw: Array) -> None:
     """The raw outputs of the given rows, as training computes them."""
-    size = np.int64(128)
-    batch = new_batch(net, size)
+    _predict_raw(net, weights, inputs, rows, raw, new_batch(net, 128))
+
+
+@compiled(types.void(_NETWORK, types.float32[::1], _INPUTS, _ROWS, _MATRIX, _BATCH), lengthy=True)
+def _predict_raw(
+    net: Network,
+    weights: Array,
+    inputs: Inputs,
+    rows: Array,
+    raw: Array,
+    batch: Batch,
+) -> None:
+    size = len(batch.dense)
     for start in range(0, len(rows), size):
         part = rows[start : start + size]
         forward(net, weights, inputs, part, batch)
@@ -100,23 +117,32 @@ def predict_raw(net: Network, weights: Array, inputs: Inputs, rows: Array, raw: 
                 raw[start + i, k] = outputs[i, k]
 
 
-@compiled(
-    types.void(
-        _KERNELS, _LOSS, _NETWORK, _INPUTS, numba_type(Shuffle), numba_type(Optimiser),
-        types.int64, types.float64, types.int64, _VECTOR, _VECTOR,
-    )
-)  # fmt: skip
 def train(
     kernels: Any, loss: Loss, net: Network, inputs: Inputs, shuffle: Shuffle, state: Optimiser,
     size: int, steepest: float, steps_done: int, rates: Array, totals: Array,
 ) -> None:  # fmt: skip
     """Step on a batch of `size` rows at each of `rates`, adding each head's loss to `totals`."""
     n_raw, n_columns = net.widths[-1], loss.y.shape[1]
-    batch, rows = new_batch(net, size), np.empty(size, np.int32)
     raw, grad, y = np.empty((size, n_raw)), np.empty((size, n_raw)), np.empty((size, n_columns))
     nll, scratch = np.empty((len(totals), size)), np.empty(4 * (n_raw + n_columns))
-    outputs = layer_of(net, batch.z, len(net.widths) - 1, size)
+    room = new_batch(net, size), np.empty(size, np.int32), raw, y, nll, grad, scratch
+    _train(kernels, loss, net, inputs, shuffle, state, steepest, steps_done, rates, totals, *room)
 
+
+@compiled(
+    types.void(
+        _KERNELS, _LOSS, _NETWORK, _INPUTS, numba_type(Shuffle), numba_type(Optimiser),
+        types.float64, types.int64, _VECTOR, _VECTOR, _BATCH, _ROWS, *[_MATRIX] * 4, _VECTOR,
+    ),
+    lengthy=True,
+)  # fmt: skip
+def _train(
+    kernels: Any, loss: Loss, net: Network, inputs: Inputs, shuffle: Shuffle, state: Optimiser,
+    steepest: float, steps_done: int, rates: Array, totals: Array, batch: Batch, rows: Array,
+    raw: Array, y: Array, nll: Array, grad: Array, scratch: Array,
+) -> None:  # fmt: skip
+    (size, n_raw), n_columns = raw.shape, y.shape[1]
+    outputs = layer_of(net, batch.z, len(net.widths) - 1, size)
     for step in range(len(rates)):
         _draw(shuffle, rows)
         forward(net, state.weights, inputs, rows, batch)

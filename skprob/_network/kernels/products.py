@@ -8,6 +8,7 @@ import numpy as np
 
 from skprob._jit import in_place
 from skprob._network.kernels.strips import WIDTH, strip, zeros
+from skprob._network.kernels.views import between
 from skprob._typing import Array
 
 PANEL_ROWS = 256
@@ -22,7 +23,7 @@ def multiply(a: Array, b: Array, panel: Array, out: Array) -> None:
             width = min(b.shape[1] - left, WIDTH)
             for k in range(depth):
                 panel[k, strip(0, width)] = b[top + k, strip(left, left + width)]
-            _add_product(a, top, panel[:depth], left, width, out)
+            _add_product(a, top, between(panel, 0, depth), left, width, out)
 
 
 @in_place
@@ -33,10 +34,9 @@ def multiply_by_transpose(a: Array, b: Array, panel: Array, out: Array) -> None:
         for left in range(0, len(b), WIDTH):
             width = min(len(b) - left, WIDTH)
             for h in range(width):
-                row = b[left + h, top:]
                 for k in range(depth):
-                    panel[k, h] = row[k]
-            _add_product(a, top, panel[:depth], left, width, out)
+                    panel[k, h] = b[left + h, np.uint64(top + k)]
+            _add_product(a, top, between(panel, 0, depth), left, width, out)
 
 
 @in_place

@@ -158,48 +158,61 @@ def _next_strip(context: Any, builder: Any, signature: Any, args: Any, result: A
     builder.store(builder.insert_value(ends, builder.add(start, _INT64(WIDTH)), 0), args[0])
 
 
-def _locate(context: Any, builder: Any, signature: Any, args: Any) -> tuple[Any, Any, Any]:
-    """A strip's address, whether it is whole, and which of its lanes are in range."""
-    of, checked = signature.args[0], context.enable_boundscheck
+def _locate(context: Any, builder: Any, signature: Any, args: Any) -> tuple[Any, Any]:
+    """A strip's address, and the length of the range from there on."""
+    of = signature.args[0]
     *row, ends = cgutils.unpack_tuple(builder, args[1], 2) if of.ndim == 2 else [args[1]]
     start, stop = cgutils.unpack_tuple(builder, ends, 2)
     array = context.make_array(of)(context, builder, args[0])
-    first, _ = (  # The second is there for the bounds check alone.
-        cgutils.get_item_pointer(context, builder, of, array, [*row, at], boundscheck=checked)
-        for at in (start, builder.sub(stop, _INT64(1)))
-    )
-    size = builder.sub(stop, start)
-    is_whole = builder.icmp_signed(">=", size, _INT64(WIDTH))
-    lanes, sizes = _LANES(list(range(WIDTH))), _repeated(builder, builder.trunc(size, _INT32))
-    address = builder.bitcast(
-        first, ir.VectorType(context.get_data_type(of.dtype), WIDTH).as_pointer()
-    )
-    return address, is_whole, builder.icmp_signed("<", lanes, sizes)
+    if context.enable_boundscheck:
+        for at in (start, builder.sub(stop, _INT64(1))):
+            cgutils.get_item_pointer(context, builder, of, array, [*row, at], boundscheck=True)
+    first = cgutils.get_item_pointer(context, builder, of, array, [*row, start])
+    vector = ir.VectorType(context.get_data_type(of.dtype), WIDTH)
+    return builder.bitcast(first, vector.as_pointer()), builder.sub(stop, start)
+
+
+def _shared(builder: Any, emit: Callable[..., Any], result: Any, *args: Any) -> Any:
+    """Write code once for each module, and leave it to LLVM to copy it to where it is used."""
+    name = f"strip{emit.__name__}_{_suffix(args[0].type.pointee)}"
+    signature = ir.FunctionType(result, [arg.type for arg in args])
+    function = cgutils.get_or_insert_function(builder.module, signature, name)
+    if function.is_declaration:
+        function.linkage = "internal"
+        function.attributes.add("alwaysinline")
+        emit(ir.IRBuilder(function.append_basic_block()), *function.args)
+    return builder.call(function, args)
+
+
+def _lanes_below(builder: Any, size: Any) -> Any:
+    sizes = _repeated(builder, builder.trunc(size, _INT32))
+    return builder.icmp_signed("<", _LANES(list(range(WIDTH))), sizes)
+
+
+def _load(builder: Any, address: Any, size: Any) -> None:
+    with builder.if_then(builder.icmp_signed(">=", size, _INT64(WIDTH)), likely=True):
+        builder.ret(builder.load(address, align=4))
+    vector, mask = address.type.pointee, _lanes_below(builder, size)
+    name = f"masked.load.{_suffix(vector)}.p0{_suffix(vector)}"
+    builder.ret(_llvm(builder, name, vector, address, _INT32(4), mask, vector(None)))
+
+
+def _store(builder: Any, address: Any, size: Any, values: Any) -> None:
+    with builder.if_then(builder.icmp_signed(">=", size, _INT64(WIDTH)), likely=True):
+        builder.store(values, address, align=4)
+        builder.ret_void()
+    name = f"masked.store.{_suffix(values.type)}.p0{_suffix(values.type)}"
+    _llvm(builder, name, ir.VoidType(), values, address, _INT32(4), _lanes_below(builder, size))
+    builder.ret_void()
 
 
 def _read(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    address, is_whole, mask = _locate(context, builder, signature, args)
-    vector = _VECTORS[signature.return_type]
-    name = f"masked.load.{_suffix(vector)}.p0{_suffix(vector)}"
-    values = cgutils.alloca_once(builder, vector)
-    with builder.if_else(is_whole, likely=True) as (whole, short):
-        with whole:
-            builder.store(builder.load(address, align=4), values)
-        with short:
-            part = _llvm(builder, name, vector, address, _INT32(4), mask, vector(None))
-            builder.store(part, values)
-    return builder.load(values)
+    place = _locate(context, builder, signature, args)
+    return _shared(builder, _load, _VECTORS[signature.return_type], *place)
 
 
 def _write(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    address, is_whole, mask = _locate(context, builder, signature, args)
-    values = args[2]
-    name = f"masked.store.{_suffix(values.type)}.p0{_suffix(values.type)}"
-    with builder.if_else(is_whole, likely=True) as (whole, short):
-        with whole:
-            builder.store(values, address, align=4)
-        with short:
-            _llvm(builder, name, ir.VoidType(), values, address, _INT32(4), mask)
+    _shared(builder, _store, ir.VoidType(), *_locate(context, builder, signature, args), args[2])
     return context.get_dummy_value()
 
 
