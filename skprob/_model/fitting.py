@@ -100,8 +100,12 @@ class Fitter:
         return replace(self, train=train, inputs=inputs, validation=validation, schedule=schedule)
 
     def with_folds(self, folds: list[Fold], n_members: int) -> "Fitter":
-        """A fresh start, with members that hold out these folds."""
-        settings, folds = replace(self.settings, n_members=n_members), folds[:n_members]
+        """A fresh start, with members that hold out these blocks of rows.
+
+        One block says too little of the next to license a second layer or lighter decay.
+        """
+        settings = replace(self.settings, n_members=n_members, may_deepen=False, may_lighten=False)
+        folds = folds[:n_members]
         return replace(self, settings=settings, folds=folds, earlier=None, is_first=False)
 
     def alone_on(self, rows: Array) -> "Fitter":
