@@ -80,6 +80,7 @@ def test_every_public_distribution_has_a_case():
 
 
 @pytest.mark.parametrize("case", MAKERS)
+@pytest.mark.long
 def test_divergence_is_positive_and_zero_only_from_itself(case):
     p, q = pair(case, case, 30)
     divergence = kl_divergence(p, q)
@@ -113,6 +114,7 @@ def test_one_row_broadcasts_and_none_is_allowed(case):
         ("inflated_beta", "inflated_gamma"),
     ],
 )
+@pytest.mark.long
 def test_densities_equal_numerical_integration(first, second):
     p, q = pair(first, second, 2)
     own, crossed = brute_force(p, q)

@@ -70,6 +70,7 @@ def test_distributions_know_no_plot_even_inside_a_function():
     assert [path for path in modules("distributions") if "skprob.plot" in path.read_text()] == []
 
 
+@pytest.mark.long
 def test_loading_and_predicting_need_neither_numba_nor_matplotlib():
     X = [[row, row % 3] for row in range(40)]
     model = skprob.HeteroscedasticRegressor(n_members=1, random_state=0).fit(X, range(40))

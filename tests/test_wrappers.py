@@ -61,6 +61,7 @@ WRAPPERS = {
 
 @pytest.mark.parametrize("outer", WRAPPERS)
 @pytest.mark.parametrize("inner", WRAPPERS)
+@pytest.mark.long
 def test_wrappers_nest_in_any_order(outer, inner):
     model = WRAPPERS[outer](WRAPPERS[inner](tiny())).fit(X, y)
     for wrapped in model, make_pipeline(FrozenEstimator(model)):

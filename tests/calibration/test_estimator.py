@@ -65,6 +65,7 @@ def test_scikit_learns_checks(estimator, check):
         ),
     ],
 )
+@pytest.mark.long
 def test_a_wrong_family_becomes_calibrated_and_likelier(family, draw):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(8000, 1))

@@ -78,6 +78,7 @@ MASSES = {
 
 @pytest.mark.parametrize("kind", MASSES)
 @pytest.mark.parametrize("n", [19, 150])
+@pytest.mark.long
 def test_point_masses_keep_the_guarantee(kind, n):
     (formula, truth), rng, covered = MASSES[kind], np.random.default_rng(0), []
     new = np.linspace(1, 20, 50)

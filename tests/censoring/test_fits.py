@@ -62,6 +62,7 @@ def test_least_squares_becomes_a_tobit(scale):
     np.testing.assert_allclose(model.predict([[-1], [1]]), [-3, 3], atol=0.2)
 
 
+@pytest.mark.long
 def test_demand_is_recovered_from_sales_that_stock_capped():
     rng = np.random.default_rng(0)
     X = rng.uniform(-1, 1, (4000, 2))

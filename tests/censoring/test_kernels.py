@@ -46,6 +46,7 @@ class Loss:
 
 
 @FAMILIES
+@pytest.mark.long
 def test_loss_and_gradient_are_those_of_the_distribution(name):
     rng, family = np.random.default_rng(0), family_for(name)
     y = every_kind(simulate(name, 80)[1], rng)

@@ -78,6 +78,7 @@ def test_samples_are_seeded_and_leave_the_global_state_alone(dist):
     assert pickle.dumps(np.random.get_state()) == before  # noqa: NPY002
 
 
+@pytest.mark.long
 def test_entropy_is_the_mean_surprise_of_samples(dist):
     surprise = -dist.log_prob(dist.sample(4000, random_state=0))
     assert (np.abs(surprise.mean(axis=0) - dist.entropy()) < 4 * surprise.std(axis=0) / 63).all()
@@ -108,6 +109,7 @@ def test_the_constructor_takes_params_and_leaves_the_callers_arrays_alone(key):
     assert_same(rebuilt, dist._labelled(LABELS, "target"))
 
 
+@pytest.mark.long
 def test_arguments_are_left_alone_and_results_are_the_callers_own(dist):
     y = dist.sample(random_state=0)
     kept = y.copy()

@@ -126,6 +126,7 @@ def test_the_density_adds_up_to_the_cdf(key):
 
 
 @pytest.mark.parametrize("key", ON_A_LINE)
+@pytest.mark.long
 def test_summaries_agree_with_integration(key):
     dist = CASES[key]
     assert_allclose(dist.mean(), expectation(key, lambda y, d: y), rtol=1e-6)
@@ -135,6 +136,7 @@ def test_summaries_agree_with_integration(key):
 
 
 @pytest.mark.parametrize("key", ON_A_LINE)
+@pytest.mark.long
 def test_expect_takes_steps_and_a_value_for_each_row(key):
     dist = CASES[key]
     threshold = dist.ppf([0.45, 0.8, 0.97])
@@ -196,6 +198,7 @@ def test_samples_follow_the_cdf(key):
 
 
 @pytest.mark.parametrize("key", UNIVARIATE)
+@pytest.mark.long
 def test_the_mode_is_the_highest_point(key):
     dist = CASES[key]
     y = dist.ppf(np.linspace(0.001, 0.999, 999)[:, None])

@@ -27,6 +27,7 @@ def draw(name):
 
 
 @pytest.mark.parametrize("name", list(DRAWS)[:3])
+@pytest.mark.long
 def test_the_true_family_wins_and_is_the_model_that_its_name_gives(name):
     model = DistributionRegressor("auto", **QUICK).fit(X, draw(name))
     assert (
@@ -62,6 +63,7 @@ def test_cell_probabilities_are_scipys_even_far_out():
     assert_allclose(found, -np.log([0.3, 0.7 * stats.gamma.cdf(0.5, 2)]))
 
 
+@pytest.mark.long
 def test_each_column_gets_its_own_choice():
     Y = pd.DataFrame({name: draw(name) for name in list(DRAWS)[1:3]})
     Y["bernoulli"], Y["gamma"] = np.where(X[:, 1] > 0, "up", "down"), MEAN
@@ -89,6 +91,7 @@ def test_with_exposure_only_counts_compete():
         {"cv": TimeSeriesSplit(2)},
     ],
 )
+@pytest.mark.long
 def test_the_winner_is_refitted_on_all_rows_where_the_parameters_ask(params):
     y = draw("student_t")
     auto, named = (
@@ -139,6 +142,7 @@ def test_with_exposure_large_counts_are_still_counts():
     assert model.family_.support.integer
 
 
+@pytest.mark.long
 def test_an_amount_near_zero_gets_no_mass_below_it():
     y = np.abs(np.random.default_rng(1).normal(MEAN, 0.25))
     model = DistributionRegressor("auto", **QUICK).fit(X[:1000], y[:1000])

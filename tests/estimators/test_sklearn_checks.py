@@ -32,6 +32,7 @@ def expected_failures(estimator):
 @parametrize_with_checks(
     [each(**QUICK) for each in CHECKED], expected_failed_checks=expected_failures
 )
+@pytest.mark.long
 def test_with_small_networks(estimator, check):
     check(estimator)
 

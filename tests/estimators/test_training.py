@@ -52,6 +52,7 @@ def test_validation_rows_give_the_validation_nll():
 
 
 @pytest.mark.parametrize("estimator", [HeteroscedasticRegressor, GaussianNLLRegressor])
+@pytest.mark.long
 def test_streaming_comes_close_to_a_whole_fit(estimator):
     (X, y, *_), (X_new, y_new, *_) = simulate(30_000), simulate(5_000, 1)
     whole, streamed = (estimator(n_members=1, random_state=0) for _ in range(2))
@@ -96,6 +97,7 @@ def with_a_gap(n):
     return HeteroscedasticRegressor(random_state=0).fit(x[:, None], y)
 
 
+@pytest.mark.long
 def test_ignorance_is_high_away_from_the_data_and_falls_with_more_of_it():
     few, many = with_a_gap(500), with_a_gap(5_000)
     inside = np.outer([-1, 1], np.linspace(1.1, 2.9, 100)).reshape(-1, 1)
@@ -109,6 +111,7 @@ def test_ignorance_is_high_away_from_the_data_and_falls_with_more_of_it():
 
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("truth", [np.positive, np.sin, lambda x: x * np.sin(x)])
+@pytest.mark.long
 def test_a_void_raises_ignorance_even_where_members_would_bridge_it_alike(truth, seed):
     rng = np.random.default_rng(seed)
     X = rng.choice([-1, 1], (1_000, 1)) * rng.uniform(1, 3, (1_000, 1))

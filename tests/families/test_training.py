@@ -20,6 +20,7 @@ GLM = {"hidden_layer_sizes": (), "n_bins": 0, "alpha": 0, "solver": "lbfgs"}
     "name",
     [pytest.param(n, marks=[pytest.mark.slow] * (n in ("histogram", "tweedie"))) for n in NAMES],
 )
+@pytest.mark.long
 def test_parameters_that_depend_on_x_are_recovered(name):
     model = estimator_for(name, n_members=1).fit(*simulate(name, 10_000))
     X, y = simulate(name, 5_000, seed=1)
@@ -27,6 +28,7 @@ def test_parameters_that_depend_on_x_are_recovered(name):
 
 
 @pytest.mark.parametrize("seed", range(10))
+@pytest.mark.long
 def test_a_mixture_finds_both_branches_of_an_inverse_problem(seed):
     rng = np.random.default_rng(seed)
     y = rng.uniform(-2, 2, 2_000)
@@ -109,6 +111,7 @@ def test_a_whole_weight_is_that_many_copies_of_the_row(name):
 @pytest.mark.filterwarnings("ignore:With only", "ignore::sklearn.exceptions.ConvergenceWarning")
 @pytest.mark.parametrize("n_rows", [2, 3, 4])
 @pytest.mark.parametrize("seed", range(4))
+@pytest.mark.long
 def test_a_log_normal_mean_stays_near_a_few_values(n_rows, seed):
     X, y = simulate("lognormal", n_rows, seed)
     mean = estimator_for("lognormal").fit(X, y).predict(simulate("lognormal", 200, seed=9)[0])
@@ -153,6 +156,7 @@ def test_a_constant_parameter_alone_is_the_same_in_every_row(name, constant):
         assert np.allclose(values, values[0], rtol=1e-10, atol=0) == is_constant
 
 
+@pytest.mark.long
 def test_a_student_t_that_never_saw_an_outlier_still_allows_for_one():
     rng = np.random.default_rng(0)
     X = rng.uniform(size=(3_000, 2))

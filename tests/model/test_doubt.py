@@ -137,6 +137,7 @@ def few_rows(n, seed):
 
 
 @pytest.mark.parametrize("estimator", [GaussianNLLRegressor, HeteroscedasticRegressor])
+@pytest.mark.long
 def test_a_glm_on_thirty_rows_covers(estimator):
     splits = (few_rows(30, seed) for seed in range(8))
     covered = [coverage(estimator(**GLM).fit(*train), *test) for train, test in splits]

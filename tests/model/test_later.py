@@ -21,6 +21,7 @@ def series(seed, n=1_000, rho=0.95):
 
 
 @pytest.mark.parametrize("estimator", [HeteroscedasticRegressor, GaussianNLLRegressor])
+@pytest.mark.long
 def test_later_rows_are_covered_and_rows_among_the_dates_stay_sharp(estimator):
     covered = []
     for X, y in map(series, range(4)):

@@ -133,12 +133,14 @@ def fit(family, X, y, **params):
 
 
 def test_widening_lets_a_network_go_on_learning_once_it_is_too_sure():
-    rng = np.random.default_rng(0)
-    X = rng.uniform(-2, 2, (1_300, 12))
-    y = np.sin(2 * X[:, 0]) * X[:, 1] + X[:, 2] ** 2 + rng.normal(0, 0.1, 1_300)
-    models = (fit(f, X[:300], y[:300], n_members=1) for f in (NormalFamily(), Unwidened()))
-    widened, plain = (nll(model, X[300:], y[300:]) for model in models)
-    assert widened < plain - 0.02
+    params, gains = {"n_members": 1, "hidden_layer_sizes": 128, "alpha": 0.2, "n_bins": 16}, []
+    for rng in map(np.random.default_rng, range(4)):
+        X = rng.uniform(-2, 2, (1_300, 12))
+        y = np.sin(2 * X[:, 0]) * X[:, 1] + X[:, 2] ** 2 + rng.normal(0, 0.1, 1_300)
+        models = (fit(f, X[:300], y[:300], **params) for f in (NormalFamily(), Unwidened()))
+        widened, plain = (nll(model, X[300:], y[300:]) for model in models)
+        gains.append(plain - widened)
+    assert np.mean(gains) > 0.02
 
 
 def test_beta_weighting_fits_hard_rows_that_plain_nll_calls_noise():

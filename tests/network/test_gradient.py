@@ -68,6 +68,7 @@ def labels(codes):
         ((9, 6), "smooth_relu", 3),
     ],
 )
+@pytest.mark.long
 def test_outputs_and_gradient_agree_with_the_twin(hidden, activation, n_outputs):
     rng = np.random.default_rng(0)
     numbers = np.where(rng.random((ROWS, 3)) < 0.1, np.nan, rng.normal(size=(ROWS, 3)))

@@ -259,6 +259,7 @@ CONTAINERS = {
 
 
 @pytest.mark.parametrize("container", CONTAINERS)
+@pytest.mark.long
 def test_the_layout_of_a_matrix_does_not_matter(container):
     assert_interchangeable(MATRIX.astype(float), CONTAINERS[container](MATRIX))
 
