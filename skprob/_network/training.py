@@ -17,7 +17,7 @@ from skprob._typing import Array
 # A network grows too sure of itself before it stops learning. So a check forgives the best of
 # these amounts of widening, and the weights that are kept are widened to match.
 _WIDENINGS = np.array([0, 0.1, 0.2, 0.35, 0.5, 0.75])
-_POOLING_CREDIT = 0.015
+_POOLING_CREDIT, _DEEP_CREDIT = 0.015, 0.07
 
 
 @dataclass
@@ -69,7 +69,7 @@ class Member:
         run.rows, run.losses, run.criterion = held_out.rows, best.losses, best.criterion
         # Pooling widens the prediction too, so one of many members needs only part of its amount.
         # The pool is also more accurate than the member whose errors set that amount.
-        credit = _POOLING_CREDIT * (1 - 1 / self.n_members) * bool(self.held_out and run.best_step)
+        credit = self._credit() * (1 - 1 / self.n_members) * bool(self.held_out and run.best_step)
         self.widen(run.weights, best.amounts / self.n_members**0.75 - credit)
         return run
 
@@ -93,6 +93,12 @@ class Member:
             if is_finite(weights) and trainer.score(weights, judges, _WIDENINGS).criterion <= bar:
                 return weights.copy()
         return backtested.copy()
+
+    def _credit(self) -> Array:
+        """Each head's. Members with a second layer differ more, so pooling spreads them more."""
+        objective = self.train.objective
+        has_spread = np.bincount(objective.head_of, objective.widening[1] != 0) > 0
+        return np.where(has_spread & (len(self.net.widths) > 2), _DEEP_CREDIT, _POOLING_CREDIT)
 
     def _new_trainer(self) -> Trainer:
         net, rng = writable(self.net), np.random.default_rng(self.seed)
