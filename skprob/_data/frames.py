@@ -90,6 +90,8 @@ def _as_series(column: Any) -> pd.Series:
     if _has_integers_and_gaps(column):  # As floats, long codes would lose their last digits.
         values = column.fill_null(0).to_numpy(), column.is_null().to_numpy()
         return pd.Series(pd.arrays.IntegerArray(*values), name=column.name)
+    if column.implementation.is_pyarrow() and column.dtype == nw.Categorical:
+        return column.to_native().to_pandas().rename(column.name)  # narwhals would lose the order.
     if not column.implementation.is_polars():
         return column.to_pandas()
     # polars' own conversion needs pyarrow.

@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator
 from scipy import sparse
 
 from skprob._data.columns import is_category, with_dates_parsed
-from skprob._data.frames import as_frame_or_matrix, collected, is_records
+from skprob._data.frames import as_frame_or_matrix, as_pandas, collected, is_records
 from skprob._typing import Array
 from skprob.plot._style import name_ticks, plain, tidy
 
@@ -70,12 +70,8 @@ def as_series(values: Any) -> pd.Series:
     """Any library's column, with its name and with the order of its categories."""
     if isinstance(values, pd.Series) and is_category(values):
         return values if values.dtype == "category" else _from_arrow(values)
-    column = nw.from_native(values, series_only=True, pass_through=True)
-    if isinstance(values, pd.Series) or not isinstance(column, nw.Series):
-        return pd.Series(values, name=getattr(values, "name", None))
-    levels = column.cat.get_categories().to_list() if nw.is_ordered_categorical(column) else None
-    dtype = None if levels is None else pd.CategoricalDtype(levels, ordered=True)
-    return pd.Series(column.to_list(), dtype=dtype, name=column.name)
+    values = as_pandas(values)
+    return pd.Series(values, name=getattr(values, "name", None))
 
 
 def _from_arrow(column: pd.Series) -> pd.Series:

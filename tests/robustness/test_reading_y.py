@@ -5,7 +5,9 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+import sklearn
 from matplotlib.figure import Figure
+from packaging.version import Version
 
 import skprob
 from skprob import metrics, plot
@@ -40,6 +42,8 @@ def through_every_door(y, swapped):
 
 @pytest.mark.parametrize("frame", [pa.Table.from_pandas, pl.from_pandas])
 def test_a_frame_of_any_library_keeps_its_names(frame):
+    if frame is not pl.from_pandas and Version(sklearn.__version__) < Version("1.7"):
+        pytest.skip("scikit-learn splits Arrow tables from 1.7 on.")
     swapped = Y[["large", "small"]]
     assert through_every_door(frame(Y), frame(swapped)) == through_every_door(Y, swapped)
 
