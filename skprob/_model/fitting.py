@@ -61,10 +61,11 @@ class Fitter:
         for data in filter(None, [train if earlier else None, validation]):
             encoder.warn_if_unfamiliar(data.table)
         dtype = np.float64 if settings.solver == "lbfgs" else np.float32
+        retrains = bool(folds) and not (settings.deals_folds or is_partition(folds, len(train)))
+        settings = settings.cautious() if retrains else settings
         return cls(
             settings, train, validation, earlier, encoder, encoder.transform(train.table, dtype),
-            folds, fold_seed, schedule,
-            retrains=bool(folds) and not (settings.deals_folds or is_partition(folds, len(train))),
+            folds, fold_seed, schedule, retrains,
             races=settings.early_stopping and not earlier, is_first=not earlier,
         )  # fmt: skip
 
@@ -100,12 +101,8 @@ class Fitter:
         return replace(self, train=train, inputs=inputs, validation=validation, schedule=schedule)
 
     def with_folds(self, folds: list[Fold], n_members: int) -> "Fitter":
-        """A fresh start, with members that hold out these blocks of rows.
-
-        One block says too little of the next to license a second layer or lighter decay.
-        """
-        settings = replace(self.settings, n_members=n_members, may_deepen=False, may_lighten=False)
-        folds = folds[:n_members]
+        """A fresh start, with members that hold out these blocks of rows."""
+        settings, folds = replace(self.settings.cautious(), n_members=n_members), folds[:n_members]
         return replace(self, settings=settings, folds=folds, earlier=None, is_first=False)
 
     def alone_on(self, rows: Array) -> "Fitter":

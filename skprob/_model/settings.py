@@ -1,7 +1,7 @@
 """An estimator's parameters as training reads them. None stands for "auto"."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -81,6 +81,10 @@ class Settings:
     def is_exact(self) -> bool:
         """Whether the fit is a GLM by maximum likelihood, to which nothing may be added."""
         return self.solver == "lbfgs" and not self.hidden and not self.alpha
+
+    def cautious(self) -> "Settings":
+        """For forecasts: one block of time says too little of the next to license more freedom."""
+        return replace(self, may_deepen=False, may_lighten=False)
 
     def schedule(self, n_rows: int, n_trained: int) -> Schedule:
         """The schedule for a table of `n_rows`, of which a member trains on `n_trained`."""
