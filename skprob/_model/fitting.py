@@ -12,7 +12,7 @@ from skprob._encoding.encoder import Encoder, Inputs
 from skprob._model.check import Check
 from skprob._model.folds import Fold, folds_for, is_partition
 from skprob._model.heads import Heads
-from skprob._model.history import History, mean_curve
+from skprob._model.history import FEW_ROWS, History, mean_curve
 from skprob._model.model import Model
 from skprob._model.monotone import constrained, with_voids_bridged
 from skprob._model.race import Team, race
@@ -62,7 +62,7 @@ class Fitter:
             encoder.warn_if_unfamiliar(data.table)
         dtype = np.float64 if settings.solver == "lbfgs" else np.float32
         retrains = bool(folds) and not (settings.deals_folds or is_partition(folds, len(train)))
-        settings = settings.cautious() if retrains else settings
+        settings = settings.cautious() if retrains or len(train) < FEW_ROWS else settings
         return cls(
             settings, train, validation, earlier, encoder, encoder.transform(train.table, dtype),
             folds, fold_seed, schedule, retrains,

@@ -83,7 +83,7 @@ class Settings:
         return self.solver == "lbfgs" and not self.hidden and not self.alpha
 
     def cautious(self) -> "Settings":
-        """For forecasts: one block of time says too little of the next to license more freedom."""
+        """Where a fold says too little to license more freedom: in forecasts, or with few rows."""
         return replace(self, may_deepen=False, may_lighten=False)
 
     def schedule(self, n_rows: int, n_trained: int) -> Schedule:
