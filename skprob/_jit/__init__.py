@@ -8,6 +8,7 @@ import sys
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 from skprob._typing import Array
@@ -41,28 +42,27 @@ def in_place(function: _Function) -> _Function:
 def _helper(function: _Function, options: dict[str, Any]) -> _Function:
     _unregistered.append((function, options))
     if sys.modules.get("numba"):  # The user's own compiled code may call it before any fit.
-        with suppress(ImportError):
+        with suppress(ImportError, AttributeError):
             _register_helpers()
     return function
 
 
 def _register_helpers() -> None:
-    from numba.extending import register_jitable
+    from skprob._jit.calls import register_helper
 
     with _registering:
         while _unregistered:
-            function, options = _unregistered[0]
-            register_jitable(**options)(function)
+            register_helper(*_unregistered[0])
             del _unregistered[0]
 
 
 class Compiled:
     """A function that is compiled for one signature when it is first used, and frees the GIL."""
 
-    def __init__(self, function: Callable[..., Any], signature: Any, lengthy: bool = False) -> None:
+    def __init__(self, function: Callable[..., Any], signature: Any, **options: bool) -> None:
         self.function = function
         self.signature = signature
-        self.lengthy = lengthy
+        self._options = options
         self._dispatcher: Any = None
         self._lock = threading.Lock()
 
@@ -76,14 +76,29 @@ class Compiled:
         return type(self), (self.function, self.signature)
 
     def dispatcher(self) -> Any:
-        """The compiled function, in the form that other compiled code takes as an argument."""
         with self._lock:
             if self._dispatcher is None:
                 from skprob._jit.compiler import compile_function
 
                 _register_helpers()
-                self._dispatcher = compile_function(self.function, self.signature, self.lengthy)
+                self._dispatcher = compile_function(self.function, self.signature, **self._options)
         return self._dispatcher
+
+    @cached_property
+    def address(self) -> Any:
+        """Where its machine code is in this process. With the JIT off, it is the function."""
+        from skprob._jit.compiler import address_of
+
+        return address_of(self.dispatcher())
+
+
+def run_kernel(kernel: Any, *arguments: Array) -> None:
+    """Run the kernel at an `address`."""
+    kernel(*arguments)
+
+
+def run_wrapper(wrapper: Any, *arguments: Array) -> None:
+    wrapper(*arguments)
 
 
 class Stage(NamedTuple):
@@ -96,5 +111,8 @@ class Stage(NamedTuple):
 
 
 def compiled(signature: Any, lengthy: bool = False) -> Callable[[Callable[..., Any]], Compiled]:
-    """Decorate an entry point from Python. The user is told of a `lengthy` one's compiling."""
-    return lambda function: Compiled(function, signature, lengthy)
+    """Decorate an entry point from Python. Only a kernel may make arrays.
+
+    The user is told of a `lengthy` one's compiling.
+    """
+    return lambda function: Compiled(function, signature, lengthy=lengthy)

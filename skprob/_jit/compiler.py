@@ -11,19 +11,32 @@ import numba
 from numba import types
 from numba.core.compiler_lock import global_compiler_lock
 
-from skprob._jit import KERNEL_SIGNATURE, OPTIONS, WRAPPER_SIGNATURE, jitable
+from skprob._jit import (
+    KERNEL_SIGNATURE,
+    OPTIONS,
+    WRAPPER_SIGNATURE,
+    jitable,
+    run_kernel,
+    run_wrapper,
+)
 from skprob._jit.cache import DiskCache
+from skprob._jit.calls import register_caller
 from skprob._jit.digest import digest_of
+from skprob._jit.pipeline import Pipeline
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 _MATRIX, _VECTOR = types.float64[:, :], types.float64[:]
 _ARGUMENTS = _MATRIX, _MATRIX, _VECTOR, _VECTOR, _MATRIX, _VECTOR
-KERNEL = types.FunctionType(types.void(*_ARGUMENTS))
-# A wrapper is a kernel that runs others. It first takes all the kernels, and a row for each of its
-# own calls: a position among them, and a range of its options.
-WRAPPER = types.FunctionType(types.void(types.ListType(KERNEL), types.int64[:, ::1], *_ARGUMENTS))
-SIGNATURES = {KERNEL_SIGNATURE: KERNEL.signature, WRAPPER_SIGNATURE: WRAPPER.signature}
+ADDRESSES = types.intp[::1]
+SIGNATURES = {
+    KERNEL_SIGNATURE: types.void(*_ARGUMENTS),
+    # A wrapper is a kernel that runs others. It first takes all the kernels, and a row for each of
+    # its own calls: a position among them, and a range of its options.
+    WRAPPER_SIGNATURE: types.void(ADDRESSES, types.int64[:, ::1], *_ARGUMENTS),
+}
+for _name, _run in (KERNEL_SIGNATURE, run_kernel), (WRAPPER_SIGNATURE, run_wrapper):
+    register_caller(_run, SIGNATURES[_name])
 
 
 def numba_type(record: Any) -> Any:
@@ -44,20 +57,35 @@ def inlined(function: _Function) -> _Function:
     return numba.njit(inline="always")(function)
 
 
-def compile_function(function: Callable[..., Any], signature: Any, lengthy: bool) -> Any:
-    """Compile for a signature or the name of one, unless the disk cache already holds the code."""
+def compile_function(
+    function: Callable[..., Any], signature: Any, lengthy: bool = False, wrapped: bool = True
+) -> Any:
+    """Compile for a signature or the name of one, unless the disk cache already holds the code.
+
+    Python can call only a function that is `wrapped`.
+    """
     if numba.config.DISABLE_JIT:
         return function
-    is_kernel = isinstance(signature, str)  # Only those are called through pointers.
-    dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=not is_kernel, **OPTIONS)(function)
-    if digest := digest_of(function, jitable, inlined):
+    dispatcher = numba.njit(
+        nogil=True, no_cfunc_wrapper=True, no_cpython_wrapper=not wrapped,
+        _nrt=signature in SIGNATURES, pipeline_class=Pipeline, **OPTIONS,
+    )(function)  # fmt: skip
+    if digest := digest_of(function, jitable, inlined, register_caller, Pipeline.define_pipelines):
         # Numba names its files and symbols after the function, so versions stay apart.
         function.__qualname__ = f"{function.__name__}_{digest}"
         dispatcher._cache = DiskCache(function, digest, _announce if lengthy else None)
     with global_compiler_lock, _no_collecting():
-        dispatcher.compile(SIGNATURES[signature] if is_kernel else signature)
+        dispatcher.compile(SIGNATURES.get(signature, signature))
     dispatcher.disable_compile()
     return dispatcher
+
+
+def address_of(dispatcher: Any) -> Any:
+    if numba.config.DISABLE_JIT:
+        return dispatcher
+    (result,) = dispatcher.overloads.values()
+    with global_compiler_lock:
+        return result.library.get_pointer_to_function(result.fndesc.llvm_func_name)
 
 
 @cache

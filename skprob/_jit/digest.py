@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from skprob._jit import Compiled
+
 _KNOWN_TO_NUMBA = ("numba", "numpy", "math")
 
 
@@ -22,6 +24,7 @@ def digest_of(*functions: Callable[..., Any]) -> str | None:
         for code in _nested(caller.__code__):  # The file may have changed since it was imported.
             parts += [code.co_code, *filter(None, map(_constant, code.co_consts))]
         for value in _named_by(caller):
+            value = value.function if isinstance(value, Compiled) else value
             value = getattr(value, "py_func", value)
             if not inspect.isfunction(value):
                 parts.append(_constant(value))

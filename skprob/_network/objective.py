@@ -31,14 +31,13 @@ class Head(NamedTuple):
 @dataclass(frozen=True)
 class Objective:
     kernels: list[Compiled]
-    wrappers: list[Compiled]
     loss: Loss
     widening: Array
     head_of: Array  # each raw output
 
     @classmethod
     def of(cls, heads: list[Head], sample_weight: Array) -> "Objective":
-        kernels, wrappers = list[Compiled](), list[Compiled]()
+        kernels = list[Compiled]()
         stages, calls = list[list[int]](), list[list[int]]()
         y, options = _Blocks(), _Blocks()
         for number, head in enumerate(heads):
@@ -49,19 +48,18 @@ class Objective:
                 for kernel, values in stage.calls:
                     calls.append([len(kernels), *own.add(values)])
                     kernels.append(kernel)
-                pointers = wrappers if stage.calls else kernels
                 stages.append([
                     number, head.span.start, head.span.stop,
                     *(encoded if stage.y is None else y.add(stage.y)), *options.add(own.joined()),
-                    first_call, len(calls), len(pointers),
+                    first_call, len(calls), len(kernels),
                 ])  # fmt: skip
-                pointers.append(stage.kernel)
+                kernels.append(stage.kernel)
         weights = sample_weight / sample_weight.max()
         weights /= weights.mean()
         tables = np.array(stages, np.int64), np.array(calls, np.int64).reshape(-1, 3)
         loss = Loss(*tables, options.joined(), y.joined(), weights)
         head_of = np.repeat(np.arange(len(heads)), [head.widening.shape[1] for head in heads])
-        return cls(kernels, wrappers, loss, np.hstack([head.widening for head in heads]), head_of)
+        return cls(kernels, loss, np.hstack([head.widening for head in heads]), head_of)
 
     @property
     def n_heads(self) -> int:
@@ -77,10 +75,10 @@ class Objective:
         shrinkage, shift = self.widening
         return np.exp(-amounts[..., self.head_of] * shrinkage), amounts[..., self.head_of] * shift
 
-    def pointers(self) -> Any:
-        return loop.kernel_lists(self.kernels, self.wrappers)
+    def pointers(self) -> Array:
+        return np.asarray(loop.addresses_of(self.kernels))
 
-    def score(self, pointers: Any, raw: Array, y: Array) -> tuple[Array, Array]:
+    def score(self, pointers: Array, raw: Array, y: Array) -> tuple[Array, Array]:
         """Each head's unweighted loss (heads, n), and the gradient at `raw`."""
         nll, grad = np.empty((self.n_heads, len(raw))), np.empty(raw.shape)
         scratch = np.empty(4 * (raw.shape[1] + y.shape[1]))

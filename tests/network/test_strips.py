@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from skprob._network.kernels.products import PANEL_ROWS, multiply, multiply_by_transpose
+from skprob._network.kernels.products import PANEL_ROWS, multiply
 from skprob._network.kernels.strips import WIDTH, if_above, inverse_root, strips, sum_of, zeros
 
 
@@ -20,9 +20,9 @@ def rewrite(x, start, stop):
 
 @numba.njit
 def both_products(a, b, b_transposed, a_transposed, panel, out):
-    multiply(a, b, panel, out[0])
-    multiply(a_transposed.T, b, panel, out[1])
-    multiply_by_transpose(a, b_transposed, panel, out[2])
+    multiply(a, b, False, panel, out[0])
+    multiply(a_transposed.T, b, False, panel, out[1])
+    multiply(a, b_transposed, True, panel, out[2])
 
 
 @pytest.mark.parametrize("size", [0, 1, WIDTH - 1, WIDTH, WIDTH + 1, 3 * WIDTH + 5])
@@ -43,6 +43,7 @@ def test_products_are_numpys_whatever_the_room_held_before(rows, depth, columns)
     a, b = (rng.standard_normal(shape, np.float32) for shape in [(rows, depth), (depth, columns)])
     panel = np.full((PANEL_ROWS, WIDTH), np.nan, np.float32)
     out = np.full((3, rows, columns), np.nan, np.float32)
+    multiply.link()
     both_products(a, b, b.T.copy(), a.T.copy(), panel, out)
     assert_allclose(out, [a.astype(float) @ b] * 3, atol=2e-4)
 

@@ -9,7 +9,8 @@ import numpy as np
 
 from skprob._encoding.encoder import Inputs
 from skprob._jit import in_place
-from skprob._jit.compiler import inlined
+from skprob._jit.calls import part
+from skprob._jit.compiler import inlined, numba_type
 from skprob._network.kernels.activations import (
     MOST_FUSED,
     activate,
@@ -18,7 +19,8 @@ from skprob._network.kernels.activations import (
     fused_back,
 )
 from skprob._network.kernels.lookups import Lookup, add_lookup, locate, lookup_gradient
-from skprob._network.kernels.products import PANEL_ROWS, multiply, multiply_by_transpose
+from skprob._network.kernels.products import PANEL_ROWS, multiply
+from skprob._network.kernels.signatures import INPUTS, MATRIX, NETWORK, ROWS
 from skprob._network.kernels.strips import WIDTH, strips
 from skprob._network.kernels.views import as_matrix, between
 from skprob._network.records import Network
@@ -37,6 +39,9 @@ class Batch(NamedTuple):
     panel: FloatMatrix
     z: Floats  # A hidden layer's lacks its bias. The backward pass turns each into its gradient.
     activation: Floats
+
+
+BATCH = numba_type(Batch)
 
 
 def new_batch(net: Network, size: int) -> Batch:
@@ -85,7 +90,15 @@ def forward(net: Network, weights: Array, inputs: Inputs, rows: Array, batch: Ba
     """Fill `batch` with every layer of these rows. The last is the raw outputs."""
     n, last = len(rows), len(net.widths) - 1
     z = layer_of(net, batch.z, 0, n)
-    _first_forward(net, first_matrix(net, weights), inputs, rows, batch, z)
+    first, dense = first_matrix(net, weights), between(batch.dense, 0, n)
+    for i in range(n):
+        for s in strips(0, dense.shape[1]):
+            dense[i, s] = inputs.dense[rows[i], s]
+    multiply(dense, first, False, batch.panel, z)
+    if len(net.is_ramp):
+        add_lookups(net, first, inputs.positions, rows, batch, z)
+    if net.n_sparse:
+        add_sparse(between(first, net.table_rows[-1], len(first)), inputs, rows, z)
     for layer in range(last):
         bias, matrix = bias_of(net, weights, layer), later_matrix(net, weights, layer + 1)
         above = layer_of(net, batch.z, layer + 1, n)
@@ -94,7 +107,7 @@ def forward(net: Network, weights: Array, inputs: Inputs, rows: Array, batch: Ba
         else:
             activation = layer_of(net, batch.activation, layer, n)
             activate(z, bias, net.activation, activation)
-            multiply_by_transpose(activation, matrix, batch.panel, above)
+            multiply(activation, matrix, True, batch.panel, above)
         z = above
     bias = bias_of(net, weights, last)
     for i in range(n):
@@ -124,54 +137,52 @@ def backward(
             fused_back(z, bias, net.activation, matrix, delta, bias_gradient, matrix_gradient)
         else:
             activation = layer_of(net, batch.activation, layer - 1, n)
-            multiply(delta.T, activation, batch.panel, matrix_gradient)
-            multiply(delta, matrix, batch.panel, activation)
+            multiply(delta.T, activation, False, batch.panel, matrix_gradient)
+            multiply(delta, matrix, False, batch.panel, activation)
             activate_back(z, bias, net.activation, activation, bias_gradient)
         delta = z
-    _first_backward(net, delta, inputs, rows, batch, first_matrix(net, gradient))
+    first = first_matrix(net, gradient)
+    multiply(between(batch.dense, 0, n).T, delta, False, batch.panel, first)
+    if len(net.is_ramp):
+        lookup_gradients(net, delta, batch, first)
+    if net.n_sparse:
+        add_sparse_gradient(delta, inputs, rows, between(first, net.table_rows[-1], len(first)))
 
 
-@inlined
-def _first_forward(
-    net: Network, matrix: Array, inputs: Inputs, rows: Array, batch: Batch, z: Array
+@part(NETWORK, MATRIX, MATRIX, ROWS, BATCH, MATRIX, wrapped=False)
+def add_lookups(
+    net: Network, matrix: Array, positions: Array, rows: Array, batch: Batch, z: Array
 ) -> None:
-    n_dense, dense = net.table_rows[0], between(batch.dense, 0, len(rows))
-    for i in range(len(rows)):
-        for s in strips(0, n_dense):
-            dense[i, s] = inputs.dense[rows[i], s]
-    multiply(dense, between(matrix, 0, n_dense), batch.panel, z)
     for j in range(len(net.is_ramp)):
         start, stop = net.table_rows[j], net.table_rows[j + 1]
         centres = between(net.centres, start, stop)
         lookup = Lookup(net.is_ramp[j], centres, batch.entries[j], batch.shares[j])
-        locate(lookup, inputs.positions[:, j], rows)
+        locate(lookup, positions[:, j], rows)
         add_lookup(lookup, between(matrix, start, stop), batch.table, z)
-    sparse = between(matrix, net.table_rows[-1], len(matrix))
-    for i in range(len(rows) if net.n_sparse else 0):
-        for cell in range(inputs.sparse_starts[rows[i]], inputs.sparse_starts[rows[i] + 1]):
-            column, value = inputs.sparse_columns[cell], inputs.sparse_values[cell]
-            for s in strips(0, z.shape[1]):
-                z[i, s] += value * sparse[column, s]
 
 
-@inlined
-def _first_backward(
-    net: Network, delta: Array, inputs: Inputs, rows: Array, batch: Batch, gradient: Array
-) -> None:
-    multiply(
-        between(batch.dense, 0, len(rows)).T,
-        delta,
-        batch.panel,
-        between(gradient, 0, net.table_rows[0]),
-    )
+@part(NETWORK, MATRIX, BATCH, MATRIX, wrapped=False)
+def lookup_gradients(net: Network, delta: Array, batch: Batch, gradient: Array) -> None:
     for j in range(len(net.is_ramp)):
         start, stop = net.table_rows[j], net.table_rows[j + 1]
         centres = between(net.centres, start, stop)
         lookup = Lookup(net.is_ramp[j], centres, batch.entries[j], batch.shares[j])
         lookup_gradient(lookup, delta, batch.table, between(gradient, start, stop))
-    sparse = between(gradient, net.table_rows[-1], len(gradient))
-    for i in range(len(rows) if net.n_sparse else 0):
+
+
+@part(MATRIX, INPUTS, ROWS, MATRIX, wrapped=False)
+def add_sparse(matrix: Array, inputs: Inputs, rows: Array, z: Array) -> None:
+    for i in range(len(rows)):
+        for cell in range(inputs.sparse_starts[rows[i]], inputs.sparse_starts[rows[i] + 1]):
+            column, value = inputs.sparse_columns[cell], inputs.sparse_values[cell]
+            for s in strips(0, z.shape[1]):
+                z[i, s] += value * matrix[column, s]
+
+
+@part(MATRIX, INPUTS, ROWS, MATRIX, wrapped=False)
+def add_sparse_gradient(delta: Array, inputs: Inputs, rows: Array, gradient: Array) -> None:
+    for i in range(len(rows)):
         for cell in range(inputs.sparse_starts[rows[i]], inputs.sparse_starts[rows[i] + 1]):
             column, value = inputs.sparse_columns[cell], inputs.sparse_values[cell]
             for s in strips(0, delta.shape[1]):
-                sparse[column, s] += value * delta[i, s]
+                gradient[column, s] += value * delta[i, s]

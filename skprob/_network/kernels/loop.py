@@ -1,79 +1,31 @@
 """The one training loop, and the other entry points into compiled code."""
 
 import math
-from collections.abc import Sequence
 from typing import Any
 
-import numba
 import numpy as np
 from numba import types
 
 from skprob._encoding.encoder import Inputs
-from skprob._jit import KERNEL_SIGNATURE, Compiled, compiled, in_place, jitable
-from skprob._jit.compiler import KERNEL, WRAPPER, numba_type
-from skprob._network.kernels.layers import (
-    Batch,
-    backward,
-    forward,
-    layer_of,
-    new_batch,
-)
+from skprob._jit import KERNEL_SIGNATURE, Compiled, compiled, in_place, run_kernel, run_wrapper
+from skprob._jit.calls import Part, part
+from skprob._jit.compiler import ADDRESSES
+from skprob._network.kernels import layers
+from skprob._network.kernels.layers import BATCH, Batch, backward, forward, layer_of, new_batch
 from skprob._network.kernels.optimiser import new_optimiser as new_optimiser
-from skprob._network.kernels.optimiser import update
+from skprob._network.kernels.optimiser import update, update_sparse
+from skprob._network.kernels.products import multiply
+from skprob._network.kernels.signatures import INPUTS, LOSS, NETWORK, OPTIMISER, ROWS, SHUFFLE
 from skprob._network.records import Loss, Network, Optimiser, Shuffle
 from skprob._typing import Array
 
-_KERNELS = types.Tuple([types.ListType(KERNEL), types.ListType(WRAPPER)])
-_INPUTS, _LOSS, _NETWORK = numba_type(Inputs), numba_type(Loss), numba_type(Network)
-_BATCH = numba_type(Batch)
-_ROWS, _VECTOR, _MATRIX = types.int32[::1], types.float64[::1], types.float64[:, ::1]
+_VECTOR, _MATRIX = types.float64[::1], types.float64[:, ::1]
 _CLIP = 4.0
 
 
-def kernel_lists(kernels: Sequence[Compiled], wrappers: Sequence[Compiled]) -> Any:
-    """Both as typed function pointers, so that one cached loop serves every family."""
-    pointers = _no_kernels()
-    for kernel in kernels:
-        _append(pointers[0], kernel.dispatcher())
-    for wrapper in wrappers:
-        _append_wrapper(pointers[1], wrapper.dispatcher())
-    return pointers
-
-
-@compiled(_KERNELS())
-def _no_kernels() -> Any:
-    return numba.typed.List.empty_list(KERNEL), numba.typed.List.empty_list(WRAPPER)
-
-
-@compiled(types.void(_KERNELS[0], KERNEL))
-def _append(kernels: Any, kernel: Any) -> None:
-    kernels.append(kernel)
-
-
-@compiled(types.void(_KERNELS[1], WRAPPER))
-def _append_wrapper(wrappers: Any, wrapper: Any) -> None:
-    wrappers.append(wrapper)
-
-
-@jitable
-def _run_kernels(
-    pointers: Any, loss: Loss, raw: Array, y: Array, nll: Array, grad: Array, scratch: Array
-) -> None:
-    kernels, wrappers = pointers
-    for s in range(len(loss.stages)):
-        at = loss.stages[s]
-        arguments = (
-            raw[:, at[1] : at[2]],
-            y[:, at[3] : at[4]],
-            loss.options[at[5] : at[6]],
-            nll[at[0]],
-            grad[:, at[1] : at[2]],
-            scratch,
-        )
-        if at[7] < at[8]:
-            wrappers[at[9]](kernels, loss.calls[at[7] : at[8]], *arguments)
-        else:
-            kernels[at[9]](*arguments)
+def addresses_of(kernels: list[Compiled]) -> list[Any]:
+    """Called by address, they are no part of the loop's code, so one loop serves every family."""
+    return [kernel.address for kernel in kernels]
 
 
 @compiled(KERNEL_SIGNATURE)
@@ -85,20 +37,34 @@ def weigh(raw: Array, y: Array, options: Array, nll: Array, grad: Array, scratch
             grad[i, k] = y[i, 0] * grad[i, k] if y[i, 0] else 0.0
 
 
-@compiled(types.void(_KERNELS, _LOSS, _MATRIX, _MATRIX, _MATRIX, _MATRIX, _VECTOR))
+@part(ADDRESSES, LOSS, _MATRIX, _MATRIX, _MATRIX, _MATRIX, _VECTOR)
 def score_raw(
-    kernels: Any, loss: Loss, raw: Array, y: Array, nll: Array, grad: Array, scratch: Array
+    kernels: Array, loss: Loss, raw: Array, y: Array, nll: Array, grad: Array, scratch: Array
 ) -> None:
     """Each head's unweighted loss (heads, n) and its gradient (n, k) at given raw outputs."""
-    _run_kernels(kernels, loss, raw, y, nll, grad, scratch)
+    for s in range(len(loss.stages)):
+        at = loss.stages[s]
+        arguments = (
+            raw[:, at[1] : at[2]],
+            y[:, at[3] : at[4]],
+            loss.options[at[5] : at[6]],
+            nll[at[0]],
+            grad[:, at[1] : at[2]],
+            scratch,
+        )
+        if at[7] < at[8]:
+            run_wrapper(kernels[at[9]], kernels, loss.calls[at[7] : at[8]], *arguments)
+        else:
+            run_kernel(kernels[at[9]], *arguments)
 
 
 def predict_raw(net: Network, weights: Array, inputs: Inputs, rows: Array, raw: Array) -> None:
     """The raw outputs of the given rows, as training computes them."""
+    _link(net)
     _predict_raw(net, weights, inputs, rows, raw, new_batch(net, 128))
 
 
-@compiled(types.void(_NETWORK, types.float32[::1], _INPUTS, _ROWS, _MATRIX, _BATCH), lengthy=True)
+@part(NETWORK, types.float32[::1], INPUTS, ROWS, _MATRIX, BATCH, lengthy=True)
 def _predict_raw(
     net: Network,
     weights: Array,
@@ -109,16 +75,16 @@ def _predict_raw(
 ) -> None:
     size = len(batch.dense)
     for start in range(0, len(rows), size):
-        part = rows[start : start + size]
-        forward(net, weights, inputs, part, batch)
-        outputs = layer_of(net, batch.z, len(net.widths) - 1, len(part))
+        some = rows[start : start + size]
+        forward(net, weights, inputs, some, batch)
+        outputs = layer_of(net, batch.z, len(net.widths) - 1, len(some))
         for i in range(len(outputs)):
             for k in range(outputs.shape[1]):
                 raw[start + i, k] = outputs[i, k]
 
 
 def train(
-    kernels: Any, loss: Loss, net: Network, inputs: Inputs, shuffle: Shuffle, state: Optimiser,
+    kernels: Array, loss: Loss, net: Network, inputs: Inputs, shuffle: Shuffle, state: Optimiser,
     size: int, steepest: float, steps_done: int, rates: Array, totals: Array,
 ) -> None:  # fmt: skip
     """Step on a batch of `size` rows at each of `rates`, adding each head's loss to `totals`."""
@@ -126,18 +92,30 @@ def train(
     raw, grad, y = np.empty((size, n_raw)), np.empty((size, n_raw)), np.empty((size, n_columns))
     nll, scratch = np.empty((len(totals), size)), np.empty(4 * (n_raw + n_columns))
     room = new_batch(net, size), np.empty(size, np.int32), raw, y, nll, grad, scratch
+    _link(net)
     _train(kernels, loss, net, inputs, shuffle, state, steepest, steps_done, rates, totals, *room)
+
+
+def _link(net: Network) -> None:
+    """Compile or load the parts that this network uses, and no others."""
+    parts: list[Part] = [_predict_raw, score_raw, multiply]
+    if len(net.is_ramp):
+        parts += [layers.add_lookups, layers.lookup_gradients]
+    if net.n_sparse:
+        parts += [layers.add_sparse, layers.add_sparse_gradient, update_sparse]
+    for each in parts:
+        each.link()
 
 
 @compiled(
     types.void(
-        _KERNELS, _LOSS, _NETWORK, _INPUTS, numba_type(Shuffle), numba_type(Optimiser),
-        types.float64, types.int64, _VECTOR, _VECTOR, _BATCH, _ROWS, *[_MATRIX] * 4, _VECTOR,
+        ADDRESSES, LOSS, NETWORK, INPUTS, SHUFFLE, OPTIMISER, types.float64, types.int64, _VECTOR,
+        _VECTOR, BATCH, ROWS, *[_MATRIX] * 4, _VECTOR,
     ),
     lengthy=True,
 )  # fmt: skip
 def _train(
-    kernels: Any, loss: Loss, net: Network, inputs: Inputs, shuffle: Shuffle, state: Optimiser,
+    kernels: Array, loss: Loss, net: Network, inputs: Inputs, shuffle: Shuffle, state: Optimiser,
     steepest: float, steps_done: int, rates: Array, totals: Array, batch: Batch, rows: Array,
     raw: Array, y: Array, nll: Array, grad: Array, scratch: Array,
 ) -> None:  # fmt: skip
@@ -145,13 +123,11 @@ def _train(
     outputs = layer_of(net, batch.z, len(net.widths) - 1, size)
     for step in range(len(rates)):
         _draw(shuffle, rows)
-        forward(net, state.weights, inputs, rows, batch)
+        _predict_raw(net, state.weights, inputs, rows, raw, batch)
         for i in range(size):
-            for k in range(n_raw):
-                raw[i, k] = outputs[i, k]
             for k in range(n_columns):
                 y[i, k] = loss.y[rows[i], k]
-        _run_kernels(kernels, loss, raw, y, nll, grad, scratch)
+        score_raw(kernels, loss, raw, y, nll, grad, scratch)
         share = _clipped_share(grad, state.running_norm, steepest)
         for i in range(size):
             weight = loss.sample_weight[rows[i]] / size
@@ -188,7 +164,7 @@ def _clipped_share(grad: Array, running_norm: Array, steepest: float) -> float:
     squares = 0.0
     for i in range(len(grad)):
         for k in range(grad.shape[1]):
-            squares += grad[i, k] ** 2
+            squares += grad[i, k] * grad[i, k]
     norm, root = math.sqrt(squares), math.sqrt(len(grad))
     allowed = min(norm, _CLIP * max(running_norm[0] * root, 1.0))
     running_norm[0] += 0.02 * (allowed / root + 1e-6 - running_norm[0])

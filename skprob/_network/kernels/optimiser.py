@@ -8,9 +8,12 @@ gains of useless features fade, which silences them as a group lasso would.
 import math
 
 import numpy as np
+from numba import types
 
 from skprob._encoding.encoder import Inputs
 from skprob._jit import in_place
+from skprob._jit.calls import part
+from skprob._network.kernels.signatures import INPUTS, OPTIMISER, ROWS
 from skprob._network.kernels.strips import if_above, inverse_root, strips, sum_of, zeros
 from skprob._network.records import Network, Optimiser
 from skprob._typing import Array
@@ -61,23 +64,30 @@ def update(
     # Adam's steps ignore the gradient's size. So, like a prior, decay must yield to sharp data.
     decay = rate * state.alpha * min(0.5 / state.running_norm[0], 3.0)
     keep, at = max(1.0 - decay, 0.0), state.segments
-    _adam(state, at[0], at[1], size, 1.0, mix)
-    _adam(state, at[1], at[2], size, keep, mix)
+    for segment in range(2):  # The biases come first, and do not decay.
+        _adam(state, at[segment], at[segment + 1], size, keep if segment else 1.0, mix)
     for f in range(len(state.gains)):
         feature = state.gains[f]
         growth = _move_gain(feature, size * _GAIN_RATE, decay * _GAIN_RATE * _GAIN_DECAY)
         own_size = size * state.rates[2 + f] * feature[_GAIN]
         feature[_PULL] = _adam(state, at[2 + f], at[3 + f], own_size, keep * growth, mix)
+    if net.n_sparse:
+        update_sparse(state, inputs, rows, net.widths[0], size * state.rates[-1], keep)
 
-    width = net.widths[0]
-    for i in range(len(rows) if net.n_sparse else 0):
+
+@part(OPTIMISER, INPUTS, ROWS, types.int64, types.float64, types.float64, wrapped=False)
+def update_sparse(
+    state: Optimiser, inputs: Inputs, rows: Array, width: int, size: float, keep: float
+) -> None:
+    """Step the weights of the sparse inputs that these rows have, and clear their gradient."""
+    for i in range(len(rows)):
         for cell in range(inputs.sparse_starts[rows[i]], inputs.sparse_starts[rows[i] + 1]):
-            start = at[-1] + inputs.sparse_columns[cell] * width
+            start = state.segments[-1] + inputs.sparse_columns[cell] * width
             gradient, waiting = state.gradient[start : start + width], False
             for h in range(width):
                 waiting |= gradient[h] != 0
             if waiting:  # These steps are too rare to average.
-                _adam(state, start, start + width, size * state.rates[-1], keep, 1.0)
+                _adam(state, start, start + width, size, keep, 1.0)
                 for h in range(width):
                     gradient[h] = 0.0
 

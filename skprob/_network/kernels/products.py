@@ -5,8 +5,11 @@ matrix is copied to a panel that stays in the nearest cache, and six rows of sum
 """
 
 import numpy as np
+from numba import types
 
 from skprob._jit import in_place
+from skprob._jit.calls import part
+from skprob._network.kernels.signatures import MATRIX
 from skprob._network.kernels.strips import WIDTH, strip, zeros
 from skprob._network.kernels.views import between
 from skprob._typing import Array
@@ -14,28 +17,20 @@ from skprob._typing import Array
 PANEL_ROWS = 256
 
 
-@in_place
-def multiply(a: Array, b: Array, panel: Array, out: Array) -> None:
-    """Set `out` to a @ b."""
-    for top in range(0, max(len(b), 1), PANEL_ROWS):
-        depth = min(len(b) - top, PANEL_ROWS)
-        for left in range(0, b.shape[1], WIDTH):
-            width = min(b.shape[1] - left, WIDTH)
-            for k in range(depth):
-                panel[k, strip(0, width)] = b[top + k, strip(left, left + width)]
-            _add_product(a, top, between(panel, 0, depth), left, width, out)
-
-
-@in_place
-def multiply_by_transpose(a: Array, b: Array, panel: Array, out: Array) -> None:
-    """Set `out` to a @ b.T."""
-    for top in range(0, max(b.shape[1], 1), PANEL_ROWS):
-        depth = min(b.shape[1] - top, PANEL_ROWS)
-        for left in range(0, len(b), WIDTH):
-            width = min(len(b) - left, WIDTH)
-            for h in range(width):
+@part(types.float32[:, :], MATRIX, types.boolean, MATRIX, MATRIX, wrapped=False)
+def multiply(a: Array, b: Array, transposed: bool, panel: Array, out: Array) -> None:
+    """Set `out` to a @ b, or to a @ b.T."""
+    for top in range(0, max(a.shape[1], 1), PANEL_ROWS):
+        depth = min(a.shape[1] - top, PANEL_ROWS)
+        for left in range(0, out.shape[1], WIDTH):
+            width = min(out.shape[1] - left, WIDTH)
+            if transposed:
+                for h in range(width):
+                    for k in range(depth):
+                        panel[k, h] = b[left + h, np.uint64(top + k)]
+            else:
                 for k in range(depth):
-                    panel[k, h] = b[left + h, np.uint64(top + k)]
+                    panel[k, strip(0, width)] = b[top + k, strip(left, left + width)]
             _add_product(a, top, between(panel, 0, depth), left, width, out)
 
 

@@ -163,11 +163,14 @@ def _locate(context: Any, builder: Any, signature: Any, args: Any) -> tuple[Any,
     of = signature.args[0]
     *row, ends = cgutils.unpack_tuple(builder, args[1], 2) if of.ndim == 2 else [args[1]]
     start, stop = cgutils.unpack_tuple(builder, ends, 2)
-    array = context.make_array(of)(context, builder, args[0])
     if context.enable_boundscheck:
+        array = context.make_array(of)(context, builder, args[0])
         for at in (start, builder.sub(stop, _INT64(1))):
             cgutils.get_item_pointer(context, builder, of, array, [*row, at], boundscheck=True)
-    first = cgutils.get_item_pointer(context, builder, of, array, [*row, start])
+    field = partial(context.data_model_manager[of].get, builder, args[0])
+    first = builder.gep(field("data"), [start])
+    if row:
+        first = builder.gep(first, [builder.mul(*row, builder.extract_value(field("shape"), 1))])
     vector = ir.VectorType(context.get_data_type(of.dtype), WIDTH)
     return builder.bitcast(first, vector.as_pointer()), builder.sub(stop, start)
 

@@ -10,6 +10,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, type_callable
 
+from skprob._network.kernels.signatures import MATRIX
 from skprob._typing import Array
 
 
@@ -23,8 +24,7 @@ def between(array: Array, start: Any, stop: Any) -> Array:
 
 # The rest teaches Numba what these mean.
 
-_MATRIX = types.float32[:, ::1]
-type_callable(as_matrix)(lambda _: lambda flat, start, rows, columns: _MATRIX)
+type_callable(as_matrix)(lambda _: lambda flat, start, rows, columns: MATRIX)
 type_callable(between)(lambda _: lambda array, start, stop: array)
 
 
@@ -42,11 +42,11 @@ def _view(context: Any, builder: Any, of: Any, data: Any, shape: list[Any]) -> A
 def _as_matrix(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     flat, start, *shape = args
     data = context.make_array(signature.args[0])(context, builder, flat).data
-    return _view(context, builder, _MATRIX, builder.gep(data, [start]), shape)
+    return _view(context, builder, MATRIX, builder.gep(data, [start]), shape)
 
 
 @lower_builtin(between, types.float32[::1], types.int64, types.int64)
-@lower_builtin(between, _MATRIX, types.int64, types.int64)
+@lower_builtin(between, MATRIX, types.int64, types.int64)
 def _between(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     of, (whole, start, stop) = signature.args[0], args
     array = context.make_array(of)(context, builder, whole)

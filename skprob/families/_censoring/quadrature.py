@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skprob._jit import WRAPPER_SIGNATURE, compiled, in_place
+from skprob._jit import WRAPPER_SIGNATURE, compiled, in_place, run_kernel
 from skprob._typing import Array
 from skprob.families._censoring.chart import REACH, Chart, look_up
 from skprob.families._censoring.masses import add, enter, remove, reset
@@ -48,7 +48,7 @@ def options_for_quadrature(chart: Chart, tolerance: float) -> Array:
 class _Integrand(NamedTuple):
     """The family, for one row at a time, and room for its values at a panel's nodes."""
 
-    kernels: Any  # one for each of up to three calls
+    kernels: Array
     calls: Array
     options: Array
     tolerance: float
@@ -71,15 +71,13 @@ class _Integrand(NamedTuple):
 
 @compiled(WRAPPER_SIGNATURE)
 def censor_by_quadrature(
-    kernels: Any, calls: Array, raw: Array, y: Array, options: Array, nll: Array, grad: Array,
+    kernels: Array, calls: Array, raw: Array, y: Array, options: Array, nll: Array, grad: Array,
     scratch: Array,
 ) -> None:  # fmt: skip
     """y is whether the stage applies to the row, its two positions, its last, and its shifts."""
     k, m = raw.shape[1], y.shape[1] - 3  # with the entry's last number
-    # A tuple, unlike a list, is read without counting references.
-    own = kernels[calls[0, 0]], kernels[calls[len(calls) // 2, 0]], kernels[calls[-1, 0]]
     f = _Integrand(
-        own, calls, options, options[1], options[2], options[3], np.empty(1),
+        kernels, calls, options, options[1], options[2], options[3], np.empty(1),
         options[5 : 5 + m], options[5 + m : 5 + 3 * m], options[5 + 3 * m :],
         np.zeros(m), np.empty(N_NODES), np.empty((N_NODES, k)), np.empty((N_NODES, m)),
         np.empty(N_NODES), np.empty((N_NODES, k)), np.empty(N_NODES), np.empty(k), scratch,
@@ -203,7 +201,7 @@ def _run(f: _Integrand, n: int) -> None:
     raw, y = f.raw[:n], f.entries[:n, :-1]
     for call in range(len(f.calls)):
         options = f.options[f.calls[call, 1] : f.calls[call, 2]]
-        f.kernels[call](raw, y, options, f.nll[:n], f.grad[:n], f.scratch)
+        run_kernel(f.kernels[f.calls[call, 0]], raw, y, options, f.nll[:n], f.grad[:n], f.scratch)
     for node in range(n):
         log_prob = f.entries[node, -1] - f.nll[node]
         # NaN is beyond the support.

@@ -5,11 +5,10 @@ A tail is a kernel. Its y is an encoded bound and then a side, 1 for the values 
 """
 
 import math
-from typing import Any
 
 import numpy as np
 
-from skprob._jit import WRAPPER_SIGNATURE, Compiled, compiled
+from skprob._jit import WRAPPER_SIGNATURE, Compiled, compiled, run_kernel
 from skprob._typing import Array, Sides
 from skprob.families import (
     gaussian_mixture,
@@ -39,7 +38,7 @@ def columns_for_tails(family: Family, start: Array, stop: Array, sides: Sides) -
 
 @compiled(WRAPPER_SIGNATURE)
 def censor_by_tails(
-    kernels: Any, calls: Array, raw: Array, y: Array, options: Array, nll: Array, grad: Array,
+    kernels: Array, calls: Array, raw: Array, y: Array, options: Array, nll: Array, grad: Array,
     scratch: Array,
 ) -> None:  # fmt: skip
     """y is whether the stage applies to the row, and then the `columns_for_tails`."""
@@ -62,7 +61,7 @@ def censor_by_tails(
         for side in (1.0, -1.0):
             if n == 2:
                 ends[0, -1] = ends[1, -1] = side
-            tail(twice[:n], ends[:n], own, loss, slope, scratch)
+            run_kernel(tail, twice[:n], ends[:n], own, loss, slope, scratch)
             whole = int(n == 2 and side < 0)
             if n < 2 or -loss[0] < _LOG_HALF:
                 break
