@@ -44,7 +44,8 @@ class MonotoneMap:
             self.lower, self.upper = bounds or self._find_bounds()
             ends = self._call("inverse_transform", self._z_row, np.array([self.lower, self.upper]))
         self.sign = 1.0 if ends[1] > ends[0] else -1.0
-        self._least, self._most = np.sort(ends)
+        # An end that overflow set may round to a y that the transformer refuses.
+        self._least, self._most = np.sort(np.where(np.abs(ends) > 1e100, ends * (1 - 1e-9), ends))
         self.support = np.sort(
             np.select(
                 [np.abs(ends) > 1e100, np.abs(ends) < 1e-290],
