@@ -45,9 +45,9 @@ def _clenshaw_curtis_weights(nodes: Array) -> Array:
 
 
 # The nodes include a panel's ends, so that no step in the integrand can hide beside one.
-_NODES = (1 - np.cos(np.linspace(0, np.pi, 17))) / 2
-_FINE = _clenshaw_curtis_weights(_NODES)
-_COARSE = _clenshaw_curtis_weights(_NODES[::2])
+NODES = (1 - np.cos(np.linspace(0, np.pi, 17))) / 2
+_FINE = _clenshaw_curtis_weights(NODES)
+_COARSE = _clenshaw_curtis_weights(NODES[::2])
 
 
 @cache
@@ -59,7 +59,7 @@ def _summation_rules() -> Array:
         if length < len(count):
             rules.append([np.minimum(count, length - 1), count < length, count < length])
             continue
-        nodes = count + np.round(_NODES * (length - len(count)))
+        nodes = count + np.round(NODES * (length - len(count)))
         # The polynomials that are orthonormal on the run all sum to zero over it, but the first.
         x, degree = (2 * nodes + 1) / length - 1, count[1:]
         link = [0, *np.sqrt(degree**2 * (1 - (degree / length) ** 2) / (4 * degree**2 - 1))]
@@ -95,7 +95,7 @@ def integrate_rows(
 
 
 def _areas(func: Callable[[Array], Array], left: Array, width: Array) -> tuple[Array, Array]:
-    values = weighted(func(left + width * _NODES[:, None]), width)
+    values = weighted(func(left + width * NODES[:, None]), width)
     return _FINE @ values, _COARSE @ values[::2]
 
 

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import log_ndtr, ndtri
+from scipy.special import log_ndtr, ndtr, ndtri
 
 from skprob._typing import Array
 from skprob.distributions._location_scale import SymmetricDistribution
@@ -40,6 +40,9 @@ class Normal(SymmetricDistribution):
 
     def _log_prob(self, y: Array) -> Array:
         return -(self._standardise(y) ** 2) / 2 - np.log(self.scale) - LOG_SQRT_2PI
+
+    def _cdf(self, y: Array) -> Array:
+        return ndtr(self._standardise(y))
 
     def _standard_logcdf(self, z: Array) -> Array:
         return log_ndtr(z)

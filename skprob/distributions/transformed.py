@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from scipy.special import log_expit, ndtr, ndtri
 
 from skprob._typing import Array
-from skprob.distributions import _hermite
+from skprob.distributions import _mapped
 from skprob.distributions._checks import quietly
 from skprob.distributions._monotone import MonotoneMap
 from skprob.distributions._numerics import QUICK, Effort, integrate_rows, weighted
@@ -22,7 +22,7 @@ from skprob.distributions.recalibrated import Recalibrated
 from skprob.distributions.univariate import UnivariateDistribution
 from skprob.distributions.zero_inflated import ZeroInflated, crps_with_point_mass
 
-_BLOCK, _SERIES_BLOCK = 2048, 8192
+_BLOCK = 2048
 
 
 class Transformed(ContinuousDistribution):
@@ -36,6 +36,7 @@ class Transformed(ContinuousDistribution):
 
     Moments, entropy, the mode and the CRPS are found numerically. Under a steep inverse the mean
     may rest on the far tail or not exist, as for Box-Cox with a negative λ: use the median there.
+    The CRPS leaves out levels within 1e-15 of 0 and 1, so it is finite even where it should not be.
 
     Parameters
     ----------
@@ -228,10 +229,12 @@ class Transformed(ContinuousDistribution):
         return self._mapped("inverse", self._base_from_score(z))
 
     def _base_from_score(self, z: Array) -> Array:
-        score = self._values(z) * self._of_maps("sign")
+        sign = self._of_maps("sign")
+        score = self._values(z) * sign
         under, over, mass = np.exp([self._cut.lower[0], self._cut.upper[1], self._cut.log_mass])
         if (cut := under + over > 0).any():
-            below, above = under + mass * ndtr(score), over + mass * ndtr(-score)
+            tails = mass * ndtr(z), mass * ndtr(-z)
+            below, above = under + np.where(sign > 0, *tails), over + np.where(sign < 0, *tails)
             depth = ndtri(np.maximum(np.minimum(below, above), 1e-300))
             score = np.where(cut, np.where(below < above, depth, -depth), score)
         return self.base._from_score(score)
@@ -273,8 +276,10 @@ class Transformed(ContinuousDistribution):
     def _crps(self, y: Array) -> Array:
         if isinstance(self.base, ZeroInflated):
             return crps_with_point_mass(y, *self._split_zeros(self.base))
+        if isinstance(self.base, Recalibrated):  # Its density has too many steps for the cells.
+            return super()._crps(y)
         rows, values = self._flattened(y)
-        result = rows._by_values(_hermite.crps, values, _SERIES_BLOCK)
+        result = _mapped.crps(rows, values)
         rough = np.isnan(result)
         result[rough] = ContinuousDistribution._crps(rows._take(rough), values[rough])
         return result.reshape(y.shape)
@@ -297,7 +302,7 @@ class Transformed(ContinuousDistribution):
     def entropy(self) -> Array:
         if isinstance(unweighted(self.base), ZeroInflated) or isinstance(self.base, Recalibrated):
             return self._by_blocks(lambda rows: -rows._expect(rows.log_prob, QUICK), _BLOCK)
-        result = self._by_blocks(_hermite.entropy, _SERIES_BLOCK)
+        result = _mapped.entropy(self)
         rough = np.isnan(result)
         result[rough] = self._take(rough)._by_blocks(Transformed._mean_surprise, _BLOCK)
         return result

@@ -49,6 +49,7 @@ def examples(n):
         "plackett_luce_8": sd.PlackettLuce(rng.normal(size=(n, 8))),
         "transformed_log1p": sd.Transformed(normal, FunctionTransformer(np.log1p, np.expm1)),
         "transformed_box_cox": sd.Transformed(normal, PowerTransformer("box-cox").fit(y)),
+        "transformed_yeo_johnson": sd.Transformed(normal, PowerTransformer().fit(y)),
         "transformed_quantile": sd.Transformed(
             normal, QuantileTransformer(output_distribution="normal").fit(y)
         ),

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy import special, stats
+from scipy import integrate, special, stats
 from sklearn.decomposition import PCA
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import (
@@ -17,7 +17,7 @@ from sklearn.preprocessing import (
 )
 
 from skprob import distributions as sd
-from skprob.distributions import _hermite
+from skprob.distributions import _mapped
 from tests.distributions.cases import BOX_COX, CASES, LOG, NARROW, NEGATE, SKEWED, SQRT
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -176,13 +176,78 @@ def test_what_cannot_be_transformed_is_refused(arguments, message):
         sd.Transformed(*arguments)
 
 
-def test_crps_and_entropy_from_a_series_and_where_it_fails():
-    """The narrow rows have a Hermite series that converges, and the wide ones do not."""
-    sigma, y = np.array([1e-3, 0.5, 1.5, 2.5, 3]), np.array([[-1], [0.2], [1], [30], [1e9]])
+def test_crps_and_entropy_by_shared_rules_and_where_they_fail():
+    """The first row is too narrow for the rules, and the last one's CRPS lies too far out."""
+    sigma, y = np.array([1e-6, 1e-3, 0.5, 1.5, 2.5, 4]), np.array([[-1], [0.2], [1], [30], [1e9]])
     dist, exact = sd.Transformed(sd.Normal(0, sigma), LOG), sd.LogNormal(0, sigma)
-    assert np.isnan(_hermite.entropy(dist))[[0, 1, -1]].tolist() == [False, False, True]
+    assert np.flatnonzero(np.isnan(_mapped.crps(dist, np.ones(6)))).tolist() == [0, 5]
     assert_allclose(dist.crps(y), exact.crps(y), rtol=1e-7)
     assert_allclose(dist.entropy(), stats.lognorm(sigma).entropy(), atol=1e-7)
+    assert_array_equal(dist[2].crps([-np.inf, np.inf, np.nan]), [np.inf, np.inf, np.nan])
+
+
+def test_crps_and_entropy_through_hundreds_of_kinks_and_ties():
+    """A uniform base gives back the histogram, whose CRPS and entropy are sums over its bins."""
+    y = np.random.default_rng(0).gamma(3, 2, (2000, 1)).round(1)
+    transformer = QuantileTransformer(n_quantiles=301).fit(y)
+    dist = sd.Transformed(sd.Normal(0.5, 1000), transformer)
+    edges, levels = transformer.quantiles_[:, 0].round(9), transformer.references_
+    widths = np.diff(edges)
+    ties = np.unique(edges[1:][widths == 0], return_counts=True)[1] / 300
+    entropy = np.log(300 * widths[widths > 0]).sum() / 300 + special.entr(ties).sum()
+    assert len(ties) > 50
+    assert_allclose(dist.entropy(), entropy, atol=1e-5)
+    for at in 0, 100, 217, 300:
+        miss = np.array([levels[:-1], levels[1:]]) - (np.arange(300) >= at)
+        crps = widths @ ((miss**2).sum(axis=0) + miss.prod(axis=0)) / 3
+        assert_allclose(dist.crps(edges[at]), crps, rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("base", "reference", "power"),
+    [
+        (sd.Normal(0.2, 0.1), stats.norm(0.2, 0.1), -0.9),
+        (sd.Laplace(-0.3, 0.04), stats.laplace(-0.3, 0.04), 2.4),
+    ],
+    ids=["normal", "laplace"],
+)
+def test_crps_through_yeo_johnson(base, reference, power):
+    transformer = PowerTransformer(standardize=False).fit(SKEWED)
+    transformer.lambdas_[:] = power
+    dist, x = sd.Transformed(base, transformer), np.linspace(-5, 5, 100_001)
+    cdf = reference.cdf(stats.yeojohnson(x, power))
+    below, above = cdf[:51_001] ** 2, (1 - cdf[51_000:]) ** 2
+    expected = integrate.simpson(below, dx=1e-4) + integrate.simpson(above, dx=1e-4)
+    assert_allclose(dist.crps(x[51_000]), expected, rtol=1e-7)
+
+
+def test_yeo_johnson_is_not_asked_for_a_y_that_overflows():
+    transformer = PowerTransformer().fit(np.random.default_rng(2).gamma(3, 2, (300, 1)))
+    dist = sd.Transformed(sd.Normal(0, 1), transformer)
+    assert_array_equal(dist.cdf([-np.inf, -1e300, 1e300]), [0, 0, 1])
+
+
+def test_heavy_tails_and_a_pole_keep_their_share():
+    heavy = sd.StudentT(1.5, 0, [0.1, 3])
+    assert_allclose(sd.Transformed(heavy, NEGATE).crps(-1), heavy.crps(1), rtol=1e-7)
+    assert_allclose(sd.Transformed(heavy, NEGATE).entropy(), heavy.entropy(), atol=1e-7)
+    dist = sd.Transformed(sd.Normal(4, 0.7), FunctionTransformer(np.reciprocal, np.reciprocal))
+    cut = special.ndtr(-4 / 0.7)
+
+    def area(z, step):
+        return (((special.ndtr((z - 4) / 0.7) - cut) / (1 - cut) - step) / z) ** 2
+
+    for y in 0.3, 1e4:
+        below = integrate.quad(area, 1 / y, 12, args=1)[0]
+        above = integrate.quad(area, 0, 1 / y, args=0)[0]
+        assert_allclose(dist.crps(y), below + above, rtol=1e-7)
+
+
+def test_the_entropy_keeps_a_point_mass_at_the_edge_of_a_cell():
+    base = sd.ZeroInflated(0.3, sd.Exponential(1))
+    same = FunctionTransformer()
+    twice = sd.Transformed(sd.Transformed(base, same), same)
+    assert_allclose(twice.entropy(), stats.bernoulli(0.3).entropy() + 0.7, atol=1e-4)
 
 
 def test_the_entropy_of_a_polynomial_whose_slope_touches_zero():
