@@ -187,10 +187,6 @@ class MonotoneMap:
                 end[tied] = self._end_of_flat(values, beside[tied][first], bound)[copies]
         return ends
 
-    def is_flat(self, z: Array) -> Array:
-        """Whether the inverse stands still just above z, or moves by no more than rounding."""
-        return self._gives(z + 1e-7 * np.maximum(np.abs(z), 1), self.inverse(z))
-
     def _gives(self, z: Array, y: Array) -> Array:
         """Whether the inverse of z is y, but for the rounding that parts tied quantiles."""
         return np.abs(self.inverse(z) - y) <= 2 * np.spacing(np.abs(y))

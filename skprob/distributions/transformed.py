@@ -13,11 +13,11 @@ from skprob._typing import Array
 from skprob.distributions import _mapped
 from skprob.distributions._checks import quietly
 from skprob.distributions._monotone import MonotoneMap
-from skprob.distributions._numerics import QUICK, Effort, integrate_rows, weighted
+from skprob.distributions._numerics import QUICK, Effort, weighted
 from skprob.distributions._reweighted import unweighted
 from skprob.distributions._special import log_between
 from skprob.distributions.base import Distribution
-from skprob.distributions.continuous import _CENTRAL_EDGES, ContinuousDistribution, _inside, _phi
+from skprob.distributions.continuous import ContinuousDistribution
 from skprob.distributions.recalibrated import Recalibrated
 from skprob.distributions.univariate import UnivariateDistribution
 from skprob.distributions.zero_inflated import ZeroInflated, crps_with_point_mass
@@ -300,25 +300,12 @@ class Transformed(ContinuousDistribution):
         return self._by_blocks(var, _BLOCK)
 
     def entropy(self) -> Array:
-        if isinstance(unweighted(self.base), ZeroInflated) or isinstance(self.base, Recalibrated):
-            return self._by_blocks(lambda rows: -rows._expect(rows.log_prob, QUICK), _BLOCK)
-        result = _mapped.entropy(self)
-        rough = np.isnan(result)
-        result[rough] = self._take(rough)._by_blocks(Transformed._mean_surprise, _BLOCK)
+        base = self.base
+        stepped = isinstance(unweighted(base), ZeroInflated) or isinstance(base, Recalibrated)
+        result = np.full(len(self), np.nan) if stepped else _mapped.entropy(self)
+        rest = self._take(rough := np.isnan(result))
+        result[rough] = rest._by_blocks(lambda rows: -rows._expect(rows.log_prob, QUICK), _BLOCK)
         return result
-
-    def _mean_surprise(self) -> Array:
-        edges = self._values(_CENTRAL_EDGES[:, None])
-        return integrate_rows(lambda rows: self._take(rows)._surprise, edges, QUICK)
-
-    def _surprise(self, score: Array) -> Array:
-        """−log p(y)·φ(score). Only where the inverse may be flat is y's preimage sought."""
-        z = self._base_from_score(score)
-        surprise = self._mapped("log_slope", z) + self._cut.log_mass - self.base.log_prob(z)
-        if (odd := (self._mapped("is_flat", z) > 0) | ~np.isfinite(surprise)).any():
-            rows, values = self._flattened(np.clip(self._mapped("inverse", z), *_inside(self)))
-            surprise[odd] = -rows._take(odd.ravel()).log_prob(values[odd.ravel()])
-        return weighted(surprise, _phi(score))
 
 
 class _Cut(NamedTuple):
