@@ -15,7 +15,7 @@ from skprob.distributions._checks import quietly
 from skprob.distributions._frames import unframed
 from skprob.distributions._numerics import weighted
 from skprob.distributions._spelling import warn_if_misspelt
-from skprob.distributions.base import Distribution
+from skprob.distributions.base import HasMass
 
 
 def as_labels(values: Any) -> Array:
@@ -47,7 +47,7 @@ def draw_positions(probs: Array, shape: tuple[int, ...], rng: np.random.Generato
     return positions
 
 
-class LabelDistribution(Distribution):
+class LabelDistribution(HasMass):
     """A probability for each of several classes, which have no order."""
 
     _settings = ("classes",)
@@ -99,10 +99,6 @@ class LabelDistribution(Distribution):
     def log_prob(self, y: ArrayLike) -> Array:
         """The log probability of the label `y`; ``-inf`` if it is not among the classes."""
         return np.log(self.pmf(y))
-
-    def logpmf(self, y: ArrayLike) -> Array:
-        """The same as `log_prob`."""
-        return self.log_prob(y)
 
     def mode(self) -> Array:
         """The likeliest label in each row; the first of them if several tie."""

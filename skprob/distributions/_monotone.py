@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from skprob._typing import Array
+from skprob.distributions._numerics import middle_float
 
 _HUGE = 1e300
 _TRIAL_POINTS = (0.5, 0.0, -0.5, 2.0, -2.0, 10.0, -10.0, 1e3, -1e3)
@@ -132,10 +133,8 @@ class MonotoneMap:
 
     def _farthest(self, y: float, z: float, way: int, sign: int) -> float:
         """The last z that is reached as y moves one way, by bisection over all floats."""
-        good, bad, slack = _ordinal(y), _ordinal(way * _HUGE), 1e-9 * abs(z)
-        while abs(bad - good) > 1:
-            middle = (good + bad) // 2
-            y = _from_ordinal(middle)
+        good, bad, slack = y, way * _HUGE, 1e-9 * abs(z)
+        while (y := float(middle_float(good, bad))) not in (good, bad):
             trial = self._probe("transform", y)
             back = self._probe("inverse_transform", trial)
             # y need not come back if the transform is flat from there to `back`, as where it clips
@@ -144,9 +143,9 @@ class MonotoneMap:
                 self._probe("transform", (y + back) / 2) - trial
             ) <= slack + 1e-9 * abs(trial)
             if undone and np.isfinite([trial, back]).all() and way * sign * (trial - z) >= -slack:
-                good, z = middle, trial
+                good, z = y, trial
             else:
-                bad = middle
+                bad = y
         return float(z)
 
     def log_slope(self, z: Array) -> Array:
@@ -198,13 +197,3 @@ class MonotoneMap:
             same = self._gives(middle, y)
             inside, outside = np.where(same, middle, inside), np.where(same, outside, middle)
         return np.clip(inside, self.lower, self.upper)
-
-
-def _ordinal(x: float) -> int:
-    """The place of a float among all floats, counted from zero."""
-    place = int(np.float64(abs(x)).view(np.int64))
-    return place if x >= 0 else -place
-
-
-def _from_ordinal(place: int) -> float:
-    return float(np.copysign(np.int64(abs(place)).view(np.float64), place))

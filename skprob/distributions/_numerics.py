@@ -220,19 +220,21 @@ def first_count(holds: Callable[[Array, Array], Array], guess: Array) -> Array:
     return passes
 
 
+def middle_float(low: Array | float, high: Array | float) -> Array:
+    """The float that has as many floats between itself and `low` as between itself and `high`."""
+    # The bits of a float's size, read as an integer, count the floats from zero.
+    ends = np.array(np.broadcast_arrays(low, high), np.float64)
+    a, b = np.abs(ends).view(np.int64) * np.where(ends < 0, -1, 1)
+    place = (a >> 1) + (b >> 1) + (a & b & 1)
+    return np.copysign(np.abs(place).view(np.float64), place)
+
+
 def first_float(holds: Callable[[Array], Array], low: Array, high: Array) -> Array:
     """The least float between `low` and `high` from which on a condition holds, in each row."""
-
-    def ordered(bits: Array) -> Array:
-        """A float's bits as an integer that sorts as the float does, and back."""
-        return np.where(bits < 0, np.iinfo(np.int64).min - bits, bits)
-
-    low, high = (ordered(np.array(end, np.float64).view(np.int64)) for end in (low, high))
     for _ in range(64):
-        middle = (low >> 1) + (high >> 1) + (low & high & 1)
-        held = holds(ordered(middle).view(np.float64))
+        held = holds(middle := middle_float(low, high))
         low, high = np.where(held, low, middle), np.where(held, middle, high)
-    return ordered(high).view(np.float64)
+    return high
 
 
 def maximise(func: Callable[[Array], Array], low: Array, high: Array) -> Array:

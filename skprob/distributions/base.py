@@ -179,11 +179,10 @@ class Distribution(ABC):
             "Call mean(), mode() or sample() for values, or to_frame() for a table."
         )
 
-    def __setattr__(self, key: str, value: Any) -> NoReturn:
+    def __setattr__(self, key: str, value: Any = None) -> NoReturn:
         raise AttributeError(f"A {type(self).__name__} is immutable. Build a new one instead.")
 
-    def __delattr__(self, key: str) -> NoReturn:
-        raise AttributeError(f"A {type(self).__name__} is immutable. Build a new one instead.")
+    __delattr__ = __setattr__
 
     def _arguments(self) -> dict[str, Any]:
         """What the constructor needs to build these rows again."""
@@ -213,7 +212,7 @@ class Distribution(ABC):
 
     @abstractmethod
     def entropy(self) -> Array:
-        """The entropy of each row, −E[log p(Y)], in nats."""
+        """The entropy of each row, −E[log p(Y)], in nats; for a density, the differential one."""
 
     @abstractmethod
     def _sample(self, shape: tuple[int, ...], rng: np.random.Generator) -> Array:
@@ -305,6 +304,19 @@ class HasDensity(Distribution):
     @quietly
     def pdf(self, y: ArrayLike) -> Array:
         """The density at `y`, which is joint for a vector, or the mass where `y` has one."""
+        return np.exp(self.log_prob(y))
+
+
+class HasMass(Distribution):
+    """The same for a mass."""
+
+    def logpmf(self, y: ArrayLike) -> Array:
+        """The same as `log_prob`."""
+        return self.log_prob(y)
+
+    @quietly
+    def pmf(self, y: ArrayLike) -> Array:
+        """P(Y = y), for a `y` such as `log_prob` takes."""
         return np.exp(self.log_prob(y))
 
 

@@ -78,10 +78,6 @@ class ContinuousDistribution(UnivariateDistribution, HasDensity):
 
         return integrate(integrand, self._values(_EXPECT_EDGES[:, None]), effort)
 
-    def entropy(self) -> Array:
-        """The differential entropy of each row, −E[log pdf(Y)], in nats."""
-        return -self.expect(self.log_prob)
-
     @quietly
     def mode(self) -> Array:
         """The peak of the density in each row."""

@@ -10,13 +10,14 @@ from scipy.special import ndtri
 from skprob._typing import Array
 from skprob.distributions._checks import quietly
 from skprob.distributions._numerics import first_count, summate, weighted
+from skprob.distributions.base import HasMass
 from skprob.distributions.univariate import UnivariateDistribution
 
 # A sum starts from runs that end at the quantiles with these normal scores.
 _SUM_EDGES = np.array([-10, -5, -2.5, 0, 2.5, 5, 7.5, 11])
 
 
-class CountDistribution(UnivariateDistribution):
+class CountDistribution(UnivariateDistribution, HasMass):
     """A distribution over the counts 0, 1, 2, ..., which it returns as floats.
 
     To add one, name its parameters in `domains` and a discrete SciPy distribution as `generator`.
@@ -47,15 +48,6 @@ class CountDistribution(UnivariateDistribution):
 
     def _rules_out(self, y: Array) -> Array:
         return super()._rules_out(y) | (y > np.floor(y))
-
-    def logpmf(self, y: ArrayLike) -> Array:
-        """The same as `log_prob`."""
-        return self.log_prob(y)
-
-    @quietly
-    def pmf(self, y: ArrayLike) -> Array:
-        """P(Y = y)."""
-        return np.exp(self.log_prob(y))
 
     def point_mass(self, y: ArrayLike) -> Array:
         """P(Y = y): the same as `pmf`."""

@@ -12,7 +12,7 @@ from skprob._typing import Array
 from skprob.distributions._checks import column_names, parameter, quietly
 from skprob.distributions._numerics import blocks
 from skprob.distributions._outputs import numeric_table
-from skprob.distributions.base import Distribution
+from skprob.distributions.base import HasMass
 
 _MOST_ITEMS_EXACTLY = 12
 _DRAWS = 256
@@ -20,7 +20,7 @@ _DRAWS = 256
 _BLOCK = 2**18
 
 
-class PlackettLuce(Distribution):
+class PlackettLuce(HasMass):
     """Rankings of K items: each place goes to one of those left, with probability ∝ exp(logits).
 
     A ranking is a row of K ranks, of which only the order matters: smaller is better. NaN puts an
@@ -87,15 +87,6 @@ class PlackettLuce(Distribution):
             )
         stages = logits - np.logaddexp.accumulate(logits, axis=-1)
         return np.where(np.isnan(y), 0.0, stages).sum(axis=-1)
-
-    def logpmf(self, y: ArrayLike) -> Array:
-        """The same as `log_prob`."""
-        return self.log_prob(y)
-
-    @quietly
-    def pmf(self, y: ArrayLike) -> Array:
-        """The probability of each row's full or top-k ranking, for `y` of shape (n, K)."""
-        return np.exp(self.log_prob(y))
 
     def mode(self) -> Array:
         """The likeliest ranks, 1 to K, of shape (n, K). Of equal items the first ranks better."""

@@ -89,13 +89,11 @@ class SinhArcsinh(WarpedNormal):
     @quietly
     def entropy(self) -> Array:
         def entropy(rows: SinhArcsinh) -> Array:
-            def log_slope(z: Array) -> Array:
-                angle = (np.arcsinh(z) + rows.skewness) * rows.tailweight
-                return np.logaddexp(angle, -angle) - np.log(2 * np.hypot(1, z))
-
             # The trapezoid rule converges exponentially against a normal weight.
             z = np.arange(-8, 8.1, 0.125)
-            return 0.125 * np.exp(-z * z / 2 - LOG_SQRT_2PI) @ log_slope(z[:, None])
+            angle = (np.arcsinh(z[:, None]) + rows.skewness) * rows.tailweight
+            log_slope = np.logaddexp(angle, -angle) - np.log(2 * np.hypot(1, z[:, None]))
+            return 0.125 * np.exp(-z * z / 2 - LOG_SQRT_2PI) @ log_slope
 
         normal = np.log(self.scale * self.tailweight) + LOG_SQRT_2PI + 0.5
         return normal + self._by_blocks(entropy, 512)
