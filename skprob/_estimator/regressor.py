@@ -14,7 +14,7 @@ from skprob._estimator.base import NetworkEstimator
 from skprob._estimator.classifier import accuracy
 from skprob._estimator.parameters import check_parameters
 from skprob._typing import Array
-from skprob.distributions import Distribution, Interval, Ordinal
+from skprob.distributions import Interval, Ordinal
 from skprob.distributions._censored import is_censored
 from skprob.distributions._labels import LabelDistribution
 from skprob.distributions._outputs import stack_outputs
@@ -24,7 +24,7 @@ from skprob.metrics import concordance
 class DistributionRegressorMixin(RegressorMixin):
     """The summaries of whatever distribution a subclass predicts."""
 
-    predict_dist: Callable[[Any], Distribution]
+    predict_dist: Callable[[Any], Any]
     _point_of: Callable[[Any], Array]
     _truth: Callable[..., tuple[list[Array], Array]]
 
@@ -33,20 +33,18 @@ class DistributionRegressorMixin(RegressorMixin):
 
         With `return_std`, also the predicted distribution's standard deviation.
         """
-        dist: Any = self.predict_dist(X)
+        dist = self.predict_dist(X)
         points = [self._point_of(marginal) for marginal in marginals_of(dist)]
         point = stack_outputs(points) if len(points) > 1 else np.array(points[0])
         return (point, dist.std()) if return_std else point
 
     def predict_interval(self, X: Any, coverage: float = 0.9) -> Interval:
         """The equal-tailed interval ``(lower, upper)`` that holds y with this probability."""
-        dist: Any = self.predict_dist(X)
-        return dist.interval(coverage)
+        return self.predict_dist(X).interval(coverage)
 
     def predict_quantiles(self, X: Any, quantiles: ArrayLike) -> Array:
         """Each row's quantiles: (n,) for one level, (n, levels) for a list."""
-        dist: Any = self.predict_dist(X)
-        return dist.quantile(quantiles)
+        return self.predict_dist(X).quantile(quantiles)
 
     def score(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> float:
         """R², averaged over the outputs: by circular distance for a direction, accuracy for labels.

@@ -43,10 +43,5 @@ class Grid(NamedTuple):
 
     def _of_cells(self, dist: Any, y: Array) -> Array:
         cell = np.ceil((y - self.edge) / self.width)
-        ends = self.edge + self.width * np.array([cell - 1, cell])
-        below, above = dist.logcdf(ends), dist.logsf(ends)
-        # Take the difference in whichever tail keeps its digits.
-        less, more = np.where(below[0] < above[1], below, above[::-1])
-        with np.errstate(divide="ignore", invalid="ignore"):
-            log_mass = more + np.log(-np.expm1(less - more))
+        log_mass = dist._log_between(*(self.edge + self.width * np.array([cell - 1, cell])))
         return -np.where(np.isfinite(log_mass), log_mass, dist.log_prob(y) + np.log(self.width))

@@ -199,10 +199,8 @@ class Heads:
             y, y_val = seen.values, held_out.values
             if not family.scaling or not (len(y) and len(y_val)):
                 continue
-            (low, high), (below, middle, above) = (
-                np.quantile(y, [0.01, 0.99]),
-                np.quantile(y_val, [0.01, 0.5, 0.99]),
-            )
+            low, high = np.quantile(y, [0.01, 0.99])
+            below, middle, above = np.quantile(y_val, [0.01, 0.5, 0.99])
             span, span_val = high - low, above - below
             is_narrow = len(y_val) >= 20 and 0 < 30 * span_val < span and not low <= middle <= high
             if is_narrow or span_val > 10 * span > 0 or not low - span <= middle <= high + span:

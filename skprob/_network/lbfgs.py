@@ -13,6 +13,7 @@ from skprob._network.training import Member, Run
 from skprob._typing import Array
 
 _UNITS_A_BLOCK = 2**20
+_OPTIONS = {"maxls": 50, "maxcor": 20, "ftol": 1e-14, "gtol": 1e-9}
 _MOST_WEIGHTS = 10_000_000  # L-BFGS keeps some fifty float64 copies
 
 
@@ -25,11 +26,7 @@ def solve(member: Member) -> Generator[float, None, Run]:
             f"solver='lbfgs' is {_MOST_WEIGHTS:,}. Use solver='adam' or a smaller network."
         )
     weights = member.first_weights(np.random.default_rng(member.seed))
-    pointers, y, shares = (
-        objective.pointers(),
-        objective.loss.y,
-        objective.loss.sample_weight / len(rows),
-    )
+    pointers, shares = objective.pointers(), objective.loss.sample_weight / len(rows)
     size = max(1, _UNITS_A_BLOCK // int(net.widths.max()))
     designs = [Design(net, inputs, slice(at, at + size)) for at in range(0, len(rows), size)]
     penalties = schedule.alpha * (np.arange(len(weights)) >= net.bias_at[-1])
@@ -39,7 +36,7 @@ def solve(member: Member) -> Generator[float, None, Run]:
         run.losses, gradient = np.zeros(objective.n_heads), penalties * weights
         for design in designs:
             raw, pull_back = differentiate(net, weights, design)
-            nll, grad = objective.score(pointers, raw, y[design.rows])
+            nll, grad = objective.score(pointers, raw, objective.loss.y[design.rows])
             run.losses += nll @ shares[design.rows]
             gradient += pull_back(grad * shares[design.rows, None])
         return float(run.losses.sum() + 0.5 * penalties @ weights**2), gradient
@@ -48,15 +45,10 @@ def solve(member: Member) -> Generator[float, None, Run]:
         run.steps.append(len(run.steps) + 1)
         run.train_losses.append(run.losses)
 
-    options = {
-        "maxiter": schedule.n_steps,
-        "maxfun": 50 * schedule.n_steps,
-        "maxls": 50,
-        "maxcor": 20,
-    }
+    limits = {"maxiter": schedule.n_steps, "maxfun": 50 * schedule.n_steps}
     result = minimize(
         loss_and_gradient, run.weights, method="L-BFGS-B", jac=True, callback=record,
-        bounds=bounds_of(net), options={**options, "ftol": 1e-14, "gtol": 1e-9},
+        bounds=bounds_of(net), options=_OPTIONS | limits,
     )  # fmt: skip
     run.diverged = not is_finite(result.fun, result.x)
     run.cut_off = result.status == 1

@@ -17,6 +17,8 @@ class CountFamily(Family):
     support = COUNT
     scaling = None
     takes_exposure = True
+    _total_slack = 0.0
+    _tried_by_auto = True
 
     def log_jacobian(self, y: Array) -> Array:
         """log y! − y log y + y: the part of the NLL that no parameter touches."""

@@ -64,8 +64,6 @@ class NegativeBinomialFamily(CountFamily):
     kernel = _negative_binomial
     widening: ClassVar = {"dispersion": 2}
     _location = "mu"
-    _total_slack = 0.0
-    _tried_by_auto = True
 
     def start(self, encoded: Array, sample_weight: Array) -> Array:
         counts, exposure, rate = counts_and_rate(encoded, sample_weight)

@@ -47,8 +47,6 @@ class PoissonFamily(CountFamily):
     kernel = _poisson
     widening: ClassVar = {}
     _location = "rate"
-    _total_slack = 0.0
-    _tried_by_auto = True
 
     def start(self, encoded: Array, sample_weight: Array) -> Array:
         return np.log([counts_and_rate(encoded, sample_weight)[2]])
