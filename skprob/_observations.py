@@ -133,13 +133,17 @@ class Observations(NamedTuple):
         return float(np.average(scores, weights=shares[shares > 0]))
 
 
-def observe(y_true: Any, dist: Any, sample_weight: Any = None) -> Observations:
-    """Check a metric's arguments, and drop the rows of zero weight, whatever they hold."""
+def check_distribution(dist: Any) -> None:
     if not isinstance(dist, Distribution):
         raise ValueError(
             f"dist must be a distribution, as predict_dist returns; got {type(dist).__name__}. "
             "The order of the arguments is (y_true, dist)."
         )
+
+
+def observe(y_true: Any, dist: Any, sample_weight: Any = None) -> Observations:
+    """Check a metric's arguments, and drop the rows of zero weight, whatever they hold."""
+    check_distribution(dist)
     y_true = as_pandas(y_true)
     bounds = _bounds(y_true, dist) if is_censored(y_true) else None
     table = _table(y_true if bounds is None else bounds["lower"], dist)

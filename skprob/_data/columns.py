@@ -18,7 +18,7 @@ CATEGORICAL = (TEXT, MIXED, CODES)
 ANY_DATES = (DATES, ZONED_DATES)
 NEVER_NUMBERS = (TEXT, DURATIONS, *ANY_DATES)
 
-_KINDS = {
+KINDS = {
     **dict.fromkeys(["floating", "integer", "mixed-integer-float", "decimal"], NUMBERS),
     **dict.fromkeys(["datetime64", "datetime", "date", "period"], DATES),
     **dict.fromkeys(["timedelta64", "timedelta"], DURATIONS),
@@ -40,7 +40,7 @@ def kind_of(column: pd.Series) -> str:
     inferred = pd.api.types.infer_dtype(known)
     if inferred == "complex":
         raise ValueError(f"Complex data not supported: split column {column.name!r} in two.")
-    kind = _KINDS.get(inferred)
+    kind = KINDS.get(inferred)
     if kind is None:
         all_numbers = all(isinstance(value, numbers.Real | Decimal) for value in known)
         return NUMBERS if all_numbers else TEXT

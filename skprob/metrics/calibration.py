@@ -49,13 +49,7 @@ def calibration_error(
     >>> round(calibration_error(y, Normal(0, 1)), 2), round(calibration_error(y, Normal(0, 0.5)), 2)
     (0.0, 0.1)
     """
-    seen = observe(y_true, dist, sample_weight)
-
-    def error(output: Output) -> float:
-        gap = _confidence_gap if hasattr(output.dist, "classes") else _pit_gap
-        return gap(output)
-
-    return seen.by_output(multioutput, error)
+    return observe(y_true, dist, sample_weight).by_output(multioutput, _gap)
 
 
 def pit(y_true: ArrayLike, dist: Distribution, random_state: Any = None) -> Array:
@@ -98,12 +92,10 @@ def pit(y_true: ArrayLike, dist: Distribution, random_state: Any = None) -> Arra
     return values if hasattr(dist, "marginals") else values[:, 0]
 
 
-def _pit_gap(output: Output) -> float:
-    return np.abs(output.share_below(_PIT_LEVELS) - _PIT_LEVELS).mean()
-
-
-def _confidence_gap(output: Output) -> float:
+def _gap(output: Output) -> float:
     dist = output.dist
+    if not hasattr(dist, "classes"):
+        return np.abs(output.share_below(_PIT_LEVELS) - _PIT_LEVELS).mean()
     named = np.repeat(dist.classes[1:], len(dist)) if len(dist.classes) == 2 else dist.mode()
     confidence = dist.pmf(named)
     right = output.happened(named)

@@ -11,15 +11,12 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from scipy import sparse
 
-from skprob._data.columns import is_category, with_dates_parsed
+from skprob._data import columns as col
 from skprob._data.frames import as_frame_or_matrix, as_pandas, collected, is_records
 from skprob._typing import Array
 from skprob.plot._style import name_ticks, plain, tidy
 
 _MOST_LEVELS = 20
-_NUMBERS = {"floating", "integer", "mixed-integer-float", "decimal"}
-_DATES = {"datetime64", "datetime", "date"}
-_DURATIONS = {"timedelta64", "timedelta"}
 _UNITS = {"days": 86_400, "hours": 3_600, "minutes": 60, "seconds": 1}
 
 
@@ -68,7 +65,7 @@ def column_of(X: Any, position: int) -> pd.Series:
 
 def as_series(values: Any) -> pd.Series:
     """Any library's column, with its name and with the order of its categories."""
-    if isinstance(values, pd.Series) and is_category(values):
+    if isinstance(values, pd.Series) and col.is_category(values):
         return values if values.dtype == "category" else _from_arrow(values)
     values = as_pandas(values)
     return pd.Series(values, name=getattr(values, "name", None))
@@ -100,21 +97,20 @@ def varied(X: Any, rows: Array, position: int, grid: pd.Series) -> Any:
 def read_feature(column: pd.Series) -> Feature:
     """Read a column by what it holds, whatever its dtype. Of many levels, keep the commonest."""
     name = "x" if column.name in (None, "") else str(column.name)
-    column = with_dates_parsed(column)
+    column = col.with_dates_parsed(column)
     if pd.api.types.infer_dtype(column.dropna()) == "period":
         column = column.map(pd.Period.to_timestamp, na_action="ignore")
     known = column.dropna()
-    kind = pd.api.types.infer_dtype(known)
-    if kind in _NUMBERS:
-        values = np.full(len(column), np.nan)
-        values[column.notna().to_numpy()] = known.to_numpy(np.float64)
+    kind = col.KINDS.get(pd.api.types.infer_dtype(known))
+    if kind == col.NUMBERS:
+        values: Any = col.as_numbers(column).astype(np.float64)
         if np.isinf(values).any():
             raise ValueError(f"{name!r} holds infinity. Replace it with NaN, or drop those rows.")
-    elif kind in _DATES:
+    elif kind == col.DATES:
         zone = getattr(known.iloc[0], "tzinfo", None) if len(known) else None
         values = pd.to_datetime(column.astype(object), utc=True).dt.tz_convert(zone)
         values = values.dt.tz_localize(None)
-    elif kind in _DURATIONS:
+    elif kind == col.DURATIONS:
         seconds = pd.to_timedelta(column.astype(object)).dt.total_seconds()
         unit = next((u for u, size in _UNITS.items() if seconds.abs().max() > 3 * size), "seconds")
         values, name = seconds / _UNITS[unit], f"{name} ({unit})"

@@ -6,27 +6,22 @@ from typing import Any
 import numpy as np
 
 from skprob._data.frames import as_pandas
-from skprob._observations import Observations, Output, observe
+from skprob._observations import Observations, Output, check_distribution, observe
 from skprob._typing import Array
-from skprob.distributions import Distribution, PlackettLuce
+from skprob.distributions import PlackettLuce
 from skprob.distributions._checks import generator
 
 
 def one_output(dist: Any, output: Hashable) -> Any:
     """The distribution of the chosen output."""
-    if not isinstance(dist, Distribution):
-        raise ValueError(
-            f"dist must be a distribution, as predict_dist returns; got {type(dist).__name__}. "
-            "The order of the arguments is (y_true, dist)."
-        )
+    check_distribution(dist)
     if not len(dist):
         raise ValueError("There is nothing to draw, because dist has no rows. Give one or more.")
-    several: Any = dist
-    if not hasattr(several, "marginals"):
+    if not hasattr(dist, "marginals"):
         if output not in (None, 0, dist.name):
             raise ValueError(f"There is no output {output!r}: y has only one. Leave out output=.")
         return dist
-    return several.marginals[output_position(several, output)]
+    return dist.marginals[output_position(dist, output)]
 
 
 def output_position(dist: Any, output: Hashable) -> int:

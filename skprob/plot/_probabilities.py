@@ -38,13 +38,12 @@ def draw_classes(
         ax.bar_label(bars, [_rounded(p) for p in probs[0]], padding=2, fontsize="small")
         ax.set_ylabel("Probability")
         ax.margins(y=0.1)
+        ax.set_title(note or "", loc="left", fontsize="medium")
     else:
-        _draw_table(ax, probs, index, kwargs)
+        _draw_table(ax, probs, index, note, kwargs)
         ax.set_ylabel("Row" if index.name is None else _style.plain(index.name))
-        note = "Probability" if note is None else f"Probability, in {note}"
     _style.name_ticks(ax, classes)
     ax.set_xlabel(label)
-    ax.set_title(note or "", loc="left", fontsize="medium")
 
 
 def draw_ranking(ax: Axes, dist: PlackettLuce, note: str | None, kwargs: Any) -> None:
@@ -53,17 +52,14 @@ def draw_ranking(ax: Axes, dist: PlackettLuce, note: str | None, kwargs: Any) ->
     items = np.argsort(-dist.logits[0], kind="stable")[:_MOST_CLASSES]
     places = np.arange(1, len(items) + 1)
     ranks = dist.sample(_RANKINGS, random_state=0)[:, 0, items]
-    _draw_table(
-        ax, (ranks[..., None] == places).mean(axis=0), [dist.names[k] for k in items], kwargs
-    )
+    probs = (ranks[..., None] == places).mean(axis=0)
+    _draw_table(ax, probs, [dist.names[k] for k in items], note, kwargs)
     _style.name_ticks(ax, places)
     best = f" (the best {len(items)} of {count:,})" if count > len(items) else ""
     ax.set(xlabel="Rank", ylabel=f"Item{best}")
-    title = "Probability" if note is None else f"Probability, in {note}"
-    ax.set_title(title, loc="left", fontsize="medium")
 
 
-def _draw_table(ax: Axes, probs: Array, labels: Any, kwargs: Any) -> None:
+def _draw_table(ax: Axes, probs: Array, labels: Any, note: str | None, kwargs: Any) -> None:
     options = dict(kwargs)
     shades = LinearSegmentedColormap.from_list("shades", ["0.97", options.pop("color", "C0")])
     # The shades span the bulk of the cells, so that neither an even race nor one sure thing pales
@@ -82,6 +78,7 @@ def _draw_table(ax: Axes, probs: Array, labels: Any, kwargs: Any) -> None:
     ax.grid(visible=False)
     ax.tick_params(length=0)
     ax.spines[:].set_visible(False)
+    ax.set_title("Probability" + (f", in {note}" if note else ""), loc="left", fontsize="medium")
 
 
 def _rounded(p: float) -> str:

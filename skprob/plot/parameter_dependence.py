@@ -1,6 +1,7 @@
 """How one feature moves the predicted distribution."""
 
 from collections.abc import Hashable
+from dataclasses import dataclass
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -21,6 +22,7 @@ _MOST_INDIVIDUALS = 50
 _MOST_MARKED = 15
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class ParameterDependenceDisplay:
     """The partial dependence of any parameter, summary or quantile on one feature.
 
@@ -56,20 +58,15 @@ class ParameterDependenceDisplay:
         The first panel, and its figure.
     """
 
-    def __init__(
-        self,
-        *,
-        individual: dict[str, dict[Any, pd.DataFrame]],
-        periods: dict[str, float] | None = None,
-        deciles: pd.Index | None = None,
-        name: str | None = None,
-    ) -> None:
-        self.individual = individual
-        self.periods = periods or {}
-        self.deciles = deciles
-        self.name = name
+    individual: dict[str, dict[Any, pd.DataFrame]]
+    periods: Any = None
+    deciles: pd.Index | None = None
+    name: str | None = None
+
+    def __post_init__(self) -> None:
+        self.periods = self.periods or {}
         self.average = {
-            label: _average(lines, self.periods.get(label)) for label, lines in individual.items()
+            key: _average(lines, self.periods.get(key)) for key, lines in self.individual.items()
         }
 
     @classmethod
