@@ -1,6 +1,6 @@
 """A user's X once it is read: numbers and labels, whatever container they came in."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -88,14 +88,8 @@ class Table:
 
     def gaps(self) -> Array:
         """How many there are in each numeric column, and then in each column of labels."""
-        if sparse.issparse(self.numbers):
-            at = self.numbers.indices[np.isnan(self.numbers.data)]
-            numbers = np.bincount(at, minlength=self.n_numbers)
-        elif isinstance(self.numbers, list):
-            numbers = np.array([np.count_nonzero(np.isnan(column)) for column in self.numbers])
-        else:
-            numbers = np.count_nonzero(np.isnan(self.numbers), axis=0)
-        return np.append(numbers, [column.count_blank() for column in self.labels]).astype(np.int64)
+        blanks = [column.count_blank() for column in self.labels]
+        return np.append(self._count(np.isnan), blanks).astype(np.int64)
 
     def empty_columns(self) -> list[int]:
         """Those that hold only gaps, counted as in `gaps`. The first row rules out most."""
@@ -109,9 +103,13 @@ class Table:
 
     def count_nonzero(self) -> Array:
         """For each numeric column."""
+        return self._count(np.asarray)
+
+    def _count(self, mark: Callable[[Array], Array]) -> Array:
+        """In each numeric column, the values for which `mark` is true. It must be false for 0."""
         if sparse.issparse(self.numbers):
-            used = self.numbers.indices[self.numbers.data != 0]
-            return np.bincount(used, minlength=self.n_numbers)
+            at = self.numbers.indices[mark(self.numbers.data) != 0]
+            return np.bincount(at, minlength=self.n_numbers)
         if isinstance(self.numbers, list):
-            return np.array([np.count_nonzero(column) for column in self.numbers], dtype=int)
-        return np.count_nonzero(self.numbers, axis=0)
+            return np.array([np.count_nonzero(mark(column)) for column in self.numbers], dtype=int)
+        return np.count_nonzero(mark(self.numbers), axis=0)

@@ -182,22 +182,20 @@ def _from_joint(p: Joint | MultivariateNormal, q: Joint) -> Array:
         except ValueError as error:
             raise ValueError(f"In the output {name!r}: {error}") from error
     if isinstance(p, MultivariateNormal):
-        total += np.log(p.std()).sum(axis=1) - _log_determinant(p.scale_tril)
+        total += p._each("entropy").sum(axis=1) - p.entropy()
     return total
 
 
 def _from_multivariate_normal(p: Joint | MultivariateNormal, q: MultivariateNormal) -> Array:
     """The cross-entropy against a normal needs only p's mean and covariance."""
     order = _order(p, q)
-    size = len(order)
     if isinstance(p, MultivariateNormal):
-        root, entropy = p.scale_tril, _log_determinant(p.scale_tril) + size / 2
+        root = p.scale_tril
     elif all(
         _kind(m) == _LINE and not isinstance(m, ZeroInflated | DensityWithAtoms)
         for m in p.marginals
     ):
-        root = p.std()[:, :, None] * np.eye(size)
-        entropy = p.entropy() - size * np.log(2 * np.pi) / 2
+        root = p.std()[:, :, None] * np.eye(len(order))
     else:
         raise ValueError(
             "q is a density over real vectors, but an output of p has masses or lies on a circle, "
@@ -206,8 +204,4 @@ def _from_multivariate_normal(p: Joint | MultivariateNormal, q: MultivariateNorm
     moments = np.dstack([root, p.mean() - q.loc[:, np.argsort(order)]])[:, order]
     finite = np.isfinite(moments).all(axis=(1, 2))
     spread = (np.linalg.solve(q.scale_tril, moments) ** 2).sum(axis=(1, 2))
-    return np.where(finite, spread / 2 + _log_determinant(q.scale_tril) - entropy, np.inf)
-
-
-def _log_determinant(tril: Array) -> Array:
-    return np.log(np.diagonal(tril, axis1=1, axis2=2)).sum(axis=1)
+    return np.where(finite, spread / 2 - q._log_peak() - p.entropy(), np.inf)

@@ -65,14 +65,8 @@ class DistributionScorer:
         return f"make_dist_scorer({_name_of(self._metric)}{shown})"
 
     def __getstate__(self) -> dict[str, Any]:
-        return stamped(
-            {
-                "metric": self._metric,
-                "greater_is_better": self._greater_is_better,
-                "kwargs": self._kwargs,
-                "requests": self._requests,
-            }
-        )
+        keys = "metric", "greater_is_better", "kwargs", "requests"
+        return stamped({key: getattr(self, f"_{key}") for key in keys})
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         arguments = unstamped(state)
