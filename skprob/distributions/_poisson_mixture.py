@@ -29,6 +29,10 @@ class MixedPoisson(CountDistribution):
     def var(self) -> Array:
         return self.mean() * (1 + self._overdispersion() * self.mean())
 
+    def mode(self) -> Array:
+        """The likeliest count in each row; the smaller one if two tie."""
+        return np.maximum(np.ceil(self.mean() * (1 - self._overdispersion())) - 1, 0)
+
     def _guess(self, q: Array, *, upper: bool) -> Array:
         # A shifted gamma distribution with the same first three moments.
         scale = 0.5 + self._overdispersion() * self.mean()

@@ -84,10 +84,6 @@ class NegativeBinomial(MixedPoisson):
     def mean(self) -> Array:
         return self.mu.copy()
 
-    def mode(self) -> Array:
-        """The likeliest count in each row; the smaller one if two tie."""
-        return np.maximum(np.ceil(self.mu * (1 - self.dispersion)) - 1, 0)
-
     @quietly
     def entropy(self) -> Array:
         n, mu = self._trials()[0], self.mu

@@ -59,10 +59,6 @@ class Poisson(MixedPoisson):
     def mean(self) -> Array:
         return self.rate.copy()
 
-    def mode(self) -> Array:
-        """The likeliest count in each row; the smaller one if two tie."""
-        return np.maximum(np.ceil(self.rate) - 1, 0)
-
     @quietly
     def entropy(self) -> Array:
         rate = self.rate
