@@ -21,6 +21,7 @@ nav:
       - Working with scikit-learn: scikit-learn.md
       - Big data: big-data.md
       - Storing models: storing.md
+      - Upgrading from 0.1.0: upgrading.md
       - Coming from NGBoost or MLPRegressor: migrating.md
       - Adding a family: adding-a-family.md
       - Examples: examples.md
