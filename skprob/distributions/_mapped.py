@@ -18,7 +18,7 @@ from skprob.distributions._numerics import NODES, QUICK, blocks
 if TYPE_CHECKING:
     from skprob.distributions.transformed import Transformed
 
-_BLOCK = 4096
+_BLOCK = 8192
 _ROUNDING = 1e-13
 _FIRST_CELLS, _MOST_CELLS, _MOST_ROUNDS = 6, 24, 30  # of one row
 # Two gauge the CRPS's size. It is integrated to the third, if the fourth shows little beyond.
@@ -85,18 +85,24 @@ def _crps(dist: "Transformed", y: Array, atlas: Atlas) -> Array:
     preimage = atlas.map.forward(y)
     stop = np.clip(preimage, low, high)
 
+    left, width, cdf = np.empty(len(y)), np.empty(len(y)), np.empty((len(NODES), len(y)))
+
     def integrand(cells: _Cells, base: _Base) -> Array:
         above = cells.left + cells.width > stop[cells.rows]
+        # Each row notes the cell that holds its y, and notes it anew if that is halved.
+        holds = np.flatnonzero(above & (cells.left <= stop[cells.rows]))
+        rows = cells.rows[holds]
+        left[rows], width[rows] = cells.left[holds], cells.width[holds]
+        cdf[:, rows] = base.cdf.take(holds, axis=1)
         return ((base.cdf - above.astype(float)) ** 2)[None]
 
-    result, cells = _integrate(dist, integrand, atlas, (low, high), size)
-    # The cell that holds y was counted as if all above it. Below y, F² − (1 − F)² = 2F − 1.
-    cells = cells.where(cells.left == np.floor(stop[cells.rows] / cells.width) * cells.width)
-    rows, left, width = cells
-    level = _cdf(dist, rows, preimage[rows])
-    climb = atlas.map.sign * (y[rows] - atlas.map.inverse(left))
-    excess = atlas.up_to(stop[rows], _base_in(dist, cells).cdf - level, left, width)
-    result[rows] += (2 * level - 1) * climb + 2 * excess
+    result = _integrate(dist, integrand, atlas, (low, high), size)
+    # That cell was counted as if all above y. Below y, F² − (1 − F)² = 2F − 1.
+    at = np.flatnonzero(~np.isnan(result))
+    level = _cdf(dist, at, preimage[at])
+    climb = atlas.map.sign * (y[at] - atlas.map.inverse(left[at]))
+    excess = atlas.up_to(stop[at], cdf.take(at, axis=1) - level, left[at], width[at])
+    result[at] += (2 * level - 1) * climb + 2 * excess
     return result
 
 
@@ -105,7 +111,7 @@ def _entropy(dist: "Transformed", atlas: Atlas) -> Array:
         return np.array([base.pdf * np.minimum(-base.log_pdf, 1e3), base.pdf])
 
     low, high = np.sort(dist._base_from_score(np.array([[-6.5], [6.5]])), axis=0)
-    result, _ = _integrate(dist, integrand, atlas, (low, high), np.ones(len(dist)))
+    result = _integrate(dist, integrand, atlas, (low, high), np.ones(len(dist)))
     starts, ends = atlas.ties()
     ties, rows = np.nonzero((starts[:, None] < high) & (ends[:, None] > low))
     below, through = _cdf(dist, rows, np.array([starts[ties], ends[ties]]))
@@ -122,9 +128,12 @@ def _base_in(dist: "Transformed", cells: _Cells) -> _Base:
     """The cdf is the density's integral, as that is many times quicker than its own formula."""
     base, z = dist.base._take(cells.rows), NODES[:, None] * cells.width + cells.left
     log_pdf = base._log_prob(z) - dist._cut.log_mass[cells.rows]
-    log_pdf[base._rules_out(z)] = -np.inf
+    if base._rules_out(z[[0, -1]]).any():
+        log_pdf[base._rules_out(z)] = -np.inf
     pdf, (first, last) = np.exp(log_pdf), _cdf(dist, cells.rows, z[[0, -1]])
-    cdf = TO_INTEGRALS @ pdf * cells.width + first
+    cdf = TO_INTEGRALS @ pdf
+    cdf *= cells.width  # in place, as a new array of this size costs more than the arithmetic
+    cdf += first
     return _Base(log_pdf, pdf, cdf, np.abs(last - cdf[-1]))
 
 
@@ -134,8 +143,8 @@ def _integrate(
     atlas: Atlas,
     reach: tuple[Array, Array],
     size: Array,
-) -> tuple[Array, _Cells]:
-    """Each row's integral over its `reach` or a little further, and the cells that made it.
+) -> Array:
+    """Each row's integral over its `reach` or a little further.
 
     `integrand` gives what multiplies each of the atlas's factors. A cell is halved until its error
     is small beside the row's `size`.
@@ -143,7 +152,7 @@ def _integrate(
     low, high = reach
     rows, count = np.divmod(np.arange(len(dist) * _FIRST_CELLS), _FIRST_CELLS)
     width = np.exp2(np.floor(np.log2((high - low) / (_FIRST_CELLS - 1))) + 1)[rows]
-    cells, finished = _Cells(rows, (np.ceil(low[rows] / width) - 1 + count) * width, width), []
+    cells = _Cells(rows, (np.ceil(low[rows] / width) - 1 + count) * width, width)
     result = np.where(np.isfinite(high - low), 0.0, np.nan)
     for _ in range(_MOST_ROUNDS):
         rows, left, width = cells
@@ -158,10 +167,9 @@ def _integrate(
         done = error <= QUICK.tolerance * size[cells.rows]
         done &= base.unseen <= QUICK.tolerance / 10
         result += np.bincount(cells.rows[done], area[done], len(dist))
-        finished.append(cells.where(done))
         rows, left, width = cells.where(~done)
         cells = _Cells(np.tile(rows, 2), *halves(left, width))
         if done.all():
             break
     result[cells.rows] = np.nan
-    return result, _Cells(*map(np.concatenate, zip(*finished, strict=True)))
+    return result
