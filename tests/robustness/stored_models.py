@@ -12,9 +12,11 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from sklearn import config_context
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.model_selection import TimeSeriesSplit
 
-from skprob import DistributionRegressor, censored
+from skprob import BernoulliClassifier, DistributionRegressor, censored
 from skprob._format import FORMAT
 from skprob.calibration import CalibratedRegressorCV
 from skprob.families import StudentTFamily, VonMisesFamily
@@ -57,6 +59,12 @@ def of_outputs(family):
 def with_exposure():
     X = features().assign(years=np.linspace(0.5, 3, N_ROWS))
     return tiny("poisson", exposure="years").fit(X, target("poisson")), X
+
+
+def with_trials():
+    X = features().assign(sown=200 + np.arange(N_ROWS))
+    model = DistributionRegressor("binomial", trials="sown", random_state=0, **TINY)
+    return model.fit(X, target("binomial")), X
 
 
 def with_many_levels():
@@ -105,10 +113,24 @@ def with_a_constraint():
     return model, X[:12].assign(size=np.linspace(-9, 9, 12))
 
 
-def with_steps_and_screening():
+def with_screening():
     X = pd.DataFrame(np.random.default_rng(0).normal(size=(1_000, 14))).add_prefix("x")
     model = DistributionRegressor(n_members=2, max_iter=10, random_state=0)
     return model.fit(X, (X.x0 > 0.3) * (X.x1 < 0.5) + 0.01 * X.x2), X
+
+
+def with_steps():
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(1_500, 4))).add_prefix("x")
+    y = ((X.x0 > 0.93) & (X.x1 < 0.37)) | ((X.x2 < -1.21) & (X.x3 > -0.55))
+    return BernoulliClassifier(n_members=2, max_iter=20, random_state=0).fit(X, y), X
+
+
+def backtested():
+    """With a splitter and a request for metadata, which are stored in forms of their own."""
+    X, model = features(), tiny(cv=TimeSeriesSplit(2), early_stopping=True)
+    with config_context(enable_metadata_routing=True):
+        model.set_score_request(sample_weight="w")
+    return model.fit(X, target("normal")), X
 
 
 # Each gives a fitted model, and rows for it to predict.
@@ -122,13 +144,16 @@ MODELS = {
     ),
     "auto": partial(of_outputs, "auto"),
     "exposure": with_exposure,
+    "trials": with_trials,
     "many_levels": with_many_levels,
     "thin_columns": with_thin_columns,
     "void": with_a_void,
     "later_dates": with_later_dates,
     "long_tail": with_a_long_tail,
     "constrained": with_a_constraint,
-    "raced": with_steps_and_screening,
+    "raced": with_screening,
+    "stepped": with_steps,
+    "backtested": backtested,
     "deep": partial(of_family, "normal", hidden_layer_sizes=(4, 3), activation="relu"),
     "glm": partial(of_family, "gamma", hidden_layer_sizes=(), n_bins=0, solver="lbfgs"),
     "streamed": partial(of_family, "normal", "partial_fit"),

@@ -10,7 +10,8 @@ import pytest
 from sklearn import config_context, model_selection
 from sklearn.base import clone
 
-from skprob import HeteroscedasticRegressor
+from skprob import HeteroscedasticRegressor, distributions
+from skprob._format import FORMAT
 from skprob.families import NormalFamily
 from tests.robustness import stored_distributions
 from tests.robustness.helpers import IGNORE_CUT_OFF, TINY, assert_same, table, tiny
@@ -33,6 +34,14 @@ def test_the_files_of_format_1_are_as_released():
         for path in STORED.glob("**/format-1/*.pkl")
     }
     assert found == {name: digest for digest, name in map(str.split, lines)}
+
+
+def test_every_distribution_has_a_stored_file():
+    paths = [path for path in DISTRIBUTIONS if path.parent.name == f"format-{FORMAT}"]
+    assert {path.stem for path in paths} == set(stored_distributions.examples())
+    stored = {type(pickle.loads(path.read_bytes())["distribution"]).__name__ for path in paths}
+    bases = {f"{kind}Distribution" for kind in ("", "Univariate", "Continuous", "Count")}
+    assert set(distributions.__all__) - stored == bases | {"Interval", "concatenate"}
 
 
 @pytest.mark.parametrize("path", DISTRIBUTIONS, ids=named)

@@ -13,6 +13,7 @@ from sklearn.base import clone
 
 import skprob
 from skprob import _format, calibration, distributions, families
+from skprob.families._registry import FAMILIES, ZERO_INFLATED
 from tests.robustness.helpers import (
     IGNORE_CUT_OFF,
     assert_same,
@@ -22,7 +23,7 @@ from tests.robustness.helpers import (
     table,
     tiny,
 )
-from tests.robustness.stored_models import MODELS, STORED, predictions, record
+from tests.robustness.stored_models import CURRENT, MODELS, STORED, predictions, record
 
 pytestmark = pytest.mark.filterwarnings("error", IGNORE_CUT_OFF)
 
@@ -67,11 +68,34 @@ def test_a_model_from_an_earlier_release_predicts_as_it_did(path):
 
 
 def test_every_estimator_and_family_has_a_stored_model():
-    paths = list(STORED.glob("*/*.pkl"))
-    assert {path.stem for path in paths} == set(MODELS)
+    paths = list(CURRENT.glob("*.pkl"))
+    assert {path.stem for path in paths} == set(MODELS) >= {*FAMILIES, *ZERO_INFLATED}
     named = {name for path in paths for _, name in classes_named(path.read_bytes())}
     fittable = {c.__name__ for c in EXPORTED if isinstance(c, type) and hasattr(c, "fit")}
     assert fittable - named == {"Family"}
+
+
+def has_a_step(model):
+    """A step is stored as two knots that lie far closer than any two quantiles."""
+    return min(np.diff(knots).min(initial=1) for knots in model._model.encoder.numeric.knots) < 0.03
+
+
+TRAITS = {
+    "backtested": lambda model: model.cv.n_splits == 2,
+    "constrained": lambda model: model._model.schema.directions,
+    "glm": lambda model: model._glm,
+    "later_dates": lambda model: model._model.later,
+    "long_tail": lambda model: model.family_.reach_,
+    "raced": lambda model: (model.feature_importances_ == 0).any(),
+    "stepped": has_a_step,
+    "streamed": lambda model: model._model.members.stream,
+    "trials": lambda model: "trials" in model._model.schema.sides,
+}
+
+
+@pytest.mark.parametrize("name", TRAITS)
+def test_a_stored_model_has_the_trait_that_it_stands_for(name):
+    assert TRAITS[name](pickle.loads((CURRENT / f"{name}.pkl").read_bytes())["model"])
 
 
 @pytest.mark.parametrize("name", MODELS)
