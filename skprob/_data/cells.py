@@ -29,16 +29,22 @@ def cells_of(X: Any) -> list[list[Any]] | None:
     return X.to_numpy(object).T.tolist() if is_short else None
 
 
-def plain_numbers(cells: list[Any], kind: str) -> Array | None:
-    types = set(map(type, cells))
-    if kind == col.NUMBERS and types <= _NUMBERS and _INFINITIES.isdisjoint(cells):
+def plain_numbers(cells: list[Any]) -> Array | None:
+    if _NUMBERS.issuperset(map(type, cells)) and _INFINITIES.isdisjoint(cells):
         return np.array(cells, np.float64)
-    if kind == col.DATES and types <= {str, pd.Timestamp}:
+    return None
+
+
+def plain_dates(cells: list[Any]) -> Array | None:
+    if {str, pd.Timestamp}.issuperset(map(type, cells)):
         texts = list(map(str, cells))
         if all(map(_DATE.fullmatch, texts)):
             with suppress(ValueError):  # There is no such day.
                 return np.array([(datetime.fromisoformat(t) - _EPOCH) / _SECOND for t in texts])
     return None
+
+
+PLAIN_READERS = {col.NUMBERS: plain_numbers, col.DATES: plain_dates}
 
 
 def plain_labels(cells: list[Any], kind: str, name: Any) -> Labels | None:

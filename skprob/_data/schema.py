@@ -10,7 +10,7 @@ from scipy import sparse
 
 from skprob._data import columns as col
 from skprob._data import text
-from skprob._data.cells import cells_of, plain_labels, plain_numbers
+from skprob._data.cells import PLAIN_READERS, cells_of, plain_labels, plain_numbers
 from skprob._data.directions import check_directed, read_directions
 from skprob._data.frames import integer_names
 from skprob._data.table import Labels, Table
@@ -79,6 +79,11 @@ class Schema:
         columns = [j for j in self._features if self.kinds[j] not in unread]
         return [j for j in columns for _ in range(4 if self._has_calendar(self.kinds[j]) else 1)]
 
+    @cached_property
+    def _has_only_numbers(self) -> bool:
+        """Whether no numeric column holds dates or durations."""
+        return all(self.kinds[j] == col.NUMBERS for j in self.numeric)
+
     @property
     def _features(self) -> list[int]:
         return [j for j in range(len(self.kinds)) if j not in self.sides.values()]
@@ -130,14 +135,19 @@ class Schema:
             return plain or self._labels(_column(X, j), self.kinds[j])
 
         def numbers_at(j: int, kind: str) -> list[Array]:
-            if not cells or (values := plain_numbers(cells[j], kind)) is None:
+            read_plain = PLAIN_READERS.get(kind)
+            if not (cells and read_plain) or (values := read_plain(cells[j])) is None:
                 values = self._numbers(_column(X, j), kind)
             return [values, *col.calendar(values)] if self._has_calendar(kind) else [values]
 
         labels, numeric = list(map(labels_at, self.categorical)), list(dict.fromkeys(self.numeric))
-        if sparse.issparse(X) and all(self.kinds[j] == col.NUMBERS for j in numeric):
+        numbers: Any = None
+        if cells and self._has_only_numbers:
+            plain = plain_numbers([cell for j in numeric for cell in cells[j]])
+            numbers = None if plain is None else plain.reshape(len(numeric), len(X)).T
+        elif self._has_only_numbers and sparse.issparse(X):
             numbers = X[:, numeric]
-        else:
+        if numbers is None:
             numbers = [x for j in numeric for x in numbers_at(j, self.kinds[j])]
         sides = {
             role: self._side(numbers_at(j, col.NUMBERS)[0], role, names[j])

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -11,9 +11,10 @@ from skprob._typing import Array, Sides
 
 Rows = slice | Array
 
+_CELLS_TURNED = 2**13  # from rows into columns at a time, so that the rows stay in the cache
 
-@dataclass(frozen=True)
-class Labels:
+
+class Labels(NamedTuple):
     """A categorical column: row i holds ``levels[codes[i]]``, and a gap is the level None."""
 
     name: Any
@@ -69,9 +70,13 @@ class Table:
         if isinstance(self.numbers, list):
             block = np.array([self.numbers[j] for j in columns], dtype=np.float64)
             return block.reshape(len(columns), self.n_rows)
-        block = self.numbers[:, columns]
-        block = block.toarray() if sparse.issparse(block) else block
-        return np.ascontiguousarray(block.T, dtype=np.float64)
+        if sparse.issparse(self.numbers):
+            return np.ascontiguousarray(self.numbers[:, columns].toarray().T, dtype=np.float64)
+        block = np.empty((len(columns), self.n_rows))
+        size = max(_CELLS_TURNED // max(len(columns), 1), 1)
+        for start in range(0, self.n_rows, size):
+            block[:, start : start + size] = self.numbers[start : start + size].T[columns]
+        return block
 
     def sparse(self, columns: Array) -> Any:
         """A new float64 CSR matrix (rows, columns) of the given columns, with gaps as zeros."""

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,9 +15,10 @@ from skprob._encoding.numeric import NumericEncoder
 from skprob._typing import Array, FloatMatrix, Floats, Indices, Ints
 
 _SAMPLE = 200_000  # rows that set the scales and knots
-_CHUNK = 2**17  # cells converted at a time
+_CHUNK = 2**16  # cells converted at a time
 _BIN_BUDGET = 512  # A step costs in proportion to the bins of all columns.
 _THIN, _MANY_THIN = 0.1, 128  # Many columns with under this share of non-zeros stay sparse.
+_NO_STARTS, _NO_COLUMNS = np.zeros(0, np.int64), np.zeros(0, np.int32)
 
 
 class Inputs(NamedTuple):
@@ -62,7 +64,7 @@ class Encoder:
     def n_dense(self) -> int:
         return self.numeric.n_dense
 
-    @property
+    @cached_property
     def n_sparse(self) -> int:
         return len(self.thin_columns) + sum(len(c.levels) for c in self.categories if c.is_sparse)
 
@@ -100,28 +102,35 @@ class Encoder:
             levels.warn_if_unfamiliar(column)
 
     def transform(self, table: Table, dtype: type) -> Inputs:
-        tabled = [(j, each) for j, each in enumerate(self.categories) if each.is_table]
-        n_dense, n_tables = self.n_dense, len(self.numeric.ramped) + len(tabled)
+        n_dense, n_ramped = self.n_dense, len(self.numeric.ramped)
         dense: Array = np.empty((table.n_rows, n_dense), dtype)
-        positions: Array = np.empty((table.n_rows, n_tables), dtype)
-        for rows, part in table.chunks(max(1, _CHUNK // max(n_dense, n_tables, 1))):
-            standardised, among_knots = self.numeric.transform(part)
-            dense[rows] = standardised.T
-            if n_tables:
-                codes = [each.transform(part.labels[j]) for j, each in tabled]
-                positions[rows] = np.array(among_knots + codes, dtype).T
+        positions: Array = np.empty((table.n_rows, n_ramped + len(self._tabled)), dtype)
+        for rows, part in table.chunks(max(1, _CHUNK // max(n_dense, len(self._tabled), 1))):
+            self.numeric.transform(part, dense[rows], positions[rows, :n_ramped])
+            if self._tabled:
+                positions[rows, n_ramped:].T[:] = [
+                    each.numbers(part.labels[j]) for j, each in self._tabled
+                ]
+        if not self.n_sparse:
+            return Inputs(dense, positions, _NO_STARTS, _NO_COLUMNS, np.zeros(0, dtype))
+        return Inputs(dense, positions, *self._sparse(table, dtype))
 
+    @cached_property
+    def _tabled(self) -> list[tuple[int, LevelEncoder]]:
+        return [(j, each) for j, each in enumerate(self.categories) if each.is_table]
+
+    def _sparse(self, table: Table, dtype: type) -> tuple[Array, Array, Array]:
         pairs = zip(self.categories, table.labels, strict=True)
-        blocks = [
-            _one_hot(c.transform(labels), len(c.levels)) for c, labels in pairs if c.is_sparse
-        ]
+        blocks = [_one_hot(c.numbers(labels), len(c.levels)) for c, labels in pairs if c.is_sparse]
         if len(self.thin_columns):
             thin = table.sparse(self.thin_columns)
             thin.data /= self.thin_scales[thin.indices]
             limit = 10 if self.numeric.soften else 1e9
             np.clip(thin.data, -limit, limit, out=thin.data)
             blocks.append(thin)
-        return Inputs(dense, positions, *_csr_parts(blocks, dtype))
+        joined = sparse.hstack(blocks, format="csr")
+        starts, columns = joined.indptr.astype(np.int64), joined.indices.astype(np.int32)
+        return starts, columns, joined.data.astype(dtype)
 
 
 def sample_of(table: Table) -> Table:
@@ -153,18 +162,8 @@ def _typical_sizes(table: Table, columns: Array) -> tuple[Array, Array]:
     return columns[counts > 0], ordered[middles[counts > 0]]
 
 
-def _one_hot(codes: Array, n_levels: int) -> Any:
+def _one_hot(numbers: Array | list[int], n_levels: int) -> Any:
+    codes = np.asarray(numbers, np.int32)
     known = codes < n_levels
     starts = np.append(0, np.cumsum(known))
     return sparse.csr_array((np.ones(starts[-1]), codes[known], starts), (len(codes), n_levels))
-
-
-def _csr_parts(blocks: list[Any], dtype: type) -> tuple[Array, Array, Array]:
-    if not blocks:
-        return np.zeros(0, np.int64), np.zeros(0, np.int32), np.zeros(0, dtype)
-    joined = sparse.hstack(blocks, format="csr")
-    return (
-        joined.indptr.astype(np.int64),
-        joined.indices.astype(np.int32),
-        joined.data.astype(dtype),
-    )

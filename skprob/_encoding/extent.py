@@ -10,6 +10,7 @@ from skprob._typing import Array
 
 _CHUNK = 2**20  # cells at a time
 _MOST_COMBINED, _ROWS_A_COLUMN = 100, 10  # A wider table has no covariance to judge a row by.
+_CLEAREST = 100.0  # spreads from the median, beyond which softening blurs a value
 
 
 @dataclass(frozen=True)
@@ -48,11 +49,17 @@ class Extent:
         low, high = np.minimum(self.low, other.low), np.maximum(self.high, other.high)
         return replace(self, low=low, high=high, sphering=self.sphering[:, :0])
 
-    def outsiders(self, numeric: NumericEncoder, table: Table, dense: Array) -> Array:
-        """The rows that lie outside the box or the ellipsoid."""
-        scaled = numeric.scaled(table)
-        in_box = ~((scaled < self.low[:, None]) | (scaled > self.high[:, None])).any(axis=0)
-        return np.flatnonzero(~in_box | (self._radii(dense) > 1))
+    def box(self, numeric: NumericEncoder) -> Array:
+        """Its two corners (2, columns) as dense inputs, cut to where those tell values apart."""
+        return numeric.standardised(np.clip([self.low, self.high], -_CLEAREST, _CLEAREST))
+
+    def outsiders(self, box: Array, dense: Array) -> Array:
+        """The rows that lie outside the `box` or the ellipsoid."""
+        own = dense[:, : len(self.low)]
+        outside = self._radii(dense) > 1
+        if (beyond := (own < box[0]) | (own > box[1])).any():
+            outside |= beyond.any(axis=1)
+        return outside.nonzero()[0]
 
     def beyond(self, numeric: NumericEncoder, table: Table) -> Array:
         """How far (rows, columns) each value lies outside the box, in standard deviations."""

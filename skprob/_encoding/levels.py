@@ -42,18 +42,22 @@ class LevelEncoder:
     def _numbers(self) -> dict[str | None, int]:
         return {level: number for number, level in enumerate(self.levels)}
 
-    def transform(self, column: Labels) -> Array:
+    @cached_property
+    def _familiar(self) -> set[str | None]:
+        return {*self.levels, None}
+
+    def numbers(self, column: Labels) -> Array | list[int]:
         """This encoder's number for each row's level."""
         known, levels, codes = self._numbers, column.levels, column.codes
         if len(codes) <= len(levels):
-            return np.array([known.get(levels[j], len(known)) for j in codes.tolist()], np.int32)
+            return [known.get(levels[j], len(known)) for j in codes.tolist()]
         return np.array([known.get(level, len(known)) for level in levels], np.int32).take(codes)
 
     def warn_if_unfamiliar(self, column: Labels) -> None:
         """Warn of a known level spelt otherwise, or of far more unknown ones than in training."""
-        strangers = set(column.levels).difference(self._numbers, [None])
-        if not strangers:
+        if self._familiar.issuperset(column.levels):
             return
+        strangers = set(column.levels) - self._familiar
         counts = zip(column.levels, column.counts(), strict=True)
         unseen = {str(level): count for level, count in counts if count and level in strangers}
         spellings = {plain_spelling(level): level for level in self.levels if level is not None}

@@ -1,5 +1,6 @@
 """Encoding of numeric columns: robust scaling, gap indicators and piecewise-linear ramps."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -7,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skprob._data.table import Table
+from skprob._encoding.knots import Knots
 from skprob._encoding.voids import depth_in, find_voids
 from skprob._typing import Array
 
@@ -86,9 +88,8 @@ class NumericEncoder:
         return [j for j, voids in enumerate(self.voids) if len(voids)]
 
     @cached_property
-    def _ramps(self) -> dict[int, tuple[Array, Array]]:
-        """For each ramped column, its knots and their positions."""
-        return {j: (self.knots[j], np.arange(float(len(self.knots[j])))) for j in self.ramped}
+    def _knots(self) -> Knots:
+        return Knots(self.knots)
 
     @property
     def n_dense(self) -> int:
@@ -132,34 +133,42 @@ class NumericEncoder:
         """The dense inputs that scaled values (..., columns) give."""
         return np.asarray(((_softened(scaled) if self.soften else scaled) - self.mean) / self.std)
 
-    def transform(self, table: Table) -> tuple[Array, list[Array]]:
-        """The dense inputs (inputs, rows), and a position for each ramped column."""
-        u = self.scaled(table)
+    def transform(self, table: Table, dense: Array, positions: Array) -> None:
+        """Fill in the `dense` inputs (rows, inputs) and the `positions` (rows, ramped columns)."""
+        u, d = self.scaled(table), len(self.columns)
         gaps = np.isnan(u)
         u = _softened(u) if self.soften else u
         u[gaps] = 0
-        positions = [np.interp(u[j], *ends) for j, ends in self._ramps.items()]
-        indicators = gaps[self.gapped] - self.gap_rate[self.gapped, None]
-        depths = [depth_in(self.voids[j], u[j])[None] for j in self.voided]
+        if self.ramped:
+            self._knots.locate(u, positions)
+        if len(gapped := self.gapped):
+            dense[:, d : d + len(gapped)] = gaps[gapped].T - self.gap_rate[gapped]
+        for place, j in enumerate(self.voided, start=d + len(gapped)):
+            dense[:, place] = depth_in(self.voids[j], u[j])
         u -= self.mean[:, None]
         u /= self.std[:, None]
-        return np.concatenate([u, indicators, *depths]), positions
+        dense[:, :d] = u.T
 
 
 def _scaled(x: Array, median: Any, spread: Any) -> Array:
+    """It writes over `x`."""
     with np.errstate(over="ignore"):
-        u = x - median
-        u /= spread
-    return np.asarray(u.clip(-_FARTHEST, _FARTHEST, out=u))
+        x -= median
+        x /= spread
+    return np.asarray(x.clip(-_FARTHEST, _FARTHEST, out=x))
 
 
 def _softened(u: Array) -> Array:
-    return u / np.sqrt(1 + (u / 4) ** 2)
+    """u / √(1 + (u/4)²)"""
+    divisor = u * u
+    divisor *= 1 / 16
+    divisor += 1.0
+    return np.asarray(np.divide(u, np.sqrt(divisor, out=divisor), out=divisor))
 
 
 def _describe(ordered: Array, n_bins: int, soften: bool) -> _Column | None:
-    """What there is to know of one sorted column, or None if it tells nothing."""
-    x = ordered[~np.isnan(ordered)]
+    """What there is to know of one sorted column, or None if it tells nothing. It writes over it."""
+    x = ordered[: ordered.searchsorted(np.nan)]
     gap_rate = 1 - len(x) / len(ordered)
     if len(x) == 0 or (x[0] == x[-1] and gap_rate == 0):
         return None
@@ -167,11 +176,12 @@ def _describe(ordered: Array, n_bins: int, soften: bool) -> _Column | None:
     spread = max((upper - lower) / 1.35, _std(np.clip(x, low, high)) / 3) or _std(x) or 1.0
     u = _softened(_scaled(x, median, spread)) if soften else _scaled(x, median, spread)
     knots = _knots(u, n_bins)
-    filled = np.concatenate([u, np.zeros(len(ordered) - len(x))])
+    filled = np.append(u, np.zeros(len(ordered) - len(x))) if gap_rate else u
     # Unsoftened, one wild value would set the standard deviation and flatten all the rest.
-    mean, std = (filled.mean(), filled.std() or 1.0) if soften else _clipped_moments(filled)
+    mean, std = _moments(filled if soften else filled.clip(-30, 30))
     voids = find_voids(u) if soften else np.zeros((0, 2))
-    return _Column(median, spread, mean, std, gap_rate, knots, _ramp_means(filled, knots), voids)
+    means = _ramp_means(filled, knots)
+    return _Column(median, spread, mean, std or 1.0, gap_rate, knots, means, voids)
 
 
 def _quantiles(ordered: Array, levels: Array) -> Array:
@@ -183,12 +193,18 @@ def _quantiles(ordered: Array, levels: Array) -> Array:
 def _std(ordered: Array) -> float:
     """A standard deviation that neither overflows nor underflows."""
     span = ordered[-1] / 2 - ordered[0] / 2
-    return float(span * ((ordered / 2 - ordered[0] / 2) / span).std() * 2) if span else 0.0
+    if not span:
+        return 0.0
+    shares = ordered * 0.5
+    shares -= shares[len(shares) // 2]
+    shares /= span
+    return float(span * _moments(shares)[1] * 2)
 
 
-def _clipped_moments(u: Array) -> tuple[float, float]:
-    clipped = np.clip(u, -30, 30)
-    return clipped.mean(), clipped.std() or 1.0
+def _moments(u: Array) -> tuple[float, float]:
+    """The mean and standard deviation of values whose median is zero, so that little cancels."""
+    mean = u.mean()
+    return mean, math.sqrt(max(u @ u / len(u) - mean**2, 0))
 
 
 def _knots(ordered: Array, n_bins: int) -> Array:

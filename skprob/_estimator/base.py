@@ -269,7 +269,8 @@ class NetworkEstimator(BaseEstimator):
         self.validation_nll_: float | None = history.held_out_nll
 
     def _fitted(self) -> Model:
-        check_is_fitted(self)
+        if not self.__sklearn_is_fitted__():  # The check would take as long as a tenth of a row.
+            check_is_fitted(self)
         return self._model
 
     def _truth(

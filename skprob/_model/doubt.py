@@ -63,32 +63,31 @@ class Doubt:
         )
 
     def added_to(
-        self, raw: Array, table: Table, inputs: Inputs, encoder: Encoder, members: Members,
-        heads: Heads,
+        self, raw: Array, rows: Array, table: Table, inputs: Inputs, encoder: Encoder,
+        members: Members, heads: Heads,
     ) -> Array:  # fmt: skip
-        """The members' raw outputs for a table, widened."""
+        """The members' raw outputs for a table, widened in the `rows` outside the extent."""
         extent, numeric = self.extent, encoder.numeric
-        if len(rows := extent.outsiders(numeric, table, inputs.dense)):
-            dense, moved_in = inputs.dense[rows], inputs.dense.copy()
-            moved_in[rows] = nearest = extent.nearest(numeric, dense)
-            strangeness = np.maximum(extent.strangeness(dense), extent.strangeness(nearest))
-            at_edge = members.raw(inputs._replace(dense=moved_in), rows)
-            raw, beyond = raw.copy(), extent.beyond(numeric, table.take(rows)) ** 2
-            if self.steady is not None:
-                beyond[:, self.steady] = 0
-                raw[:, rows] = np.where(of_labels(heads), at_edge, raw[:, rows])
-            variance = beyond @ self.trends**2 + np.outer(strangeness, self.spreads) ** 2
-            leverage = beyond.sum(axis=1) / self.n_rows
-            for family, span in zip(heads.families, heads.spans, strict=True):
-                own, edge = raw[:, rows, span], at_edge[..., span]
-                moved = (own - edge).mean(axis=0) * family._locating()
-                shrinkage, shift = family._widening()
-                if shrinkage.any() and not shift.any():  # Logits that move on grow surer.
-                    own, moved = edge, 0
-                elif family._has_log_mean():  # A spread that moves on could take the mean with it.
-                    own = np.where(family._locating(), own, edge)
-                wider = family._widened(edge, np.ones(len(rows))) - edge
-                own = np.where(wider * (edge - own) > 0, edge, own)
-                doubt = _SHARE**2 * variance[:, span] + moved**2
-                raw[:, rows, span] = family._doubted(own, doubt, leverage)
-        return heads.widened(raw, self.amounts)
+        dense, moved_in = inputs.dense[rows], inputs.dense.copy()
+        moved_in[rows] = nearest = extent.nearest(numeric, dense)
+        strangeness = np.maximum(extent.strangeness(dense), extent.strangeness(nearest))
+        at_edge = members.raw(inputs._replace(dense=moved_in), rows)
+        raw, beyond = raw.copy(), extent.beyond(numeric, table.take(rows)) ** 2
+        if self.steady is not None:
+            beyond[:, self.steady] = 0
+            raw[:, rows] = np.where(of_labels(heads), at_edge, raw[:, rows])
+        variance = beyond @ self.trends**2 + np.outer(strangeness, self.spreads) ** 2
+        leverage = beyond.sum(axis=1) / self.n_rows
+        for family, span in zip(heads.families, heads.spans, strict=True):
+            own, edge = raw[:, rows, span], at_edge[..., span]
+            moved = (own - edge).mean(axis=0) * family._locating()
+            shrinkage, shift = family._widening()
+            if shrinkage.any() and not shift.any():  # Logits that move on grow surer.
+                own, moved = edge, 0
+            elif family._has_log_mean():  # A spread that moves on could take the mean with it.
+                own = np.where(family._locating(), own, edge)
+            wider = family._widened(edge, np.ones(len(rows))) - edge
+            own = np.where(wider * (edge - own) > 0, edge, own)
+            doubt = _SHARE**2 * variance[:, span] + moved**2
+            raw[:, rows, span] = family._doubted(own, doubt, leverage)
+        return raw

@@ -132,7 +132,7 @@ class Heads:
 
     def widened(self, raw: Array, amounts: Array) -> Array:
         """Raw outputs (..., n, k), with each head widened by its amount."""
-        if not amounts.any():
+        if not any(amounts.tolist()):
             return raw
         pairs = zip(self.split(raw), amounts, strict=True)
         parts = [f._widened(part, np.full(raw.shape[-2], amount)) for (f, part), amount in pairs]

@@ -24,7 +24,8 @@ from skprob.distributions import Distribution, concatenate
 from skprob.distributions._numerics import blocks
 from skprob.information import kl_divergence
 
-_CELLS_A_CHUNK = 2**19  # encoded inputs and raw outputs in memory at a time
+_CELLS_A_CHUNK = 2**20  # encoded inputs and raw outputs in memory at a time
+_MOST_ROWS = 2**14  # in a chunk, so that threads can share the work evenly
 
 
 @dataclass(frozen=True)
@@ -41,17 +42,26 @@ class Model:
 
     def _raw(self, table: Table) -> Raw:
         inputs = self.encoder.transform(table, np.float64)
-        outputs = undoubted = self.members.raw(inputs)
-        if doubt := self.doubt:
-            outputs = doubt.added_to(outputs, table, inputs, self.encoder, self.members, self.heads)
-            undoubted = self.heads.widened(undoubted, doubt.amounts)
-        return Raw(outputs, table.sides, undoubted)
+        outputs = self.members.raw(inputs)
+        if not (doubt := self.doubt):
+            return Raw(outputs, table.sides)
+        undoubted = self.heads.widened(outputs, doubt.amounts)
+        if not len(rows := doubt.extent.outsiders(self._box, inputs.dense)):
+            return Raw(undoubted, table.sides)
+        parts = self.encoder, self.members, self.heads
+        outputs = doubt.added_to(outputs, rows, table, inputs, *parts)
+        return Raw(self.heads.widened(outputs, doubt.amounts), table.sides, undoubted)
+
+    @cached_property
+    def _box(self) -> Array:
+        assert self.doubt
+        return self.doubt.extent.box(self.encoder.numeric)
 
     @cached_property
     def _rows_a_chunk(self) -> int:
         n_inputs = self.encoder.n_dense + len(self.encoder.table_centres())
         cells = n_inputs + len(self.members) * self.heads.spans[-1].stop
-        return max(_CELLS_A_CHUNK // cells, 32)
+        return min(max(_CELLS_A_CHUNK // cells, 32), _MOST_ROWS)
 
     def checked(self, check: Check) -> "Model":
         """With the spread that unseen rows call for."""

@@ -1,6 +1,5 @@
 """The members of a model: networks of one shape, which train side by side and predict together."""
 
-from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
@@ -15,7 +14,7 @@ from skprob._network.schedule import Schedule
 from skprob._network.streaming import Stream, one_pass
 from skprob._network.trainer import Sample, raw_outputs, writable
 from skprob._network.training import Member, Run
-from skprob._network.workers import Workers, one_blas_thread
+from skprob._network.workers import Workers
 from skprob._typing import Array
 
 
@@ -70,9 +69,7 @@ class Members:
 
     def raw(self, inputs: Inputs, rows: Array | None = None) -> Array:
         """The raw outputs (members, rows, k), in float64."""
-        # For one row, setting the limit would take longer than the products.
-        with one_blas_thread() if len(inputs.dense) > 1 else nullcontext():
-            return self._ensemble.raw(inputs, rows)
+        return self._ensemble.raw(inputs, rows)
 
     def raw_as_trained(self, inputs: Inputs, rows: Array) -> Array:
         """The same by the code that trained them, which for AdamW is compiled, and far faster."""

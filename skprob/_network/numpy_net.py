@@ -29,7 +29,7 @@ def activate(z: Array, kind: int) -> Array:
         return inner * (inner / 4 + 0.5) + np.maximum(z - 1, 0)
     gate = z * 0.25
     gate += 0.5
-    np.clip(gate, 0, 1, out=gate)
+    gate.clip(0.0, 1.0, out=gate)
     gate *= z
     return gate
 
@@ -87,19 +87,23 @@ class Design:
         self.dense = inputs.dense[rows].astype(np.float64, copy=False)
         self.positions = inputs.positions[rows].astype(np.float64, copy=False)
 
+    def lookups(self, firsts: Array) -> tuple[Array, Array]:
+        """The entries (rows, 2 · tables) on both sides of each position, and their shares."""
+        below, above = np.floor(self.positions), np.ceil(self.positions)
+        upper = self.positions - below
+        used = np.concatenate([below + firsts, above + firsts], axis=1).astype(np.int32)
+        return used, np.concatenate([1 - upper, upper], axis=1)
+
     @cached_property
     def interpolation(self) -> Any:
         """The share (rows, entries) that each row takes of each table entry."""
-        positions, starts = self.positions, self.net.table_rows
-        n, n_tables = positions.shape
-        lower = np.minimum(positions.astype(np.int32), starts[1:] - starts[:-1] - 1)
-        shares, columns = np.empty((n, n_tables, 2)), np.empty((n, n_tables, 2), np.int64)
-        shares[..., 1] = positions - lower
-        shares[..., 0] = 1 - shares[..., 1]
-        columns[..., 0] = lower + first_entries(self.net)
-        columns[..., 1] = columns[..., 0] + 1
-        parts = shares.ravel(), columns.ravel(), np.arange(n + 1) * 2 * n_tables
-        return sparse.csr_array(parts, (n, _n_entries(self.net)))
+        used, shares = self.lookups(first_entries(self.net))
+        starts = np.arange(len(used) + 1) * used.shape[1]
+        matrix = sparse.csr_array(
+            (shares.ravel(), used.ravel(), starts), (len(used), _n_entries(self.net))
+        )
+        matrix.eliminate_zeros()
+        return matrix
 
     @cached_property
     def thin(self) -> tuple[Any, Array]:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from skprob._typing import Array, DoubleMatrix, Doubles, Flags, Floats, Indices, IntMatrix, Ints
+from skprob._typing import DoubleMatrix, Doubles, Flags, Floats, Indices, IntMatrix, Ints
 
 ACTIVATIONS = ("hardswish", "relu", "smooth_relu")
 HARDSWISH, RELU, SMOOTH_RELU = range(3)
@@ -26,14 +26,6 @@ class Network(NamedTuple):
     activation: int  # its place among the `ACTIVATIONS`
     varies: Flags  # (outputs): False for one that has only a bias
     signs: Floats  # for training: the sign that each weight must have, if any; or else empty
-
-
-class Tables(NamedTuple):
-    """For prediction: what the members' first layers look up."""
-
-    entries: Array  # (members, entries, units), one table after another
-    firsts: Ints  # where each table starts among them
-    blanks: Ints  # each one's commonest entry, which is zero, as the biases have taken it over
 
 
 class Loss(NamedTuple):

@@ -10,8 +10,7 @@ on arithmetic, and could keep no sum in registers.
 Strips take +, −, * and `abs`. A short one is read with zeros after its end, which are never written
 back. The row's index does not wrap round if it is negative.
 
-Strips of float32, for training, may fuse a product with a sum. Strips of float64, for prediction,
-round after each operation, as NumPy does.
+Strips hold float32 for training and float64 for prediction. They may fuse a product with a sum.
 """
 
 import operator
@@ -128,7 +127,7 @@ def _suffix(vector: Any) -> str:
 
 def _sum_of(builder: Any, x: Any) -> Any:
     name = f"vector.reduce.fadd.{_suffix(x.type)}"
-    return _llvm(builder, name, _FLOAT, _FLOAT(0), x, flags=("reassoc",))
+    return _llvm(builder, name, x.type.element, x.type.element(0), x, flags=("reassoc",))
 
 
 def _inverse_root(builder: Any, x: Any) -> Any:
@@ -219,7 +218,7 @@ def _write(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return context.get_dummy_value()
 
 
-def _teach(values: Any, flag: str) -> None:
+def _teach(values: Any) -> None:
     """Define reading, writing and arithmetic for one kind of strip."""
     number, vector = _NUMBERS[values], _VECTORS[values]
     places = [(number[::1], _STRIP), (number[:, ::1], types.Tuple([types.int64, _STRIP]))]
@@ -227,17 +226,17 @@ def _teach(values: Any, flag: str) -> None:
     _define(operator.setitem, [types.void(*place, values) for place in places], _write)
     _define(zeros, [values(types.NumberClass(number))], lambda *_: vector(None))
     for name in ("add", "sub", "mul"):
-        emit = partial(getattr(ir.IRBuilder, f"f{name}"), flags=(flag,))
+        emit = partial(getattr(ir.IRBuilder, f"f{name}"), flags=("contract",))
         _arithmetic(getattr(operator, name), 2, emit, values)
         _arithmetic(getattr(operator, f"i{name}"), 2, emit, values)
     _arithmetic(if_above, 4, _if_above, values)
+    _arithmetic(sum_of, 1, _sum_of, values, number)
 
 
 _define(strip, [_STRIP(types.int64, types.int64)], _strip)
 _define(strips, [_STRIPS(types.int64, types.int64)], _strips)
-_teach(_SINGLES, "contract")
-_teach(_DOUBLES, "nsz")  # Numba would give all its fastmath flags to an operation that had none.
+_teach(_SINGLES)
+_teach(_DOUBLES)
 _arithmetic(abs, 1, lambda builder, x: _llvm(builder, f"fabs.{_suffix(x.type)}", x.type, x))
 _arithmetic(zeros, 0, lambda builder: _VECTORS[_SINGLES](None))
-_arithmetic(sum_of, 1, _sum_of, result=types.float32)
 _arithmetic(inverse_root, 1, _inverse_root)
