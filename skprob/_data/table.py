@@ -49,6 +49,11 @@ class Table:
     def n_numbers(self) -> int:
         return len(self.numbers) if isinstance(self.numbers, list) else self.numbers.shape[1]
 
+    @property
+    def exact_type(self) -> type:
+        """The narrowest float in which the numbers are what they are in float64."""
+        return np.float32 if getattr(self.numbers, "dtype", None) == np.float32 else np.float64
+
     def take(self, rows: Rows) -> "Table":
         if isinstance(rows, slice) and range(self.n_rows)[rows] == range(self.n_rows):
             return self
@@ -65,14 +70,14 @@ class Table:
             rows = slice(start, start + size)
             yield rows, self.take(rows)
 
-    def dense(self, columns: Array) -> Array:
-        """A new float64 array (columns, rows) of the given numeric columns."""
+    def dense(self, columns: Array, dtype: type = np.float64) -> Array:
+        """A new array (columns, rows) of the given numeric columns."""
         if isinstance(self.numbers, list):
-            block = np.array([self.numbers[j] for j in columns], dtype=np.float64)
+            block: Array = np.array([self.numbers[j] for j in columns], dtype)
             return block.reshape(len(columns), self.n_rows)
         if sparse.issparse(self.numbers):
-            return np.ascontiguousarray(self.numbers[:, columns].toarray().T, dtype=np.float64)
-        block = np.empty((len(columns), self.n_rows))
+            return np.ascontiguousarray(self.numbers[:, columns].toarray().T, dtype)
+        block = np.empty((len(columns), self.n_rows), dtype)
         size = max(_CELLS_TURNED // max(len(columns), 1), 1)
         for start in range(0, self.n_rows, size):
             block[:, start : start + size] = self.numbers[start : start + size].T[columns]

@@ -15,7 +15,7 @@ from skprob._encoding.numeric import NumericEncoder
 from skprob._typing import Array, FloatMatrix, Floats, Indices, Ints
 
 _SAMPLE = 200_000  # rows that set the scales and knots
-_CHUNK = 2**16  # cells converted at a time
+_CHUNK = 60_000  # cells converted at a time. A power of two would crowd few lines of the cache.
 _BIN_BUDGET = 512  # A step costs in proportion to the bins of all columns.
 _THIN, _MANY_THIN = 0.1, 128  # Many columns with under this share of non-zeros stay sparse.
 _NO_STARTS, _NO_COLUMNS = np.zeros(0, np.int64), np.zeros(0, np.int32)
@@ -47,8 +47,10 @@ class Encoder:
     def fit(cls, table: Table, n_bins: int | None, *, soften: bool, whole: bool) -> "Encoder":
         """Learn the encoding; if `whole`, from every row and keeping every level."""
         sample = table if whole else sample_of(table)
-        thin = sample.count_nonzero() < _THIN * sample.n_rows
-        thin &= thin.sum() > _MANY_THIN
+        thin = np.zeros(table.n_numbers, bool)
+        if table.n_numbers > _MANY_THIN:
+            thin = sample.count_nonzero() < _THIN * sample.n_rows
+            thin &= thin.sum() > _MANY_THIN
         thin_columns, thin_scales = _typical_sizes(table, np.flatnonzero(thin))
         columns = np.flatnonzero(~thin)
         if n_bins is None:

@@ -58,12 +58,12 @@ class NumericEncoder:
     def fit(cls, table: Table, columns: Array, n_bins: int, soften: bool) -> "NumericEncoder":
         """Learn the encoding, dropping the columns that are empty or constant."""
         found: dict[int, _Column] = {}
-        size = max(1, 2**20 // table.n_rows)
+        size = max(1, 2**21 // table.n_rows)
         for start in range(0, len(columns), size):
             block = columns[start : start + size]
-            for j, x in zip(block, table.dense(block), strict=True):
+            for j, x in zip(block, table.dense(block, table.exact_type), strict=True):
                 x.sort()
-                if column := _describe(x, n_bins, soften):
+                if column := _describe(x.astype(np.float64, copy=False), n_bins, soften):
                     found[j] = column
         fields: dict[str, Any] = {
             name: [getattr(column, name) for column in found.values()] for name in _Column._fields
@@ -167,18 +167,21 @@ def _softened(u: Array) -> Array:
 
 
 def _describe(ordered: Array, n_bins: int, soften: bool) -> _Column | None:
-    """What there is to know of one sorted column, or None if it tells nothing. It writes over it."""
+    """What there is to know of one sorted column, which is used up; None if it tells nothing."""
     x = ordered[: ordered.searchsorted(np.nan)]
     gap_rate = 1 - len(x) / len(ordered)
     if len(x) == 0 or (x[0] == x[-1] and gap_rate == 0):
         return None
     low, lower, median, upper, high = _quantiles(x, np.array([0.01, 0.25, 0.5, 0.75, 0.99]))
-    spread = max((upper - lower) / 1.35, _std(np.clip(x, low, high)) / 3) or _std(x) or 1.0
+    spread = (upper - lower) / 1.35
+    if high / 6 - low / 6 > spread:  # Otherwise no standard deviation between them is thrice that.
+        spread = max(spread, _std(x.clip(low, high)) / 3)
+    spread = spread or _std(x) or 1.0
     u = _softened(_scaled(x, median, spread)) if soften else _scaled(x, median, spread)
     knots = _knots(u, n_bins)
     filled = np.append(u, np.zeros(len(ordered) - len(x))) if gap_rate else u
     # Unsoftened, one wild value would set the standard deviation and flatten all the rest.
-    mean, std = _moments(filled if soften else filled.clip(-30, 30))
+    mean, std = _moments(filled if soften or -30 <= u[0] <= u[-1] <= 30 else filled.clip(-30, 30))
     voids = find_voids(u) if soften else np.zeros((0, 2))
     means = _ramp_means(filled, knots)
     return _Column(median, spread, mean, std or 1.0, gap_rate, knots, means, voids)

@@ -41,7 +41,7 @@ def kept_of_glm(fitter: Fitter, model: Model, X: Any) -> dict[str, Any] | None:
     if settings.solver != "lbfgs" or settings.hidden or encoder.numeric.soften:
         return None
     pairs = zip(encoder.categories, fitter.train.table.labels, strict=True)
-    if any((known.transform(own) == len(known.levels)).any() for known, own in pairs):
+    if any(len(known.levels) in known.numbers(own) for known, own in pairs):
         return None  # A warm start has met new levels, which have no terms.
     raw = model.members.raw(fitter.inputs)[0]
     return {
