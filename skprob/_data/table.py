@@ -11,7 +11,7 @@ from skprob._typing import Array, Sides
 
 Rows = slice | Array
 
-_CELLS_TURNED = 2**13  # from rows into columns at a time, so that the rows stay in the cache
+_CELLS_TURNED = 2**14  # from rows into columns at a time, so that the rows stay in the cache
 
 
 class Labels(NamedTuple):
@@ -30,7 +30,7 @@ class Labels(NamedTuple):
         return sum(counts[j] for j in np.flatnonzero(counts) if self._is_blank(j))
 
     def is_empty(self) -> bool:
-        return self._is_blank(self.codes[0]) and self.count_blank() == len(self.codes)
+        return self._is_blank(self.codes.item(0)) and self.count_blank() == len(self.codes)
 
     def _is_blank(self, code: Any) -> bool:
         return not (self.levels[code] or "").strip()
@@ -107,7 +107,7 @@ class Table:
             first = [column[0] for column in self.numbers]
         else:
             first = self.numbers[:1].toarray() if sparse.issparse(self.numbers) else self.numbers[0]
-        suspects = np.flatnonzero(np.isnan(first)).tolist()
+        suspects = np.isnan(first).nonzero()[-1].tolist()
         numbers = [j for j in suspects if np.isnan(self.dense(np.array([j]))).all()]
         return numbers + [j for j, c in enumerate(self.labels, self.n_numbers) if c.is_empty()]
 

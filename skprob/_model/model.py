@@ -106,6 +106,8 @@ class Model:
         n_jobs: int | None = None,
     ) -> list[Any]:  # fmt: skip
         """Some results for every row, each from the model that serves its date."""
+        if not self.later and table.n_rows <= self._rows_a_chunk:
+            return of_chunk(self.heads, self._raw(table))
         shares: list[tuple[Model, Array | None]] = [(self, None)]
         order = None
         if self.later and (is_new := self.later.serves(table)).any():

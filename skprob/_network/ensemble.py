@@ -5,7 +5,6 @@ has done before, and a call always gives the same bits.
 """
 
 from collections.abc import Callable
-from contextlib import nullcontext
 from functools import cached_property
 
 import numpy as np
@@ -19,10 +18,12 @@ from skprob._typing import Array
 
 FEWEST_COMPILED = 1_000  # rows. For fewer, nobody waits for Numba.
 _UNITS_A_BLOCK = 2**15  # NumPy's activations at a time, so that they stay in the processor's cache
-_ROWS_A_CALL = 4_096  # and the same for the twin's rows
+_ROWS_A_CALL = 4_096  # of the twin, which lists their lookups once for all members
 
 
 class Ensemble:
+    """Members' weights, ready to predict."""
+
     def __init__(self, net: Network, members: Array) -> None:
         self.net, self.stack = net, Stack(net, members)
         self._rows_a_block = max(_UNITS_A_BLOCK // int(net.widths.max()), 32)
@@ -30,14 +31,17 @@ class Ensemble:
     def raw(self, inputs: Inputs, rows: Array | None = None) -> Array:
         """The raw outputs (members, rows, k)."""
         n_rows = len(inputs.dense if rows is None else rows)
+        if n_rows <= 1:  # Limiting BLAS's threads would take longer than the products.
+            return self.stack.outputs(
+                Design(self.net, inputs, slice(None) if rows is None else rows)
+            )
         outputs: Callable[[Design], Array] = self.stack.outputs
         size = self._rows_a_block
         if n_rows >= FEWEST_COMPILED and self._twin:
             outputs, size = self._twin, _ROWS_A_CALL
-        blocks = [slice(start, start + size) for start in range(0, max(n_rows, 1), size)]
+        blocks = [slice(start, start + size) for start in range(0, n_rows, size)]
         designs = (Design(self.net, inputs, b if rows is None else rows[b]) for b in blocks)
-        # For one row, setting the limit would take longer than the products.
-        with one_blas_thread() if n_rows > 1 else nullcontext():
+        with one_blas_thread():
             return np.concatenate(list(map(outputs, designs)), axis=1)
 
     @cached_property

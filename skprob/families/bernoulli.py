@@ -52,7 +52,7 @@ class BernoulliFamily(LabelFamily, _PooledFamily[Bernoulli]):
         return np.diff(self._log_shares(encoded, sample_weight))
 
     def pool(self, raw: Array) -> Bernoulli:
-        return Bernoulli(expit(raw[..., 0]).mean(axis=0), classes=self.classes_)
+        return Bernoulli(expit(raw[..., 0]).sum(axis=0) / len(raw), classes=self.classes_)
 
     def _log_probs(self, raw: Array) -> Array:
         """The pooled log-probabilities (n, 2), exact where a probability rounds to 0 or 1."""

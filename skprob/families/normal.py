@@ -96,11 +96,11 @@ class NormalFamily(_PooledFamily[Normal]):
 
     def pool(self, raw: Array) -> Normal:
         locs = _stretched(raw[..., 0], self.reach_)[0] if self.reach_ else raw[..., 0]
-        loc = locs.mean(axis=0)
+        loc = locs.sum(axis=0) / len(raw)
         variance = np.exp(2 * bounded(raw[..., 1], *_LOG_SCALE)[0])
         if "scale" not in self._constant_names():
             variance += (locs - loc) ** 2
-        scale = np.sqrt(variance.mean(axis=0))
+        scale = np.sqrt(variance.sum(axis=0) / len(raw))
         return Normal(self.y_loc_ + self.y_scale_ * loc, self.y_scale_ * scale)
 
     def _reach(self, y: Array) -> None:

@@ -4,6 +4,7 @@ import sys
 
 import numpy as np
 import pytest
+from numba import config
 from numpy.testing import assert_allclose, assert_array_equal
 
 from skprob._data.table import Labels, Table
@@ -45,6 +46,7 @@ def test_outputs_depend_on_neither_the_form_nor_the_other_rows(hidden, kind):
     assert_allclose(members.raw(inputs), expected, rtol=0, atol=1e-12)
     for rows in np.array([ROWS - 1]), shuffled[:0], shuffled[:5], shuffled[:600], shuffled:
         assert_allclose(members.raw(inputs, rows), expected[:, rows], rtol=0, atol=1e-12)
+    assert bool(members._twin) == bool(hidden and not config.DISABLE_JIT)
 
 
 def test_a_call_gives_the_same_bits_whatever_came_before():

@@ -1,0 +1,45 @@
+"""The shortcuts in encoding numbers agree with the definitions."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from skprob._data.table import Table
+from skprob._encoding.encoder import Encoder
+from skprob._encoding.extent import Extent
+
+rng = np.random.default_rng(0)
+X = np.column_stack([rng.normal(size=999), rng.lognormal(0, 3, 999), rng.poisson(1, 999)])
+X[::7, 0], X[0, 1] = np.nan, 1e9
+X = X.astype(np.float32)
+
+
+def table(numbers):
+    return Table(len(numbers), numbers, [])
+
+
+def encoder_of(numbers):
+    return Encoder.fit(table(numbers), 16, soften=True, whole=False)
+
+
+def test_dense_inputs_are_standardised_alike_from_any_float():
+    single, double = (encoder_of(x).transform(table(x), np.float64) for x in (X, X.astype(float)))
+    assert_array_equal(single.dense, double.dense)
+    assert_allclose(single.dense.mean(axis=0), 0, atol=1e-12)
+    assert_allclose(single.dense[:, :3].std(axis=0), 1, rtol=1e-12)
+
+
+@pytest.mark.parametrize("n_rows", [1, 20, len(X)])
+def test_positions_interpolate_the_knots(n_rows):
+    encoder, rows = encoder_of(X), table(2 * X[:n_rows] - 1)
+    pairs = zip(encoder.numeric.filled(rows), encoder.numeric.knots, strict=True)
+    expected = [np.interp(u, knots, range(len(knots))) for u, knots in pairs]
+    assert_allclose(encoder.transform(rows, np.float64).positions.T, expected, rtol=0, atol=1e-13)
+
+
+def test_a_row_beyond_even_a_wild_value_is_an_outsider():
+    encoder = encoder_of(X)
+    extent = Extent.of(encoder.numeric, table(X), table(X), np.ones(3, bool))
+    rows = np.array([[0, 1, 1], [np.nan, 1, 0], [0, 1.5e9, 1], [0, 1, -0.01], [9, 1, 1]])
+    dense = encoder.transform(table(rows), np.float64).dense
+    assert_array_equal(extent.outsiders(extent.box(encoder.numeric), dense), [2, 3, 4])
