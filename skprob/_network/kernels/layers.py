@@ -21,18 +21,19 @@ from skprob._network.kernels.activations import (
 from skprob._network.kernels.lookups import Lookup, add_lookup, locate, lookup_gradient
 from skprob._network.kernels.products import PANEL_ROWS, multiply
 from skprob._network.kernels.signatures import INPUTS, MATRIX, NETWORK, ROWS
-from skprob._network.kernels.strips import WIDTH, strips
+from skprob._network.kernels.strips import WIDTH, prefetch, strips
 from skprob._network.kernels.views import as_matrix, between
 from skprob._network.records import Network
 from skprob._typing import Array, FloatMatrix, Floats, IndexMatrix
 
 _ZERO = np.float32(0)
+_ROWS_AHEAD = 8  # Shuffled rows lie far apart, and each takes long to arrive.
 
 
 class Batch(NamedTuple):
     """Room for one batch. The last two hold every layer, one after another."""
 
-    dense: FloatMatrix
+    dense: FloatMatrix  # with room to spare in each row
     entries: IndexMatrix  # (tables, rows), as in a `Lookup`
     shares: FloatMatrix
     table: FloatMatrix
@@ -48,8 +49,10 @@ def new_batch(net: Network, size: int) -> Batch:
     starts, units = net.table_rows.tolist(), size * int(net.bias_at[-1])
     longest = max((stop - start for start, stop in pairwise(starts)), default=0)
     tables = len(starts) - 1, size
+    # Rows of an odd number of cache lines let a column use every set of the cache.
+    padded = 16 * (math.ceil(starts[0] / 16) | 1)
     dense, shares, table, panel, z, activation = _aligned(
-        (size, starts[0]), tables, (longest + 1, WIDTH), (PANEL_ROWS, WIDTH), (units,), (units,)
+        (size, padded), tables, (longest + 1, WIDTH), (PANEL_ROWS, WIDTH), (units,), (units,)
     )
     return Batch(dense, np.empty(tables, np.int32), shares, table, panel, z, activation)
 
@@ -90,11 +93,13 @@ def forward(net: Network, weights: Array, inputs: Inputs, rows: Array, batch: Ba
     """Fill `batch` with every layer of these rows. The last is the raw outputs."""
     n, last = len(rows), len(net.widths) - 1
     z = layer_of(net, batch.z, 0, n)
-    first, dense = first_matrix(net, weights), between(batch.dense, 0, n)
+    first, n_dense = first_matrix(net, weights), net.table_rows[0]
     for i in range(n):
-        for s in strips(0, dense.shape[1]):
-            dense[i, s] = inputs.dense[rows[i], s]
-    multiply(dense, first, False, batch.panel, z)
+        soon = np.int64(rows[min(i + _ROWS_AHEAD, n - 1)])
+        for s in strips(0, n_dense):
+            prefetch(inputs.dense, (soon, s))
+            batch.dense[i, s] = inputs.dense[rows[i], s]
+    multiply(batch.dense[:n, :n_dense], first, False, batch.panel, z)
     if len(net.is_ramp):
         add_lookups(net, first, inputs.positions, rows, batch, z)
     if net.n_sparse:
@@ -142,7 +147,7 @@ def backward(
             activate_back(z, bias, net.activation, activation, bias_gradient)
         delta = z
     first = first_matrix(net, gradient)
-    multiply(between(batch.dense, 0, n).T, delta, False, batch.panel, first)
+    multiply(batch.dense[:n, : net.table_rows[0]].T, delta, False, batch.panel, first)
     if len(net.is_ramp):
         lookup_gradients(net, delta, batch, first)
     if net.n_sparse:

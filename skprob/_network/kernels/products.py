@@ -14,7 +14,7 @@ from skprob._network.kernels.strips import WIDTH, strip, zeros
 from skprob._network.kernels.views import between
 from skprob._typing import Array
 
-PANEL_ROWS = 256
+PANEL_ROWS = 128
 
 
 @part(types.float32[:, :], MATRIX, types.boolean, MATRIX, MATRIX, wrapped=False)
@@ -24,20 +24,19 @@ def multiply(a: Array, b: Array, transposed: bool, panel: Array, out: Array) -> 
         depth = min(a.shape[1] - top, PANEL_ROWS)
         for left in range(0, out.shape[1], WIDTH):
             width = min(out.shape[1] - left, WIDTH)
-            if transposed:
-                for h in range(width):
-                    for k in range(depth):
-                        panel[k, h] = b[left + h, np.uint64(top + k)]
-            else:
+            own = strip(left, left + width)
+            for k in range(depth):  # Zeros fill up a narrow panel, so that it is read in one way.
+                panel[k, strip(0, WIDTH)] = zeros() if transposed else b[top + k, own]
+            for h in range(width if transposed else 0):
                 for k in range(depth):
-                    panel[k, strip(0, width)] = b[top + k, strip(left, left + width)]
+                    panel[k, h] = b[left + h, np.uint64(top + k)]
             _add_product(a, top, between(panel, 0, depth), left, width, out)
 
 
 @in_place
 def _add_product(a: Array, top: int, panel: Array, left: int, width: int, out: Array) -> None:
     """Add the terms of the panel that was cut at (top, left). The topmost one overwrites."""
-    own, s, last = strip(0, width), strip(left, left + width), len(a) - 1
+    whole, s, last = strip(0, WIDTH), strip(left, left + width), len(a) - 1
     for i0 in range(0, len(a), 6):
         i1, i2, i3 = min(i0 + 1, last), min(i0 + 2, last), min(i0 + 3, last)
         i4, i5 = min(i0 + 4, last), min(i0 + 5, last)
@@ -46,7 +45,7 @@ def _add_product(a: Array, top: int, panel: Array, left: int, width: int, out: A
             t0, t1, t2 = out[i0, s], out[i1, s], out[i2, s]
             t3, t4, t5 = out[i3, s], out[i4, s], out[i5, s]
         for k in range(len(panel)):
-            row, j = panel[k, own], np.uint64(top + k)
+            row, j = panel[k, whole], np.uint64(top + k)
             t0, t1, t2 = t0 + a[i0, j] * row, t1 + a[i1, j] * row, t2 + a[i2, j] * row
             t3, t4, t5 = t3 + a[i3, j] * row, t4 + a[i4, j] * row, t5 + a[i5, j] * row
         out[i0, s], out[i1, s], out[i2, s] = t0, t1, t2

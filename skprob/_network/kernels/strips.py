@@ -44,6 +44,10 @@ def strips(start: Any, stop: Any) -> list[slice]:
     return [slice(start, stop)]
 
 
+def prefetch(array: Array, place: Any) -> None:
+    """Start to bring the strip at `array[place]` from memory, without waiting for it."""
+
+
 def zeros(dtype: Any = np.float32) -> Any:
     """The start of a sum of strips."""
     return dtype(0)
@@ -218,6 +222,14 @@ def _write(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return context.get_dummy_value()
 
 
+def _prefetch(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    first = builder.bitcast(_locate(context, builder, signature, args)[0], cgutils.voidptr_t)
+    for line in range(0, 4 * WIDTH, 64):
+        address = builder.gep(first, [_INT64(line)])
+        _llvm(builder, "prefetch.p0i8", ir.VoidType(), address, *map(_INT32, (0, 2, 1)))
+    return context.get_dummy_value()
+
+
 def _teach(values: Any) -> None:
     """Define reading, writing and arithmetic for one kind of strip."""
     number, vector = _NUMBERS[values], _VECTORS[values]
@@ -234,6 +246,9 @@ def _teach(values: Any) -> None:
 
 
 _define(strip, [_STRIP(types.int64, types.int64)], _strip)
+_define(
+    prefetch, [types.void(types.float32[:, ::1], types.Tuple([types.int64, _STRIP]))], _prefetch
+)
 _define(strips, [_STRIPS(types.int64, types.int64)], _strips)
 _teach(_SINGLES)
 _teach(_DOUBLES)
