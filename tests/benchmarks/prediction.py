@@ -16,7 +16,7 @@ from tests.benchmarks.peers import catboost_of, text_for_catboost
 from tests.benchmarks.tables import default_model, read_table
 from tests.benchmarks.timing import print_machine
 
-BATCH, SINGLES = 100_000, 100
+BATCH, SINGLES = 50_000, 100
 CASES = "batch", "one row", "n_jobs=2"
 
 
