@@ -47,6 +47,11 @@ def kind_of(column: pd.Series) -> str:
     return ZONED_DATES if kind == DATES and getattr(known.iloc[0], "tzinfo", None) else kind
 
 
+def is_plain(column: pd.Series) -> bool:
+    """Whether its dtype is one of NumPy's for real numbers."""
+    return isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf"
+
+
 def is_category(column: pd.Series) -> bool:
     return column.dtype.type is pd.CategoricalDtype.type
 
@@ -61,7 +66,7 @@ def with_dates_parsed(column: pd.Series) -> pd.Series:
 
 def as_numbers(column: pd.Series) -> Array:
     """A view where the column is a plain NumPy one, else float64 with NaN for gaps."""
-    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
+    if is_plain(column):
         return column.to_numpy()
     values = np.full(len(column), np.nan)
     known = column.notna().to_numpy()
@@ -98,7 +103,7 @@ def calendar(seconds: Array) -> list[Array]:
 def as_labels(column: pd.Series) -> Labels:
     """Spell each level as text, so that 1, 1.0, True and "1" are one level."""
     try:
-        codes, values = pd.factorize(column)
+        codes, values = pd.factorize(column.to_numpy() if column.dtype == object else column)
     except TypeError as error:
         raise TypeError(
             f"In column {column.name!r} each argument must be a string, a number or a date "

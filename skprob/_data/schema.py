@@ -1,7 +1,7 @@
 """Read X: learn what its columns hold when fitting, and hold later tables to that."""
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -129,15 +129,18 @@ class Schema:
             X = X if sparse.issparse(X) else pd.DataFrame(X, copy=False)
 
         names = _names(X)
+        is_long = isinstance(X, pd.DataFrame) and not cells
+        # Taken all at once, a frame's columns cost less.
+        column_at = [each for _, each in X.items()].__getitem__ if is_long else partial(_column, X)
 
         def labels_at(j: int) -> Labels:
             plain = plain_labels(cells[j], self.kinds[j], names[j]) if cells else None
-            return plain or self._labels(_column(X, j), self.kinds[j])
+            return plain or self._labels(column_at(j), self.kinds[j])
 
         def numbers_at(j: int, kind: str) -> list[Array]:
             read_plain = PLAIN_READERS.get(kind)
             if not (cells and read_plain) or (values := read_plain(cells[j])) is None:
-                values = self._numbers(_column(X, j), kind)
+                values = self._numbers(column_at(j), kind)
             return [values, *col.calendar(values)] if self._has_calendar(kind) else [values]
 
         labels, numeric = list(map(labels_at, self.categorical)), list(dict.fromkeys(self.numeric))
@@ -173,7 +176,7 @@ class Schema:
 
     @staticmethod
     def _numbers(column: pd.Series, kind: str) -> Array:
-        found = col.kind_of(column)
+        found = kind if kind == col.NUMBERS and col.is_plain(column) else col.kind_of(column)
         if found == col.TEXT and kind in col.ANY_DATES:
             found = col.kind_of(column := _parsed(column, kind))
         if found == col.NOTHING:

@@ -40,8 +40,11 @@ class Stack:
             used, shares = design.lookups(self.firsts)
             looked_up = (shares[:, None] @ self.entries.take(used, axis=1))[:, :, 0]
             return self._after_lookups(looked_up, design, slice(None))
+        shares = design.interpolation.copy()
+        shares.data[np.isin(shares.indices, self.blanks, kind="table")] = 0
+        shares.eliminate_zeros()
         # One member at a time, so that its activations stay in the processor's cache.
-        each = (design.interpolation @ entries for entries in self.entries)
+        each = (shares @ entries for entries in self.entries)
         return np.stack([self._after_lookups(z, design, m) for m, z in enumerate(each)])
 
     def _after_lookups(self, z: Array, design: Design, members: int | slice) -> Array:
