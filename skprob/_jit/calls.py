@@ -9,7 +9,7 @@ from llvmlite import binding, ir
 from numba import config, types
 from numba.core import cgutils, compiler, registry
 from numba.core.compiler_lock import global_compiler_lock
-from numba.core.typing.templates import AbstractTemplate, ConcreteTemplate, infer_global
+from numba.core.typing import templates
 from numba.extending import lower_builtin
 
 from skprob._jit import Compiled
@@ -37,10 +37,15 @@ def register_helper(function: Callable[..., Any], options: dict[str, Any]) -> No
         return drafts[key]
 
     def generic(_: Any, args: Any, keywords: Any) -> Any:
-        arguments = tuple(map(types.unliteral, parameters.bind(*args, **keywords).args))
+        arguments = templates.fold_arguments(
+            parameters, args, keywords,
+            normal_handler=lambda at, name, given: types.unliteral(given),
+            default_handler=lambda at, name, default: types.Omitted(default),
+            stararg_handler=lambda at, name, rest: types.StarArgTuple(rest),
+        )  # fmt: skip
         return drafted(arguments).signature.replace(pysig=parameters)
 
-    _declare(function, AbstractTemplate, generic=generic)
+    _declare(function, templates.AbstractTemplate, generic=generic)
 
     @lower_builtin(function, types.VarArg(types.Any))
     def call(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -52,7 +57,7 @@ def register_helper(function: Callable[..., Any], options: dict[str, Any]) -> No
 def register_caller(run: Callable[..., None], signature: Any) -> None:
     """Compile `run(address, *args)` to a call of the function there, which has this signature."""
     own = types.void(types.intp, *signature.args)
-    _declare(run, ConcreteTemplate, cases=[own])
+    _declare(run, templates.ConcreteTemplate, cases=[own])
 
     @lower_builtin(run, *own.args)
     def call(context: Any, builder: Any, _: Any, args: Any) -> Any:
@@ -68,7 +73,7 @@ class Part(Compiled):
         self._slot = ctypes.c_ssize_t()
         self._symbol = f"{function.__module__}.{function.__name__}"
         binding.add_symbol(self._symbol, ctypes.addressof(self._slot))
-        _declare(self, ConcreteTemplate, cases=[signature])
+        _declare(self, templates.ConcreteTemplate, cases=[signature])
         lower_builtin(self, *signature.args)(self._call)
 
     def __call__(self, *args: Any) -> Any:
@@ -106,4 +111,4 @@ def _call_at(context: Any, builder: Any, address: Any, signature: Any, args: Any
 
 def _declare(function: Callable[..., Any], base: type, **members: Any) -> None:
     template = type(base.__name__, (base,), {"key": function, **members})
-    infer_global(function, types.Function(template))
+    templates.infer_global(function, types.Function(template))

@@ -10,7 +10,7 @@ from numba import types
 from skprob._jit import in_place
 from skprob._jit.calls import part
 from skprob._network.kernels.signatures import MATRIX
-from skprob._network.kernels.strips import WIDTH, strip, zeros
+from skprob._network.kernels.strips import WIDTH, padded, strip, zeros
 from skprob._network.kernels.views import between
 from skprob._typing import Array
 
@@ -26,7 +26,7 @@ def multiply(a: Array, b: Array, transposed: bool, panel: Array, out: Array) -> 
             width = min(out.shape[1] - left, WIDTH)
             own = strip(left, left + width)
             for k in range(depth):  # Zeros fill up a narrow panel, so that it is read in one way.
-                panel[k, strip(0, WIDTH)] = zeros() if transposed else b[top + k, own]
+                panel[k, padded(width)] = zeros() if transposed else b[top + k, own]
             for h in range(width if transposed else 0):
                 for k in range(depth):
                     panel[k, h] = b[left + h, np.uint64(top + k)]
@@ -36,7 +36,7 @@ def multiply(a: Array, b: Array, transposed: bool, panel: Array, out: Array) -> 
 @in_place
 def _add_product(a: Array, top: int, panel: Array, left: int, width: int, out: Array) -> None:
     """Add the terms of the panel that was cut at (top, left). The topmost one overwrites."""
-    whole, s, last = strip(0, WIDTH), strip(left, left + width), len(a) - 1
+    whole, s, last = padded(width), strip(left, left + width), len(a) - 1
     for i0 in range(0, len(a), 6):
         i1, i2, i3 = min(i0 + 1, last), min(i0 + 2, last), min(i0 + 3, last)
         i4, i5 = min(i0 + 4, last), min(i0 + 5, last)

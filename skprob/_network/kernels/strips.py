@@ -39,6 +39,11 @@ def strip(start: int, stop: int) -> slice:
     return slice(start, stop)
 
 
+def padded(width: int) -> slice:
+    """The start of a row that has room for a whole strip, so that no access needs a mask."""
+    return slice(0, width)
+
+
 def strips(start: Any, stop: Any) -> list[slice]:
     """Strips that cover a range. For NumPy, one will do."""
     return [slice(start, stop)]
@@ -249,6 +254,7 @@ _define(strip, [_STRIP(types.int64, types.int64)], _strip)
 _define(
     prefetch, [types.void(types.float32[:, ::1], types.Tuple([types.int64, _STRIP]))], _prefetch
 )
+_define(padded, [_STRIP(types.int64)], lambda *_: _ENDS([0, WIDTH]))
 _define(strips, [_STRIPS(types.int64, types.int64)], _strips)
 _teach(_SINGLES)
 _teach(_DOUBLES)
