@@ -64,10 +64,8 @@ class Grove:
         while True:
             for rows in nodes:
                 residuals[rows] -= np.average(residuals[rows], axis=0, weights=self.weights[rows])
-                if (
-                    len(rows) < 2 * _LEAF
-                    or (noise := (residuals[rows] ** 2).sum() / len(rows)) < 1e-9
-                ):
+                noise = (residuals[rows] ** 2).sum() / len(rows)
+                if len(rows) < 2 * _LEAF or noise < 1e-9:
                     continue
                 real, chance = gains = self._best_gains(rows, residuals[rows], rng) / noise
                 if len(rows) >= _TESTED:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from skprob._data.dataset import Dataset
 from skprob._data.targets import Target
 from skprob._model.cells import Grid
 from skprob._model.entrants import censored_families, label_family, number_families
@@ -26,6 +27,13 @@ class Scores(NamedTuple):
 
     losses: dict[str, Array]
     shares: Array
+
+    @classmethod
+    def of(cls, losses: dict[str, list[Array]], held_out: list[Dataset]) -> "Scores":
+        """From the losses on each of some parts of the rows."""
+        weights = np.concatenate([data.weights for data in held_out])
+        joined = {name: np.concatenate(parts) for name, parts in losses.items()}
+        return cls(joined, weights / weights.sum())
 
     def mean(self, name: str) -> float:
         return float(self.shares @ self.losses[name])
@@ -90,6 +98,15 @@ class Contest:
         self.strayed |= {name} if strays else set()
         if strays or (self.needs_mean and wild_r2(dist, y, weights) is not None):
             self.faulty.add(name)
+
+    def may_overtake(self, name: str, scores: Scores) -> bool:
+        """Whether it is ahead, on these rows, of the others that are scored and have no fault."""
+
+        def standing(name: str) -> float:
+            return scores.mean(name) + _CLEAR_LOSS * (name in self.last_choices)
+
+        others = scores.losses.keys() - self.faulty - {name}
+        return not any(standing(other) < standing(name) for other in others)
 
     def judge(self, scores: Scores, places: int) -> None:
         """Keep the best two, and the normal unless it clearly lost, as far as places allow."""

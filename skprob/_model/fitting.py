@@ -14,10 +14,10 @@ from skprob._model.folds import Fold, folds_for, is_partition
 from skprob._model.heads import Heads
 from skprob._model.history import FEW_ROWS, History, mean_curve
 from skprob._model.model import Model
-from skprob._model.monotone import constrained, with_voids_bridged
+from skprob._model.monotone import with_voids_bridged
 from skprob._model.race import Team, race
 from skprob._model.settings import Settings
-from skprob._model.variants import Entrant, Variants
+from skprob._model.variants import Entrant, Variant, Variants, network_for
 from skprob._network.layout import scatter_in_voids
 from skprob._network.members import Members
 from skprob._network.schedule import Schedule
@@ -70,20 +70,21 @@ class Fitter:
         )  # fmt: skip
 
     def fit(self, heads: Heads, workers: Workers) -> tuple[Model, History]:
-        heads = deepcopy(heads)
-        for family, seen in heads.observed(self.train):
-            if self.settings.hidden and self.is_first and seen.bounds is None:
-                family._reach(seen.values)
-        members = self._members(heads)
+        heads, variant = self._linked(heads), None
         if self.races:
-            data = self.train, self.validation
-            team = race(Variants(self.settings, self.encoder, *data, heads, members), workers)
+            variant, team = race(self._variants(heads), workers)
         else:
-            team = Team.trained([Entrant(member, self.encoder) for member in members], workers)
+            team = Team.trained([Entrant(m, self.encoder) for m in self._members(heads)], workers)
         if self.retrains:
             team = self._retrained(heads, team, workers)
         model = self._model(heads, team)
-        return model, self._history(model, team.runs)
+        return model, self._history(model, team.runs)._replace(variant=variant)
+
+    def part(self, heads: Heads, variant: Variant, numbers: list[int], workers: Workers) -> Model:
+        """Only these members of a fit, in a variant that is taken as given."""
+        variants = self._variants(heads := self._linked(heads))
+        team = Team.trained([variants.entrant(variant, m) for m in numbers], workers)
+        return self._model(heads, team)
 
     def untrained(self, heads: Heads) -> Model:
         members, rng = self._members(heads), np.random.default_rng(self.settings.seed)
@@ -135,14 +136,26 @@ class Fitter:
         ]
 
     def shortened(self, share: float) -> "Fitter":
-        """One member, with a share of the steps and no choice of a variant."""
-        schedule = replace(self.schedule, n_steps=math.ceil(share * self.schedule.n_steps))
+        """One member, with a share of the steps, few checks and no choice of a variant."""
+        n_steps = math.ceil(share * self.schedule.n_steps)
+        schedule = replace(self.schedule, n_steps=n_steps, check_every=3)
         settings = replace(self.settings, n_members=1)
         return replace(self, settings=settings, schedule=schedule, races=False)
 
+    def _linked(self, heads: Heads) -> Heads:
+        """A copy, whose families may have changed their links to reach all of y."""
+        heads = deepcopy(heads)
+        for family, seen in heads.observed(self.train):
+            if self.settings.hidden and self.is_first and seen.bounds is None:
+                family._reach(seen.values)
+        return heads
+
+    def _variants(self, heads: Heads) -> Variants:
+        data = self.train, self.validation
+        return Variants(self.settings, self.encoder, *data, heads, self._members(heads))
+
     def _members(self, heads: Heads) -> list[Member]:
-        settings, net = self.settings, self.settings.network(self.encoder, heads.varies())
-        net = constrained(net, self.encoder, self.train.schema, heads)
+        settings, net = self.settings, network_for(self.settings, self.encoder, self.train, heads)
         objective = heads.objective(self.train, settings.solver)
         whole, start = Sample.of(self.inputs, objective), heads.start(objective, self.train)
         splits: list[tuple[Sample, Sample | None]] = [

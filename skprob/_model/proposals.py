@@ -1,6 +1,6 @@
 """What small trees make of one member's training rows: where to put steps, and what to keep."""
 
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -15,7 +15,10 @@ _MOST_ROWS, _MOST_CELLS = 10_000, 10_000_000
 
 
 class Proposal:
-    def __init__(self, member: Member, encoder: Encoder, train: Dataset) -> None:
+    def __init__(
+        self, member: Member, encoder: Encoder, train: Dataset, n_bins: int | None
+    ) -> None:
+        self._narrowed = partial(encoder.narrowed, table=train.table, n_bins=n_bins)
         self._columns, self._rng = encoder.numeric.columns, np.random.default_rng(member.seed)
         most = np.clip(_MOST_CELLS // len(self._columns), 100, _MOST_ROWS)
         rows = np.sort(self._rng.permutation(member.train.rows)[:most])
@@ -38,6 +41,10 @@ class Proposal:
         """The positions, among the numeric columns, of those whose values or gaps beat chance."""
         useful = self._grove.useful(self._tree, self._rng)[: len(self._sources)]
         return np.unique(self._sources[useful])
+
+    @cached_property
+    def screened(self) -> Encoder:
+        return self._narrowed(self.useful)
 
     def with_steps(self, encoder: Encoder) -> Encoder:
         """A column of labels, or of two values, is a step already."""

@@ -7,7 +7,7 @@ import numpy as np
 from skprob._data.table import Table
 from skprob._encoding.encoder import Encoder
 from skprob._encoding.merging import merged, rewritten
-from skprob._model.variants import Entrant, Variants
+from skprob._model.variants import Entrant, Variant, Variants
 from skprob._network.layout import lay_out
 from skprob._network.members import Members
 from skprob._network.training import Run
@@ -25,12 +25,11 @@ class Team(NamedTuple):
     def united(self, whole: Encoder, table: Table) -> tuple[Encoder, Members]:
         """One encoder, made from the `whole` one, and the members as they are for it."""
         net, encoders = self.entrants[0].member.net, [each.encoder for each in self.entrants]
-        encoder = whole
-        if any(each is not whole for each in encoders):
-            encoder = merged(whole, encoders, table)
+        is_plain = all(each is whole for each in encoders)
+        encoder = whole if is_plain else merged(whole, encoders, table)
         common = lay_out(encoder, tuple(net.widths[:-1]), net.activation, net.varies, len(encoders))
         weights = [run.weights for run in self.runs]
-        for m, own in enumerate(encoders if encoder is not whole else []):
+        for m, own in enumerate([] if is_plain else encoders):
             later, first = np.split(weights[m], net.matrix_at[:1])
             matrix, shift = rewritten(first.reshape(-1, net.widths[0]), own, encoder)
             weights[m] = np.concatenate([later, matrix.ravel()], dtype=later.dtype)
@@ -38,8 +37,8 @@ class Team(NamedTuple):
         return encoder, Members(common, np.stack(weights))
 
 
-def race(variants: Variants, workers: Workers) -> Team:
-    """The whole team of the best variant."""
+def race(variants: Variants, workers: Workers) -> tuple[Variant, Team]:
+    """The best variant, and its whole team."""
     offered, n_members = variants.offered(), len(variants.members)
     total, best, team = len(offered) + n_members - 1, offered[0], Team([], [])
     if len(offered) > 1:
@@ -49,4 +48,4 @@ def race(variants: Variants, workers: Workers) -> Team:
         best, team = offered[winner], Team([scouts[winner]], [runs[winner]])
     others = [variants.entrant(best, m) for m in range(len(team.runs), n_members)]
     rest = Team.trained(others, workers.part(len(others) / total))
-    return Team(team.entrants + rest.entrants, team.runs + rest.runs)
+    return best, Team(team.entrants + rest.entrants, team.runs + rest.runs)

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from skprob._data.dataset import Dataset
@@ -14,10 +13,12 @@ from skprob._model.fitting import Fitter
 from skprob._model.heads import Heads
 from skprob._model.history import History
 from skprob._model.model import Model
+from skprob._model.variants import Variant
 from skprob._network.workers import Workers
 from skprob._typing import Array
 
 _TRIAL_SHARE = 0.25  # of a member's steps
+_HEAT = [1, 2]  # members, whose folds had no say in the trial or the race
 _ROWS_A_MEMBER = 10_000
 # The most mass that a training row may have beyond y's limits. New rows need a margin to stay
 # under 1%, and a trial is wider than its whole fit will be.
@@ -57,22 +58,37 @@ def select_families(
 def _hold_round(
     fitter: Fitter, contests: list[Contest], places: int, most_stray: float, workers: Workers
 ) -> dict[tuple[Any, ...], _Fit]:
-    """Fit every entrant, one for each column to a network, and judge each column on its own."""
+    """Fit the entrants, one for each column to a network, and judge each column on its own.
+
+    A race is dear. So each lineup after the first must earn its own in a heat, of two members in
+    the first one's variant.
+    """
     n_lineups = max(len(contest.entrants) for contest in contests)
     held_out = [data.thinned(_ROWS_A_MEMBER) for data in fitter.held_out_by_member()]
-    fits, losses = {}, [dict[str, Array]() for _ in contests]
+    fits, share, variant = {}, workers.part(1 / n_lineups), None
+    losses = {j: dict[str, list[Array]]() for j, contest in enumerate(contests) if contest.grid}
+
+    def passes_heat(lineup: tuple[Any, ...], variant: Variant) -> bool:
+        model = fitter.part(_heads(fitter, contests, lineup), variant, _HEAT, share.part(0))
+        found = _losses(model, [held_out[m] for m in _HEAT], contests)
+        for j, known in losses.items():
+            heat = {name: [each[m] for m in _HEAT] for name, each in known.items()}
+            scores = Scores.of(heat | {lineup[j]: found[j]}, [held_out[m] for m in _HEAT])
+            if lineup[j] not in known and contests[j].may_overtake(lineup[j], scores):
+                return True
+        return False
+
     for number in range(n_lineups):
         lineup = tuple(contest.entrant(number) for contest in contests)
-        fits[lineup] = model, _ = _inspected_fit(
-            fitter, contests, lineup, most_stray, workers.part(1 / n_lineups)
-        )
-        by_member = [_losses(model, m, data, contests) for m, data in enumerate(held_out)]
-        for j in by_member[0]:
-            losses[j].setdefault(lineup[j], np.concatenate([each[j] for each in by_member]))
-    weights = np.concatenate([data.weights for data in held_out])
-    for contest, found in zip(contests, losses, strict=True):
-        if contest.grid:
-            contest.judge(Scores(found, weights / weights.sum()), places)
+        if variant and len(held_out) >= 2 * len(_HEAT) and not passes_heat(lineup, variant):
+            share.progress(1)
+            continue
+        fits[lineup] = model, history = _inspected_fit(fitter, contests, lineup, most_stray, share)
+        variant = variant or history.variant
+        for j, found in _losses(model, held_out, contests).items():
+            losses[j].setdefault(lineup[j], found)
+    for j, known in losses.items():
+        contests[j].judge(Scores.of(known, held_out), places)
     return fits
 
 
@@ -92,8 +108,7 @@ def _fit_winners(
 def _inspected_fit(
     fitter: Fitter, contests: list[Contest], lineup: Any, most_stray: float, workers: Workers
 ) -> _Fit:
-    heads = Heads.fit(list(map(Contest.family, contests, lineup)), fitter.train)
-    model, history = fitter.fit(heads, workers)
+    model, history = fitter.fit(_heads(fitter, contests, lineup), workers)
     data = fitter.train.thinned(ROWS_CHECKED)
     parts = zip(contests, lineup, model.marginals(data.table), data.target.columns, strict=True)
     for contest, name, marginal, y in parts:
@@ -102,11 +117,18 @@ def _inspected_fit(
     return model, history
 
 
-def _losses(model: Model, member: int, data: Dataset, contests: list[Contest]) -> dict[int, Array]:
-    """One member's loss on each row, for each contested column."""
-    marginals = replace(model, members=model.members.only(member)).marginals(data.table)
+def _heads(fitter: Fitter, contests: list[Contest], lineup: Any) -> Heads:
+    return Heads.fit(list(map(Contest.family, contests, lineup)), fitter.train)
+
+
+def _losses(
+    model: Model, held_out: list[Dataset], contests: list[Contest]
+) -> dict[int, list[Array]]:
+    """For each contested column, each member's loss on the rows that it held out."""
+    alone = [replace(model, members=model.members.only(m)) for m in range(len(held_out))]
+    seen = [(one.marginals(d.table), d.target) for one, d in zip(alone, held_out, strict=True)]
     return {
-        j: contest.grid.nll(marginals[j], data.target.columns[j])
+        j: [contest.grid.nll(marginals[j], target.columns[j]) for marginals, target in seen]
         for j, contest in enumerate(contests)
         if contest.grid
     }

@@ -9,11 +9,9 @@ import numpy as np
 from skprob._data.schema import Schema
 from skprob._data.table import Table
 from skprob._encoding.encoder import Encoder
-from skprob._network.layout import lay_out
 from skprob._network.members import Members
-from skprob._network.records import ACTIVATIONS, HARDSWISH, SMOOTH_RELU, Network
+from skprob._network.records import ACTIVATIONS, HARDSWISH, SMOOTH_RELU
 from skprob._network.schedule import Schedule
-from skprob._typing import Array
 
 _HIDDEN, _ALPHA = (128,), 0.2  # for "auto", unless held-out rows prefer a variant
 _LBFGS_ITERATIONS = 2_000
@@ -117,9 +115,6 @@ class Settings:
         return Encoder.fit(
             table, self.n_bins, soften=self.n_bins != 0, whole=self.solver == "lbfgs"
         )
-
-    def network(self, encoder: Encoder, varies: Array) -> Network:
-        return lay_out(encoder, self.hidden, self.activation, varies, self.n_members)
 
     def _check_against(self, earlier: Members) -> None:
         before = tuple(earlier.net.widths[:-1].tolist()), earlier.net.activation, len(earlier)

@@ -16,6 +16,8 @@ from skprob._model.heads import Heads
 from skprob._model.monotone import constrained
 from skprob._model.proposals import Proposal
 from skprob._model.settings import Settings
+from skprob._network.layout import lay_out
+from skprob._network.records import Network
 from skprob._network.trainer import Sample
 from skprob._network.training import Member
 
@@ -39,6 +41,11 @@ class Entrant(NamedTuple):
 
     member: Member
     encoder: Encoder
+
+
+def network_for(settings: Settings, encoder: Encoder, train: Dataset, heads: Heads) -> Network:
+    net = lay_out(encoder, settings.hidden, settings.activation, heads.varies(), settings.n_members)
+    return constrained(net, encoder, train.schema, heads)
 
 
 @dataclass(frozen=True)
@@ -65,8 +72,7 @@ class Variants:
     def entrant(self, variant: Variant, number: int) -> Entrant:
         member, encoder = self.members[number], self._encoder(variant, number)
         settings = replace(self.settings, hidden=_DEEP) if variant.deep else self.settings
-        net = settings.network(encoder, self.heads.varies())
-        net = constrained(net, encoder, self.train.schema, self.heads)
+        net = network_for(settings, encoder, self.train, self.heads)
         alpha = settings.alpha * (_LIGHT if variant.light else 1)
         assert member.held_out
         train = self._recoded(member.train, self.train, variant, encoder)
@@ -91,10 +97,7 @@ class Variants:
         return list(dict.fromkeys(shapes))
 
     def _encoder(self, variant: Variant, number: int) -> Encoder:
-        encoder = self.encoder
-        if variant.screened:
-            kept = self._proposal(number).useful
-            encoder = encoder.narrowed(kept, self.train.table, self.settings.n_bins)
+        encoder = self._proposal(number).screened if variant.screened else self.encoder
         if not variant.ramps:
             encoder = encoder.without_ramps()
         n_numbers = len(encoder.numeric.columns)
@@ -117,5 +120,6 @@ class Variants:
 
     def _proposal(self, number: int) -> Proposal:
         if number not in self._proposals:
-            self._proposals[number] = Proposal(self.members[number], self.encoder, self.train)
+            member, n_bins = self.members[number], self.settings.n_bins
+            self._proposals[number] = Proposal(member, self.encoder, self.train, n_bins)
         return self._proposals[number]

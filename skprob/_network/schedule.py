@@ -21,6 +21,7 @@ class Schedule:
     batch_size: int
     learning_rate: float
     alpha: float
+    check_every: int = 1  # of the usual checks, counting back from the last
 
     def rates(self, steps: Array) -> Array:
         warm_up = np.minimum((steps + 1) / max(0.05 * self.n_steps, 1), 1)
@@ -29,6 +30,7 @@ class Schedule:
     def checks(self) -> list[int]:
         """The steps after which the loss is checked: closely at first, where it moves fastest."""
         shares = np.append(np.geomspace(0.005, 0.25, 14, endpoint=False), np.linspace(0.25, 1, 11))
+        shares = shares[:: -self.check_every]
         return np.unique(np.ceil(shares * self.n_steps).astype(int)).tolist()
 
     def is_stale(self, step: int, best_step: int) -> bool:
