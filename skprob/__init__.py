@@ -9,7 +9,7 @@ from skprob.distributions._censored import censored
 from skprob.ranking import PlackettLuceRanker
 from skprob.regression import DistributionRegressor, GaussianNLLRegressor, HeteroscedasticRegressor
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "BernoulliClassifier",

@@ -27,11 +27,12 @@ def named(path):
     return f"{path.parent.name}-{path.stem}"
 
 
-def test_the_files_of_format_1_are_as_released():
-    lines = (STORED / "format-1.sha256").read_text().splitlines()
+@pytest.mark.parametrize("number", range(1, FORMAT + 1))
+def test_the_files_of_each_format_are_as_released(number):
+    lines = (STORED / f"format-{number}.sha256").read_text().splitlines()
     found = {
         path.relative_to(STORED).as_posix(): hashlib.sha256(path.read_bytes()).hexdigest()
-        for path in STORED.glob("**/format-1/*.pkl")
+        for path in STORED.glob(f"**/format-{number}/*.pkl")
     }
     assert found == {name: digest for digest, name in map(str.split, lines)}
 
