@@ -175,8 +175,9 @@ class DistributionRegressor(NetworkRegressor):
     family_scores_ : DataFrame
         After ``family="auto"``, a row for each family tried, best first, with the mean held-out
         −log P(the cell of a grid that holds y). ``trial_nll`` is from a short trial of one member,
-        and ``nll`` from a whole fit, which only the finalists get. It is infinite for a family that
-        was ruled out, for a mean far worse than a constant or for mass where y never is.
+        and ``nll`` from a whole fit, or NaN for a family that fell behind before it had one. It is
+        infinite for a family that was ruled out, for a mean far worse than a constant or for mass
+        where y never is.
     ...and the shared ones
 
     Examples

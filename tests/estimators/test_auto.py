@@ -9,6 +9,7 @@ from sklearn.model_selection import TimeSeriesSplit
 
 from skprob import DistributionRegressor
 from skprob._model.cells import Grid
+from skprob._model.contest import Contest
 from skprob.distributions import Gamma, Normal, Poisson, ZeroInflated
 
 QUICK = {"hidden_layer_sizes": 8, "n_members": 2, "random_state": 0}
@@ -39,6 +40,22 @@ def test_the_true_family_wins_and_is_the_model_that_its_name_gives(name):
     assert_array_equal(
         model.predict(X), DistributionRegressor(name, **QUICK).fit(X, draw(name)).predict(X)
     )
+
+
+@pytest.mark.parametrize("trial", [["gamma", "lognormal"], ["lognormal", "gamma"]])
+def test_a_rival_gets_a_whole_fit_just_if_it_wins_its_heat(trial, monkeypatch):
+    judge = Contest.judge
+
+    def with_these_finalists(contest, scores, places):
+        judge(contest, scores, places)
+        if len(contest.rounds) == 1:
+            contest.entrants = trial
+
+    monkeypatch.setattr(Contest, "judge", with_these_finalists)
+    y = np.random.default_rng(0).gamma(2, MEAN)
+    model = DistributionRegressor("auto", hidden_layer_sizes=8, random_state=0).fit(X, y)
+    assert model.family_.name == "gamma"
+    assert set(model.family_scores_.query("nll < inf").index) == {trial[0], "gamma"}
 
 
 def test_masses_and_densities_meet_on_one_footing():
