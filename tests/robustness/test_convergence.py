@@ -59,6 +59,6 @@ def test_a_fit_cut_off_while_improving_warns(params, max_iter):
 
 @pytest.mark.parametrize("early_stopping", [True, False])
 def test_a_max_iter_that_suffices_does_not_warn(early_stopping):
-    model = model_for("normal", max_iter=100, early_stopping=early_stopping)
+    model = model_for("normal", max_iter=50, early_stopping=early_stopping)
     model.fit(*simulate("normal", 4000))
     assert nll(model, *new_rows("normal")) < (clean_nll("normal") + blind_nll("normal")) / 2
