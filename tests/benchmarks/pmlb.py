@@ -52,7 +52,9 @@ def main(folder, names, auto, seeds):
         tables.loc[name, "ratio"] = np.mean(scores) / table.drop(["task", "half"]).min()
         print(f"{name:24}{tables.ratio[name]:.3f}", flush=True)
     for keys in (["task"], ["task", "half"]):
-        summary = tables.groupby(keys).ratio.agg(ratio=gmean, ahead=lambda r: sum(r < 1), worst=max)
+        summary = tables.groupby(keys).ratio.agg(
+            ratio=gmean, ahead=lambda r: sum(r < 1), worst="max"
+        )
         print(summary.round(3))
 
 
