@@ -34,9 +34,13 @@ class Doubt:
     # For labels under `monotonic_cst`: the columns along which doubt may not grow, as it would draw
     # the probabilities back toward a tie.
     steady: Array | None = None
+    limits: Array | None = None  # (2, k): on the members' raw outputs, from `spread_limits`
 
     @classmethod
-    def of(cls, encoder: Encoder, train: Dataset, rows: Array, raw: Array, heads: Heads) -> "Doubt":
+    def of(
+        cls, encoder: Encoder, train: Dataset, rows: Array, raw: Array, heads: Heads,
+        limits: Array | None,
+    ) -> "Doubt":  # fmt: skip
         """From the members' raw outputs for some `rows` of the training data."""
         numeric, table, schema = encoder.numeric, train.table, train.schema
         step = -(-len(rows) // max(2, min(_ROWS, _CELLS // max(len(numeric.columns), 1))))
@@ -49,18 +53,26 @@ class Doubt:
         free = is_date if steady is None else is_date | steady
         trends, extent = dense.T @ outputs / len(dense), Extent.of(numeric, table, sample, free)
         amounts = np.zeros(len(heads.families))
-        return cls(extent, table.n_rows, trends, outputs.std(axis=0), amounts, steady)
+        return cls(extent, table.n_rows, trends, outputs.std(axis=0), amounts, steady, limits)
 
     def after(self, earlier: "Doubt") -> "Doubt":
         """For a model that has also learned from the rows of an earlier fit."""
         shares = [earlier.n_rows, self.n_rows - 1]  # One row has no trend.
+        limits = self.limits
+        if limits is not None and earlier.limits is not None:
+            both = np.concatenate([limits, earlier.limits])
+            limits = np.array([both.min(axis=0), both.max(axis=0)])
         return replace(
             self,
+            limits=limits,
             extent=earlier.extent.joined(self.extent),
             n_rows=earlier.n_rows + self.n_rows,
             trends=np.average([earlier.trends, self.trends], axis=0, weights=shares),
             spreads=np.average([earlier.spreads, self.spreads], axis=0, weights=shares),
         )
+
+    def limited(self, raw: Array) -> Array:
+        return raw if self.limits is None else np.clip(raw, *self.limits)
 
     def added_to(
         self, raw: Array, rows: Array, table: Table, inputs: Inputs, encoder: Encoder,
@@ -71,7 +83,7 @@ class Doubt:
         dense, moved_in = inputs.dense[rows], inputs.dense.copy()
         moved_in[rows] = nearest = extent.nearest(numeric, dense)
         strangeness = np.maximum(extent.strangeness(dense), extent.strangeness(nearest))
-        at_edge = members.raw(inputs._replace(dense=moved_in), rows)
+        at_edge = self.limited(members.raw(inputs._replace(dense=moved_in), rows))
         raw, beyond = raw.copy(), extent.beyond(numeric, table.take(rows)) ** 2
         if self.steady is not None:
             beyond[:, self.steady] = 0

@@ -7,6 +7,7 @@ from skprob._model.doubt import Doubt
 from skprob._model.fitting import Fitter
 from skprob._model.history import FEW_ROWS
 from skprob._model.later import for_later_rows
+from skprob._model.limits import spread_limits
 from skprob._model.model import Model
 from skprob._model.rechecks import rechecked
 from skprob._network.workers import Workers
@@ -19,7 +20,8 @@ def finished(fitter: Fitter, model: Model, needs_mean: bool, workers: Workers) -
     rows = fitter.some_rows(model)
     raw = fitter.raw(model, rows)
     model = rechecked(fitter, doubting(fitter, model, rows, raw), workers.part(0))
-    widened = model.heads.widened(raw, model.doubt.amounts) if model.doubt else raw
+    doubt = model.doubt
+    widened = model.heads.widened(doubt.limited(raw), doubt.amounts) if doubt else raw
     quiet = not needs_mean or len(rows) < FEW_ROWS  # So small a fit has a warning of its own.
     shift = balancing_shift(model.heads, fitter.train, rows, widened, quiet)
     model = replace(model, members=model.members.shifted(shift))
@@ -32,5 +34,5 @@ def doubting(fitter: Fitter, model: Model, rows: Array, raw: Array | None = None
     if earlier and not earlier.doubt:
         return model
     raw = fitter.raw(model, rows) if raw is None else raw
-    doubt = Doubt.of(model.encoder, fitter.train, rows, raw, model.heads)
+    doubt = Doubt.of(model.encoder, fitter.train, rows, raw, model.heads, spread_limits(model, raw))
     return replace(model, doubt=doubt.after(earlier.doubt) if earlier and earlier.doubt else doubt)

@@ -12,6 +12,7 @@ from skprob._model.fitting import Fitter
 from skprob._model.folds import Fold, blocks_of_time
 from skprob._model.heads import Raw
 from skprob._model.history import FEW_ROWS
+from skprob._model.limits import spread_limits
 from skprob._model.model import Later, Model
 from skprob._network.workers import Workers
 from skprob._typing import Array
@@ -102,6 +103,8 @@ def _later(fitter: Fitter, model: Model, column: int, workers: Workers) -> Later
     later, _ = fitter.fit(model.heads, workers)
     rows = fitter.some_rows(later)
     raw = fitter.raw(later, rows)
+    doubt = replace(model.doubt, limits=spread_limits(later, raw))
+    raw = doubt.limited(raw)
     # A constant spread cannot grow with the date. So it allows once and for all for the trend, and
     # must do for the last block, which is the most like the future.
     heads = later.heads
@@ -116,7 +119,7 @@ def _later(fitter: Fitter, model: Model, column: int, workers: Workers) -> Later
     check = Check(*np.where(is_constant, np.fmax.reduce(checks), checks[0]))
     members = later.members.shifted(balancing_shift(later.heads, train, rows, raw, quiet=True))
     # Members that found no lasting trend have no reason to be surer than those that followed one.
-    later = replace(later, members=members, doubt=model.doubt)
+    later = replace(later, members=members, doubt=doubt)
     return Later(column, _spans(time), later.checked(check))
 
 

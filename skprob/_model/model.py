@@ -45,6 +45,7 @@ class Model:
         outputs = self.members.raw(inputs)
         if not (doubt := self.doubt):
             return Raw(outputs, table.sides)
+        outputs = doubt.limited(outputs)
         undoubted = self.heads.widened(outputs, doubt.amounts)
         if not len(rows := doubt.extent.outsiders(self._box, inputs.dense)):
             return Raw(undoubted, table.sides)

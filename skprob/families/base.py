@@ -169,6 +169,10 @@ class Family(BaseEstimator):
         """Whether raw output 0 is linear in the log of the mean, so that exposure can apply."""
         return self.takes_exposure or self._is_amount
 
+    def _has_explosive_mean(self) -> bool:
+        """Whether the mean grows exponentially with the spread, as a log-normal's does."""
+        return bool(self._has_log_mean() and self._total_slack)
+
     def _log_mean_unit(self) -> float:
         """The rise in that log mean for each unit of the raw output."""
         return 1.0

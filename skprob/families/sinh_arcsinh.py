@@ -152,6 +152,9 @@ class SinhArcsinhFamily(Family):
             mean[:, 1] -= 1.15 * heavier
         return self.distribution(mean)
 
+    def _has_explosive_mean(self) -> bool:
+        return True
+
     def _widening(self) -> Array:
         return np.array([[0, 0, 1, 1], [0, 0.5, 0, 0.7]])
 

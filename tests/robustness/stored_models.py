@@ -21,6 +21,7 @@ from skprob._format import FORMAT
 from skprob.calibration import CalibratedRegressorCV
 from skprob.families import StudentTFamily, VonMisesFamily
 from tests.families.cases import NAMES, simulate
+from tests.model.test_limits import with_risks
 from tests.robustness.helpers import TINY, parameters, table, tiny
 
 STORED = Path(__file__).parent / "stored"
@@ -107,6 +108,11 @@ def with_a_long_tail():
     return tiny().fit(X, np.exp(y)), X
 
 
+def with_a_limited_spread():
+    X, y, new = with_risks("lognormal")
+    return DistributionRegressor("lognormal", n_members=2, random_state=0).fit(X, y), new
+
+
 def with_a_constraint():
     X, y = table()
     model = tiny("bernoulli", monotonic_cst={"size": 1}).fit(X, y > np.median(y))
@@ -150,6 +156,7 @@ MODELS = {
     "void": with_a_void,
     "later_dates": with_later_dates,
     "long_tail": with_a_long_tail,
+    "limited_spread": with_a_limited_spread,
     "constrained": with_a_constraint,
     "raced": with_screening,
     "stepped": with_steps,

@@ -1,0 +1,64 @@
+"""An odd row's spread does not run away and take the total with it, but a true spread is kept."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import special
+
+from skprob import DistributionRegressor
+from skprob._model import finishing
+
+N = 1_500
+
+
+def with_risks(family):
+    """Any of twelve rare risks widens y, whose mean is 1. Only new rows have all at once."""
+    rng = np.random.default_rng(1)
+    risks = rng.random((2 * N, 12)) < 0.01
+    risks[N::50] = True
+    spread = np.where(risks.any(axis=1), 0.6, 0.06)
+    if family == "weibull":
+        y = rng.weibull(1 / spread) / special.gamma(1 + spread)
+    else:
+        y = rng.lognormal(-(spread**2) / 2, spread)
+    X = pd.DataFrame(risks.astype(int)).astype("category")
+    return X[:N], y[:N], X[N:]
+
+
+@pytest.mark.filterwarnings("ignore:The .* fit")
+@pytest.mark.parametrize("family", ["lognormal", "weibull", "zero_inflated_lognormal"])
+def test_rows_with_every_risk_at_once_do_not_outweigh_the_table(family, monkeypatch):
+    X, y, new = with_risks(family)
+    model = DistributionRegressor(family, random_state=0)
+    stored = pickle.dumps(model.fit(X, y))
+    assert pickle.loads(stored).predict(new).mean() == pytest.approx(1, abs=0.25)
+    monkeypatch.setattr(finishing, "spread_limits", lambda *args: None)
+    assert model.fit(X, y).predict(new).mean() > 100
+
+
+def with_a_wide_group():
+    rng, wide = np.random.default_rng(0), np.arange(4_000) % 40 == 0
+    return wide[:, None].astype(float), rng.lognormal(0, np.where(wide, 1.0, 0.1))
+
+
+def test_a_small_group_that_is_truly_wide_stays_so():
+    model = DistributionRegressor("lognormal", random_state=0).fit(*with_a_wide_group())
+    assert model.predict_dist([[0], [1]]).sigma == pytest.approx([0.1, 1], rel=0.2)
+
+
+def test_a_batch_without_the_wide_group_does_not_narrow_it():
+    X, y = with_a_wide_group()
+    model = DistributionRegressor("lognormal", random_state=0).fit(X, y)
+    model.partial_fit(X[1:40], y[1:40])
+    assert model.predict_dist([[1]]).sigma == pytest.approx(1, rel=0.2)
+
+
+@pytest.mark.filterwarnings("ignore:The mean of the lognormal fit")
+def test_a_glm_multiplies_the_risks_as_its_coefficients_say():
+    X, y, _ = with_risks("lognormal")
+    glm = {"hidden_layer_sizes": (), "n_bins": 0, "solver": "lbfgs", "alpha": 0}
+    model = DistributionRegressor("lognormal", **glm).fit(X.astype(str), y)
+    rows = pd.DataFrame(np.tri(4, 12, -1, dtype=int)).astype(str)
+    assert (np.diff(np.log(model.predict_dist(rows).sigma)) > 1).all()
