@@ -14,7 +14,7 @@ from skprob._network.numpy_net import Design
 from skprob._network.stacks import Stack, aligned
 from skprob._typing import Array
 
-_ROWS = 24  # at a time, in threes
+_ROWS = 24  # at a time, in pairs: a third row's sums would not fit in AVX2's registers
 _INTS, _VECTOR, _MATRIX = types.int64[::1], types.float64[::1], types.float64[:, ::1]
 _PLACES = types.uint32[::1]
 
@@ -72,16 +72,15 @@ def _layer(
 ) -> None:
     """Set a strip of `z` to the activations from one panel, which `adds` to what is there."""
     own, s = strip(0, WIDTH), strip(left, left + WIDTH)
-    for i in range(0, _ROWS, 3):
-        t0 = t1 = t2 = panels[top, own]
+    for i in range(0, _ROWS, 2):
+        t0 = t1 = panels[top, own]
         if adds:
-            t0, t1, t2 = t0 + z[i, s], t1 + z[i + 1, s], t2 + z[i + 2, s]
+            t0, t1 = t0 + z[i, s], t1 + z[i + 1, s]
         for k in range(depth):
             row = panels[top + 1 + k, own]
-            t0, t1, t2 = t0 + a[i, k] * row, t1 + a[i + 1, k] * row, t2 + a[i + 2, k] * row
+            t0, t1 = t0 + a[i, k] * row, t1 + a[i + 1, k] * row
         z[i, s] = activation_of(t0, kind)
         z[i + 1, s] = activation_of(t1, kind)
-        z[i + 2, s] = activation_of(t2, kind)
 
 
 @compiled(
