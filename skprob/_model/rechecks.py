@@ -40,8 +40,8 @@ def rechecked(fitter: Fitter, model: Model, workers: Workers) -> Model:
     if settings.hidden and (factor := np.exp(check.amounts.max())) > _FAR_TOO_NARROW:
         warn(
             f"The network has learned the noise in its {n} rows, so its intervals were "
-            f"{factor:.2g} times too narrow on rows that a check held out. They have been widened, "
-            "but may still be too narrow or too wide. Use solver='adam' with early_stopping=True, "
-            "or raise alpha."
+            f"{factor:,.1f} times too narrow on rows that a check held out. They have been "
+            "widened, but may still be too narrow or too wide. Use solver='adam' with "
+            "early_stopping=True, or raise alpha."
         )
     return model.checked(check)

@@ -7,7 +7,6 @@ long and a short fit leaves out all else. Run by hand: ``python -m tests.benchma
 import warnings
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 
 from tests.benchmarks.timing import best_of, print_machine
 from tests.families import cases
@@ -24,7 +23,7 @@ def seconds_an_epoch(name):
 
 
 if __name__ == "__main__":
-    warnings.simplefilter("ignore", ConvergenceWarning)
+    warnings.simplefilter("ignore", UserWarning)  # These fits stop short, or overfit, by design.
     print_machine()
     normal = seconds_an_epoch("normal")
     for name in cases.NAMES:
