@@ -1,5 +1,6 @@
 """The choice of a family for one column of y: who is still in the running, and who leads."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -14,11 +15,13 @@ from skprob._model.faults import limits_of, stray_mass, wild_r2
 from skprob._typing import Array, Sides
 from skprob.distributions._censored import is_censored
 from skprob.families import Family
+from skprob.families._binning import FEW_VALUES
 from skprob.families._monotone import can_be_monotone, held_still
 from skprob.families._registry import make_family
 from skprob.families.support import COUNT, REAL
 
 _CLEAR_LOSS = 0.02  # nats behind the leader, beyond two standard errors
+_ROWS_A_RATING = 10  # on average, for a y of few values to be taken for ratings
 _NO_COUNT = 20.0  # nats by which the Poisson trails, where the variance is some 40 times the mean
 
 
@@ -56,7 +59,7 @@ class Contest:
     rounds: list[dict[str, float]] = field(default_factory=list)
     faulty: set[str] = field(default_factory=set)  # in their latest fit
     strayed: set[str] = field(default_factory=set)  # beyond the limits, in any fit
-    last_choices: set[str] = field(default_factory=set)  # They must win clearly.
+    demerits: Counter[str] = field(default_factory=Counter)  # One with more must win clearly.
     monotone: bool = False  # whether the entrants must keep `monotonic_cst`
 
     @classmethod
@@ -77,7 +80,10 @@ class Contest:
             return cls(names)
         contest = cls(names, Grid.of(y), limits_of(y), "exposure" in sides, needs_mean)
         if y.min() == 0 and COUNT.contains(y).all():  # A count's own families have a pmf.
-            contest.last_choices.add("histogram")
+            contest.demerits["histogram"] = 1
+        if "histogram" in names and len(np.unique(y)) <= min(FEW_VALUES, len(y) / _ROWS_A_RATING):
+            # The grid forgives a density its mass between the values, but its quantiles fall there.
+            contest.demerits.update({name: 2 for name in names if _is_density(name)})
         return contest
 
     def keep_to_monotone(self) -> None:
@@ -103,7 +109,7 @@ class Contest:
         """Whether it is ahead, on these rows, of the others that are scored and have no fault."""
 
         def standing(name: str) -> float:
-            return scores.mean(name) + _CLEAR_LOSS * (name in self.last_choices)
+            return scores.mean(name) + _CLEAR_LOSS * self.demerits[name]
 
         others = scores.losses.keys() - self.faulty - {name}
         return not any(standing(other) < standing(name) for other in others)
@@ -113,17 +119,17 @@ class Contest:
         means = {name: scores.mean(name) for name in scores.losses}
         if self.exposed and means.get("poisson", -np.inf) > min(means.values()) + _NO_COUNT:
             # Whole dollars fit a negative binomial as well as a gamma, and are no counts for that.
-            self.last_choices |= {name for name in means if make_family(name).support.integer}
+            self.demerits |= Counter(name for name in means if make_family(name).support.integer)
         ranked = sorted(means, key=lambda name: (name in self.faulty, means[name]))
         sound = [name for name in ranked if name not in self.faulty] or ranked
         close = [sound[0], *(name for name in sound[1:] if scores.is_close(name, sound[0]))]
-        leader, *others = sorted(close, key=self.last_choices.__contains__)
+        leader, *others = sorted(close, key=self.demerits.__getitem__)
         rivals = [name for name in others if name == "normal"] + others[:1]
         best = min(means, key=means.__getitem__)
         if not (self.rounds or self.monotone) and best in self.strayed and "histogram" not in means:
             # y may have a shape that the families within its limits lack. A histogram takes any.
             rivals.insert(0, "histogram")
-            self.last_choices.add("histogram")
+            self.demerits["histogram"] = 1
         self.entrants = list(dict.fromkeys([leader, *rivals]))[:places]
         self.rounds.append(means)
 
@@ -144,3 +150,7 @@ class Contest:
             table.index, key=lambda name: (name != self.entrants[0], name in self.faulty)
         )
         return table.loc[first]
+
+
+def _is_density(name: str) -> bool:
+    return name != "histogram" and not make_family(name).support.integer

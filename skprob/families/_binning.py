@@ -8,7 +8,7 @@ from skprob.distributions._bins import Bins
 from skprob.families._robust import quantiles, winsorised
 
 _MOST_HEAPS = 48
-_FEW_VALUES = 24
+FEW_VALUES = 24
 _BINS = 128
 _NEAR = 20.0  # scales of a tail, within which an end of the support closes it
 _ROUNDS, _MOST_CENSORED = 30, 5_000
@@ -17,7 +17,7 @@ _ROUNDS, _MOST_CENSORED = 30, 5_000
 def heaps_of(y: Array) -> Array:
     """The much-repeated values, sorted: all of them, if y takes only a few."""
     values, counts = np.unique(y, return_counts=True)
-    if len(values) <= min(_FEW_VALUES, len(y) / 2):
+    if len(values) <= min(FEW_VALUES, len(y) / 2):
         return values
     most = np.argsort(-counts, kind="stable")[:_MOST_HEAPS]
     return np.sort(values[most[counts[most] >= max(5, len(y) / 200)]])

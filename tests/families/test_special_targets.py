@@ -172,6 +172,16 @@ def test_auto_gives_heaps_a_histogram_with_their_masses():
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("seed", range(3))
+def test_auto_gives_ratings_quantiles_that_can_occur(seed):
+    """On the grid, a density does as well as the histogram on these rounded values."""
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(300, 3))
+    y = np.round(rng.normal(8 + X[:, 0], 0.5))
+    model = DistributionRegressor("auto", n_members=2, random_state=0).fit(X, y)
+    assert np.isin(model.predict_dist(X).quantile(0.5), y).all()
+
+
 def test_auto_keeps_two_peaks_of_an_amount_above_zero(rng):
     y = np.abs(rng.normal(np.where(rng.random(N) < 0.5, 0.5, 6), 0.5))
     dist = DistributionRegressor("auto", **QUICK).fit(X, y).predict_dist(X)
