@@ -20,10 +20,12 @@ from skprob._network.layout import lay_out
 from skprob._network.records import Network
 from skprob._network.trainer import Sample
 from skprob._network.training import Member
+from skprob.families._labels import LabelFamily
 
 _DEEP = 64, 64
 _SHORT = 1_000  # rows
 _LIGHT = 0.2  # of the usual decay
+_LASSO = 0.5  # standard errors
 _LEAST_DROPPED = 10  # columns, and a third of them all, for screening to be worth a trial
 _MOST_COPIED = 10_000_000  # cells, of the inputs that each member has to itself
 
@@ -32,6 +34,7 @@ class Variant(NamedTuple):
     ramps: bool = True
     deep: bool = False
     light: bool = False
+    lasso: bool = False
     steps: bool = False
     screened: bool = False
 
@@ -79,16 +82,20 @@ class Variants:
         held_out = member.held_out._replace(inputs=train.inputs)
         if self.validation:
             held_out = self._recoded(member.held_out, self.validation, variant, encoder)
-        schedule = replace(member.schedule, alpha=alpha)
+        schedule = replace(member.schedule, alpha=alpha, lasso=_LASSO * variant.lasso)
         member = replace(member, net=net, schedule=schedule, train=train, held_out=held_out)
         return Entrant(member, encoder)
 
     def _shapes(self, screened: bool) -> list[Variant]:
         settings, may_bin = self.settings, self.settings.n_bins is None
-        plain = Variant(deep=settings.may_deepen, screened=screened)
+        light = settings.may_lighten and bool(settings.hidden)
+        # A number can show detail that is too fine for a label, and a lasso would prune it.
+        lasso = light and all(isinstance(each, LabelFamily) for each in self.heads.families)
+        plain = Variant(deep=settings.may_deepen, light=lasso, lasso=lasso, screened=screened)
         encoder, stepped = self._encoder(plain, 0), plain._replace(steps=True)
-        smooth = plain._replace(ramps=not (may_bin and encoder.numeric.ramped))
-        shapes = [plain, smooth._replace(light=settings.may_lighten and bool(settings.hidden))]
+        ramps = not (may_bin and encoder.numeric.ramped)
+        smooth = Variant(ramps=ramps, deep=plain.deep, screened=screened)
+        shapes = [plain, smooth._replace(light=light)]
         # Under constraints one layer follows too few shapes, however short the table.
         if len(self.train) < _SHORT and not self.train.schema.directions:
             shapes += [each._replace(deep=False) for each in (plain, smooth) if each.deep]

@@ -51,6 +51,7 @@ class Optimiser(NamedTuple):
     gains: DoubleMatrix  # (features, 4): the gain, its gradient, and that one's two moments
     running_norm: Doubles  # (1,): the usual size of one row's gradient at the outputs
     alpha: float
+    lasso: float  # the share of its step size by which a feature's weight is drawn to zero
     signs: Floats  # the network's
 
 

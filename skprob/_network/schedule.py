@@ -21,6 +21,7 @@ class Schedule:
     batch_size: int
     learning_rate: float
     alpha: float
+    lasso: float = 0.0  # in standard errors of a weight's gradient over all the training rows
     check_every: int = 1  # of the usual checks, counting back from the last
 
     def rates(self, steps: Array) -> Array:

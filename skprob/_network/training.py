@@ -102,8 +102,11 @@ class Member:
 
     def _new_trainer(self) -> Trainer:
         net, rng = writable(self.net), np.random.default_rng(self.seed)
-        state = loop.new_optimiser(net, self.first_weights(rng), self.schedule.alpha)
-        return Trainer(net, state, self.train.received(), self.schedule.batch_size, rng)
+        schedule = self.schedule
+        # Adam measures a gradient in standard errors of one batch.
+        lasso = schedule.lasso * (schedule.batch_size / len(self.train.rows)) ** 0.5
+        state = loop.new_optimiser(net, self.first_weights(rng), schedule.alpha, lasso)
+        return Trainer(net, state, self.train.received(), schedule.batch_size, rng)
 
     def widen(self, weights: Array, amounts: Array) -> None:
         """Fold each head's amount into the last layer."""

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
+from scipy.special import expit
 from sklearn.model_selection import TimeSeriesSplit
 
 from skprob import BernoulliClassifier, GaussianNLLRegressor, HeteroscedasticRegressor
@@ -133,6 +134,30 @@ def test_what_is_set_is_obeyed(params, is_obeyed):
     X, y, _ = cluttered(1_000)
     assert not all(map(is_obeyed, variants_of(GaussianNLLRegressor(**PAIR), X, y).offered()))
     assert all(map(is_obeyed, variants_of(GaussianNLLRegressor(**params, **PAIR), X, y).offered()))
+
+
+def test_only_labels_get_a_lasso_and_only_where_alpha_is_left_open():
+    X, y, _ = cluttered(300)
+
+    def has_lasso(model, y):
+        return any(variant.lasso for variant in variants_of(model, X, y).offered())
+
+    assert has_lasso(BernoulliClassifier(**PAIR), y > -3.5)
+    assert not has_lasso(BernoulliClassifier(alpha=0.04, **PAIR), y > -3.5)
+    assert not has_lasso(BernoulliClassifier(hidden_layer_sizes=(), **PAIR), y > -3.5)
+    assert not has_lasso(GaussianNLLRegressor(**PAIR), y)
+
+
+def test_a_lasso_helps_where_few_of_many_columns_decide_a_label():
+    rng = np.random.default_rng(0)
+    X = 1.0 * (rng.random((4_000, 60)) < 0.3)
+    y = rng.random(4_000) < expit(5 * X[:, 0] * X[:, 1] + 4 * X[:, 2] * (1 - X[:, 3]) - 3)
+    variants = variants_of(BernoulliClassifier(cv=[(range(800), range(800, 4_000))], **PAIR), X, y)
+    pruned, free = (
+        Members.train([variants.entrant(variant, 0).member], Workers(None))[0].criterion
+        for variant in (Variant(light=True, lasso=True), Variant(light=True))
+    )
+    assert pruned < free - 0.005
 
 
 @pytest.mark.parametrize("way", ["backtest", "validation", "warm_start"])

@@ -1,10 +1,11 @@
 """The compiled optimiser against AdamW as Loshchilov and Hutter (2019) write it."""
 
 import sys
+from copy import deepcopy
 
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
 
 from skprob._data.table import Table
 from skprob._encoding.encoder import Encoder
@@ -43,6 +44,22 @@ def test_weights_without_a_gain_follow_adam(trainer):
         variance = 0.99 * variance + 0.01 * (gradient**2 + 1e-16)
         weights -= 0.01 * momentum / (1 - 0.9**number) / np.sqrt(variance / (1 - 0.99**number))
     assert_allclose(state.weights[plain], weights, atol=2e-6)
+
+
+def test_the_lasso_is_a_soft_threshold_on_the_first_layer_alone(trainer):
+    free = deepcopy(trainer.state)
+    shuffle, net = deepcopy(trainer.shuffle), trainer.net
+    trainer.state = pruned = trainer.state._replace(lasso=10.0)
+    step(trainer, 1)
+    trainer.state, trainer.shuffle = free, shuffle
+    step(trainer, 1)
+    later = slice(net.matrix_at[0])
+    assert_array_equal(pruned.weights[later], free.weights[later])
+    sizes = 0.01 * free.rates[2:-1] * free.gains[:, 0]  # At step 1, Adam's corrections cancel.
+    cuts, first = 10 * sizes.repeat(np.diff(free.segments[2:])), free.weights[later.stop :]
+    expected = np.sign(first) * np.maximum(np.abs(first) - cuts, 0)
+    assert_allclose(pruned.weights[later.stop :], expected, atol=1e-6)
+    assert 0.05 < np.mean(expected == 0) < 0.5
 
 
 def test_a_step_holds_on_to_no_array(trainer):

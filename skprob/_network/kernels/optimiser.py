@@ -2,7 +2,8 @@
 
 A feature's weights in the first layer are its gain times ordinary weights. Only the product is
 stored: the gain scales the feature's steps, and the weights follow when it moves. Under decay the
-gains of useless features fade, which silences them as a group lasso would.
+gains of useless features fade, which silences them as a group lasso would. A lasso on the single
+weights then leaves each unit with the few features, and the few ramps of those, that it needs.
 """
 
 import math
@@ -26,7 +27,7 @@ _GAIN, _PULL, _MOMENTUM, _VARIANCE = range(4)
 _ZERO, _TINY, _EPSILON = np.array([0, 1e-25, 1e-16], np.float32)
 
 
-def new_optimiser(net: Network, weights: Array, alpha: float) -> Optimiser:
+def new_optimiser(net: Network, weights: Array, alpha: float, lasso: float = 0.0) -> Optimiser:
     n_dense, first = net.table_rows[0], net.matrix_at[0]
     features = first + net.widths[0] * np.append(np.arange(n_dense), net.table_rows)
     # One step moves all of a feature's ramps, so each takes less of it the more there are.
@@ -40,7 +41,7 @@ def new_optimiser(net: Network, weights: Array, alpha: float) -> Optimiser:
     segments = np.concatenate([[0, net.bias_at[-1]], features])
     return Optimiser(
         now, average, gradient, momentum, variance, segments, rates, gains, np.ones(1),
-        float(alpha), net.signs,
+        float(alpha), lasso, net.signs,
     )  # fmt: skip
 
 
@@ -65,12 +66,13 @@ def update(
     decay = rate * state.alpha * min(0.5 / state.running_norm[0], 3.0)
     keep, at = max(1.0 - decay, 0.0), state.segments
     for segment in range(2):  # The biases come first, and do not decay.
-        _adam(state, at[segment], at[segment + 1], size, keep if segment else 1.0, mix)
+        _adam(state, at[segment], at[segment + 1], size, keep if segment else 1.0, 0.0, mix)
     for f in range(len(state.gains)):
         feature = state.gains[f]
         growth = _move_gain(feature, size * _GAIN_RATE, decay * _GAIN_RATE * _GAIN_DECAY)
         own_size = size * state.rates[2 + f] * feature[_GAIN]
-        feature[_PULL] = _adam(state, at[2 + f], at[3 + f], own_size, keep * growth, mix)
+        cut = own_size * state.lasso
+        feature[_PULL] = _adam(state, at[2 + f], at[3 + f], own_size, keep * growth, cut, mix)
     if net.n_sparse:
         update_sparse(state, inputs, rows, net.widths[0], size * state.rates[-1], keep)
 
@@ -87,7 +89,7 @@ def update_sparse(
             for h in range(width):
                 waiting |= gradient[h] != 0
             if waiting:  # These steps are too rare to average.
-                _adam(state, start, start + width, size, keep, 1.0)
+                _adam(state, start, start + width, size, keep, 0.0, 1.0)
                 for h in range(width):
                     gradient[h] = 0.0
 
@@ -105,9 +107,12 @@ def _move_gain(feature: Array, size: float, decay: float) -> float:
 
 
 @in_place
-def _adam(state: Optimiser, start: int, stop: int, size: float, keep: float, mix: float) -> float:
+def _adam(
+    state: Optimiser, start: int, stop: int, size: float, keep: float, cut: float, mix: float
+) -> float:
     """Step a run of weights. Returns the loss's derivative in their common log scale."""
     size32, keep32, mix32 = np.float32(size), np.float32(keep), np.float32(mix)
+    cut32 = np.float32(cut) + _EPSILON  # Denormals are slow.
     new1, new2, pull = np.float32(1 - _BETA1), np.float32(1 - _BETA2), zeros()
     for s in strips(start, stop):
         g, w, m, v = state.gradient[s], state.weights[s], state.momentum[s], state.variance[s]
@@ -117,7 +122,7 @@ def _adam(state: Optimiser, start: int, stop: int, size: float, keep: float, mix
         w = keep32 * w - size32 * m * inverse_root(v)
         if len(state.signs):
             w = if_above(_ZERO, w * state.signs[s], _ZERO, w)
-        w = if_above(abs(w), _EPSILON, w, _ZERO)  # Denormals are slow.
+        w = w - if_above(w, cut32, cut32, if_above(-cut32, w, -cut32, w))
         state.weights[s], state.variance[s] = w, v
         state.momentum[s] = if_above(abs(m), _TINY, m, _ZERO)
         if mix:
