@@ -64,7 +64,7 @@ def test_a_second_layer_follows_a_target_that_folds_back_on_itself():
 def test_steps_find_thresholds_that_interact():
     X = np.random.default_rng(0).normal(size=(6_000, 5))
     y = ((X[:, 0] > 0.93) & (X[:, 1] < 0.37)) | ((X[:, 2] < -1.21) & (X[:, 3] > -0.55))
-    models = (BernoulliClassifier(n_bins=n_bins, **PAIR) for n_bins in ("auto", 18))
+    models = (BernoulliClassifier(n_bins=n_bins, alpha=0.2, **PAIR) for n_bins in ("auto", 18))
     auto, binned = (
         nll(y[1_500:], model.fit(X[:1_500], y[:1_500]).predict_dist(X[1_500:])) for model in models
     )
