@@ -182,6 +182,7 @@ def test_auto_gives_ratings_quantiles_that_can_occur(seed):
     assert np.isin(model.predict_dist(X).quantile(0.5), y).all()
 
 
+@pytest.mark.slow
 def test_auto_keeps_two_peaks_of_an_amount_above_zero(rng):
     y = np.abs(rng.normal(np.where(rng.random(N) < 0.5, 0.5, 6), 0.5))
     dist = DistributionRegressor("auto", **QUICK).fit(X, y).predict_dist(X)
