@@ -1,7 +1,7 @@
 """Small trees that propose inputs and screen columns. They never predict.
 
-A tree is grown on the loss's gradient at the fit that ignores X, which any family has. Each split
-is judged against the same rows with that gradient shuffled, so no law is assumed for it.
+A tree is grown on the loss's gradient, which any family has. Each split is judged against the same
+rows with that gradient shuffled, so no law is assumed for it.
 """
 
 import heapq
@@ -46,12 +46,7 @@ class Grove:
     @classmethod
     def of(cls, numbers: Array, labels: list[Array], gradient: Array, weights: Array) -> "Grove":
         """From columns of numbers, and of labels' codes, which are ordered by the first target."""
-        varies = np.ptp(gradient, axis=0) > 0
-        targets = rankdata(gradient[:, varies] if varies.any() else gradient, axis=0)
-        targets -= targets.mean(axis=0)
-        targets /= targets.std(axis=0) + 1e-12
-        if targets.shape[1] > _MOST_TARGETS:
-            targets = targets @ np.linalg.eigh(targets.T @ targets)[1][:, ::-1][:, :_MOST_TARGETS]
+        targets = _targets(gradient)
         means = [np.bincount(codes, targets[:, 0]) / (np.bincount(codes) + 1) for codes in labels]
         x = np.vstack([numbers, *(mean[codes] for mean, codes in zip(means, labels, strict=True))])
         return cls(x, _binned(x), targets.astype(np.float32), weights / weights.mean())
@@ -93,6 +88,11 @@ class Grove:
         is_strict = n_false <= _FALSE_SHARE * np.arange(len(bars), 0, -1)
         return np.asarray(real >= bars[is_strict].min(initial=bars[-1]))
 
+    def split_columns(self, gradient: Array, rng: np.random.Generator) -> list[int]:
+        """Those that a tree splits, when it is grown on another gradient of the same rows."""
+        tree = self.tree(rng, _targets(gradient).astype(np.float32))
+        return [split.column for split in tree.splits]
+
     def _best_gains(self, rows: Array, residuals: Array, rng: np.random.Generator) -> Array:
         """Each column's, for the residuals and for the same shuffled."""
         k, weighted = residuals.shape[1], self._sums(rows, residuals)
@@ -105,6 +105,17 @@ class Grove:
         """What each row adds to a node: one to its count, and its weighted residuals."""
         weighted = residuals * self.weights[rows, None]
         return np.column_stack([np.ones(len(rows)), weighted]).astype(np.float32)
+
+
+def _targets(gradient: Array) -> Array:
+    """Its standardised ranks or, if it has many columns, their chief components."""
+    varies = np.ptp(gradient, axis=0) > 0
+    targets = rankdata(gradient[:, varies] if varies.any() else gradient, axis=0)
+    targets -= targets.mean(axis=0)
+    targets /= targets.std(axis=0) + 1e-12
+    if targets.shape[1] > _MOST_TARGETS:
+        targets = targets @ np.linalg.eigh(targets.T @ targets)[1][:, ::-1][:, :_MOST_TARGETS]
+    return np.asarray(targets)
 
 
 def _binned(x: Array) -> Any:

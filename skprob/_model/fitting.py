@@ -15,7 +15,7 @@ from skprob._model.heads import Heads
 from skprob._model.history import FEW_ROWS, History, mean_curve
 from skprob._model.model import Model
 from skprob._model.monotone import with_voids_bridged
-from skprob._model.race import Team, race
+from skprob._model.race import Team, race, team_of
 from skprob._model.settings import Settings
 from skprob._model.variants import Entrant, Variant, Variants, network_for
 from skprob._network.layout import scatter_in_voids
@@ -83,8 +83,7 @@ class Fitter:
     def part(self, heads: Heads, variant: Variant, numbers: list[int], workers: Workers) -> Model:
         """Only these members of a fit, in a variant that is taken as given."""
         variants = self._variants(heads := self._linked(heads))
-        team = Team.trained([variants.entrant(variant, m) for m in numbers], workers)
-        return self._model(heads, team)
+        return self._model(heads, team_of(variants, variant, numbers, workers))
 
     def untrained(self, heads: Heads) -> Model:
         members, rng = self._members(heads), np.random.default_rng(self.settings.seed)

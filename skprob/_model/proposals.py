@@ -8,7 +8,8 @@ from skprob._data.dataset import Dataset
 from skprob._encoding.encoder import Encoder
 from skprob._encoding.steps import SteppedEncoder
 from skprob._encoding.trees import Grove
-from skprob._network.training import Member
+from skprob._network.members import Members
+from skprob._network.training import Member, Run
 from skprob._typing import Array
 
 _MOST_ROWS, _MOST_CELLS = 10_000, 10_000_000
@@ -21,9 +22,7 @@ class Proposal:
         self._narrowed = partial(encoder.narrowed, table=train.table, n_bins=n_bins)
         self._columns, self._rng = encoder.numeric.columns, np.random.default_rng(member.seed)
         most = np.clip(_MOST_CELLS // len(self._columns), 100, _MOST_ROWS)
-        rows = np.sort(self._rng.permutation(member.train.rows)[:most])
-        objective, start = member.train.objective, np.tile(member.start, (len(rows), 1))
-        gradient = objective.score(objective.pointers(), start, objective.loss.y[rows])[1]
+        self._rows = rows = np.sort(self._rng.permutation(member.train.rows)[:most])
         self._table = train.table.take(rows)
         numeric = encoder.numeric
         gaps = np.isnan(numeric.only(numeric.gapped).scaled(self._table))
@@ -31,7 +30,7 @@ class Proposal:
         self._grove = Grove.of(
             np.vstack([numeric.filled(self._table), gaps]),
             [column.codes for column in self._table.labels],
-            np.nan_to_num(gradient) * member.net.varies,
+            self._gradient(member, np.tile(member.start, (len(rows), 1))),
             train.weights[rows],
         )
         self._tree = self._grove.tree(self._rng)
@@ -45,6 +44,17 @@ class Proposal:
     @cached_property
     def screened(self) -> Encoder:
         return self._narrowed(self.useful)
+
+    def readmit(self, member: Member, run: Run) -> bool:
+        """Count as useful the columns that explain a trained member's errors. Are any new?"""
+        raw = Members.of(member.net, [run]).raw_as_trained(member.train.inputs, self._rows)[0]
+        found = self._grove.split_columns(self._gradient(member, raw), self._rng)
+        sources = self._sources[[column for column in found if column < len(self._sources)]]
+        if np.isin(sources, self.useful).all():
+            return False
+        self.useful = np.union1d(self.useful, sources)
+        self.screened = self._narrowed(self.useful)
+        return True
 
     def with_steps(self, encoder: Encoder) -> Encoder:
         """A column of labels, or of two values, is a step already."""
@@ -60,3 +70,8 @@ class Proposal:
         return SteppedEncoder.of(
             encoder, self._table, self._columns[columns], np.column_stack(ends)
         )
+
+    def _gradient(self, member: Member, raw: Array) -> Array:
+        objective = member.train.objective
+        gradient = objective.score(objective.pointers(), raw, objective.loss.y[self._rows])[1]
+        return np.asarray(np.nan_to_num(gradient) * member.net.varies)

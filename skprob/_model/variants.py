@@ -2,7 +2,7 @@
 
 None wins everywhere. Ramps overfit a smooth target, which also wants less decay. Thresholds that
 interact need steps, which overfit a short table, as a second layer may. Many useless columns drown
-the rest, but screening drops weak ones too.
+the rest, but screening drops weak ones too, until a member's errors show them.
 """
 
 from dataclasses import dataclass, field, replace
@@ -19,7 +19,7 @@ from skprob._model.settings import Settings
 from skprob._network.layout import lay_out
 from skprob._network.records import Network
 from skprob._network.trainer import Sample
-from skprob._network.training import Member
+from skprob._network.training import Member, Run
 from skprob.families._labels import LabelFamily
 
 _DEEP = 64, 64
@@ -85,6 +85,11 @@ class Variants:
         schedule = replace(member.schedule, alpha=alpha, lasso=_LASSO * variant.lasso)
         member = replace(member, net=net, schedule=schedule, train=train, held_out=held_out)
         return Entrant(member, encoder)
+
+    def readmits(self, number: int, entrant: Entrant, run: Run) -> bool:
+        """Whether a screened member's errors bring back columns, which its next entrant has."""
+        proposal = self._proposal(number)
+        return proposal.readmit(entrant.member, run) and self._has_room(len(proposal.useful))
 
     def _shapes(self, screened: bool) -> list[Variant]:
         settings, may_bin = self.settings, self.settings.n_bins is None
