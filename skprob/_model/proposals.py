@@ -1,5 +1,6 @@
 """What small trees make of one member's training rows: where to put steps, and what to keep."""
 
+from copy import copy
 from functools import cached_property, partial
 
 import numpy as np
@@ -45,16 +46,17 @@ class Proposal:
     def screened(self) -> Encoder:
         return self._narrowed(self.useful)
 
-    def readmit(self, member: Member, run: Run) -> bool:
-        """Count as useful the columns that explain a trained member's errors. Are any new?"""
+    def readmitting(self, member: Member, run: Run) -> "Proposal | None":
+        """With the dropped columns that explain a trained member's errors, if there are any."""
         raw = Members.of(member.net, [run]).raw_as_trained(member.train.inputs, self._rows)[0]
         found = self._grove.split_columns(self._gradient(member, raw), self._rng)
         sources = self._sources[[column for column in found if column < len(self._sources)]]
         if np.isin(sources, self.useful).all():
-            return False
-        self.useful = np.union1d(self.useful, sources)
-        self.screened = self._narrowed(self.useful)
-        return True
+            return None
+        wider = copy(self)
+        wider.useful = np.union1d(self.useful, sources)
+        wider.screened = self._narrowed(wider.useful)
+        return wider
 
     def with_steps(self, encoder: Encoder) -> Encoder:
         """A column of labels, or of two values, is a step already."""

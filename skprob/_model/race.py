@@ -25,6 +25,9 @@ class Team(NamedTuple):
     def trained(cls, entrants: list[Entrant], workers: Workers) -> "Team":
         return cls(entrants, Members.train([entrant.member for entrant in entrants], workers))
 
+    def joined(self, other: "Team") -> "Team":
+        return Team(self.entrants + other.entrants, self.runs + other.runs)
+
     def loss(self, at: int) -> float:
         """That of one member on its fold."""
         return float(np.nan_to_num(self.runs[at].criterion, nan=np.inf))
@@ -49,42 +52,38 @@ def race(variants: Variants, workers: Workers) -> tuple[Variant, Team]:
     offered, n_members = variants.offered(), len(variants.members)
     total, best, team = len(offered) + n_members - 1, offered[0], Team([], [])
     if len(offered) > 1:
-        entrants = [variants.entrant(variant, 0) for variant in offered]
-        scouts = Team.trained(entrants, workers.part(len(offered) / total))
-        if screened := [at for at, variant in enumerate(offered) if variant.screened]:
-            at = min(screened, key=scouts.loss)
-            _readmit(variants, offered[at], scouts, {at: 0}, workers)
+        # One screened scout goes first, and settles the columns for the others.
+        first = [variant for variant in offered if variant.screened][:1]
+        if first:
+            team = team_of(variants, first[0], [0], workers.part(1 / total))
+        later = [variant for variant in offered if variant not in first]
+        entrants = [variants.entrant(variant, 0) for variant in later]
+        scouts = Team.trained(entrants, workers.part(len(later) / total)).joined(team)
         at = min(range(len(offered)), key=scouts.loss)
-        best, team = offered[at], Team([scouts.entrants[at]], [scouts.runs[at]])
+        best, team = (later + first)[at], Team([scouts.entrants[at]], [scouts.runs[at]])
     others = range(len(team.runs), n_members)
-    rest = team_of(variants, best, others, workers.part(len(others) / total))
-    return best, Team(team.entrants + rest.entrants, team.runs + rest.runs)
+    return best, team.joined(team_of(variants, best, others, workers.part(len(others) / total)))
 
 
 def team_of(variants: Variants, variant: Variant, numbers: Sequence[int], workers: Workers) -> Team:
-    """These members, trained in one variant."""
-    team = Team.trained([variants.entrant(variant, number) for number in numbers], workers)
-    if variant.screened:
-        _readmit(variants, variant, team, dict(enumerate(numbers)), workers)
-    return team
-
-
-def _readmit(
-    variants: Variants, variant: Variant, team: Team, numbers: dict[int, int], workers: Workers
-) -> None:
-    """Train screened members again with the columns that they missed, while their folds gain.
+    """These members, trained in one variant.
 
     A tree cannot see a weak column beside strong ones, until a network has taken out their effect.
-    `numbers` has the members by their places in the team, which is changed.
+    So a screened member trains again with the columns that it missed, while its fold gains.
     """
-    places = list(numbers)
-    for _ in range(_READMISSIONS):
-        tried = [
-            at for at in places if variants.readmits(numbers[at], team.entrants[at], team.runs[at])
-        ]
-        entrants = [variants.entrant(variant, numbers[at]) for at in tried]
+    team = Team.trained([variants.entrant(variant, number) for number in numbers], workers)
+    places = list(range(len(numbers)))
+    for _ in range(_READMISSIONS if variant.screened else 0):
+        tried = {
+            at: wider
+            for at in places
+            if (wider := variants.readmitting(numbers[at], team.entrants[at], team.runs[at]))
+        }
+        entrants = [wider.entrant(variant, numbers[at]) for at, wider in tried.items()]
         again, places = Team.trained(entrants, workers.part(0)), []
-        for new, at in enumerate(tried):
+        for new, (at, wider) in enumerate(tried.items()):
             if again.loss(new) < team.loss(at):
                 team.entrants[at], team.runs[at] = again.entrants[new], again.runs[new]
+                variants.adopt(wider)
                 places.append(at)
+    return team

@@ -86,10 +86,16 @@ class Variants:
         member = replace(member, net=net, schedule=schedule, train=train, held_out=held_out)
         return Entrant(member, encoder)
 
-    def readmits(self, number: int, entrant: Entrant, run: Run) -> bool:
-        """Whether a screened member's errors bring back columns, which its next entrant has."""
-        proposal = self._proposal(number)
-        return proposal.readmit(entrant.member, run) and self._has_room(len(proposal.useful))
+    def readmitting(self, number: int, entrant: Entrant, run: Run) -> "Variants | None":
+        """A copy in which a screened member has the columns that it missed, if it missed any."""
+        wider = self._proposal(number).readmitting(entrant.member, run)
+        if not (wider and self._has_room(len(wider.useful))):
+            return None
+        return replace(self, _proposals={number: wider})
+
+    def adopt(self, wider: "Variants") -> None:
+        """From now on, screen that member as the copy does."""
+        self._proposals.update(wider._proposals)
 
     def _shapes(self, screened: bool) -> list[Variant]:
         settings, may_bin = self.settings, self.settings.n_bins is None
