@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skprob._jit import in_place
-from skprob._network.kernels.strips import WIDTH, strip, zeros
+from skprob._network.kernels.strips import WIDTH, padded, strip, zeros
 from skprob._typing import Array
 
 
@@ -42,7 +42,7 @@ def add_lookup(lookup: Lookup, weights: Array, table: Array, z: Array) -> None:
     (is_ramp, centres, entries, shares), (size, units) = lookup, weights.shape
     for left in range(0, units, WIDTH):
         width = min(units - left, WIDTH)
-        own, s = strip(0, width), strip(left, left + width)
+        own, s = padded(width), strip(left, left + width)
         running, mean = zeros(), zeros()
         for k in range(size):
             row = weights[k, s]
@@ -63,7 +63,7 @@ def lookup_gradient(lookup: Lookup, delta: Array, table: Array, gradient: Array)
     (is_ramp, centres, entries, shares), (size, units) = lookup, gradient.shape
     for left in range(0, units, WIDTH):
         width = min(units - left, WIDTH)
-        own, s = strip(0, width), strip(left, left + width)
+        own, s = padded(width), strip(left, left + width)
         for k in range(size + 1):
             table[k, own] = zeros()
         total = zeros()
