@@ -117,9 +117,11 @@ class Contest:
     def judge(self, scores: Scores, places: int) -> None:
         """Keep the best two, and the normal unless it clearly lost, as far as places allow."""
         means = {name: scores.mean(name) for name in scores.losses}
-        if self.exposed and means.get("poisson", -np.inf) > min(means.values()) + _NO_COUNT:
-            # Whole dollars fit a negative binomial as well as a gamma, and are no counts for that.
-            self.demerits |= Counter(name for name in means if make_family(name).support.integer)
+        if self.exposed and "poisson" in means:
+            # Large whole numbers fit a negative binomial as well as a gamma. So the Poisson says
+            # whether they are counts or amounts, and a family of the other kind must win clearly.
+            are_amounts = means["poisson"] > min(means.values()) + _NO_COUNT
+            self.demerits |= Counter(name for name in means if _is_density(name) != are_amounts)
         ranked = sorted(means, key=lambda name: (name in self.faulty, means[name]))
         sound = [name for name in ranked if name not in self.faulty] or ranked
         close = [sound[0], *(name for name in sound[1:] if scores.is_close(name, sound[0]))]

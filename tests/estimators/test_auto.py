@@ -152,9 +152,10 @@ def test_with_exposure_whole_dollars_are_amounts(zeros):
     assert_allclose(model.predict([[0, 0, 0.5], [0, 0, 2]]), expected, rtol=0.15)
 
 
-def test_with_exposure_large_counts_are_still_counts():
+@pytest.mark.parametrize("seed", [3, 8, 10])
+def test_with_exposure_large_counts_are_still_counts(seed):
     exposure = np.random.default_rng(2).uniform(200, 300, len(X))
-    y = np.random.default_rng(3).poisson(MEAN * exposure)
+    y = np.random.default_rng(seed).poisson(MEAN * exposure)
     model = DistributionRegressor("auto", exposure=-1, **QUICK).fit(np.c_[X, exposure], y)
     assert model.family_.support.integer
 
