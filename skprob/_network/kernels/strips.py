@@ -212,10 +212,6 @@ def _store(builder: Any, address: Any, size: Any, values: Any) -> None:
     with builder.if_then(builder.icmp_signed(">=", size, _INT64(WIDTH)), likely=True):
         builder.store(values, address, align=4)
         builder.ret_void()
-    with builder.if_then(builder.icmp_signed("==", size, _INT64(1))):  # Masked stores can be slow.
-        first = builder.extract_element(values, _INT32(0))
-        builder.store(first, builder.bitcast(address, first.type.as_pointer()))
-        builder.ret_void()
     name = f"masked.store.{_suffix(values.type)}.p0{_suffix(values.type)}"
     _llvm(builder, name, ir.VoidType(), values, address, _INT32(4), _lanes_below(builder, size))
     builder.ret_void()
