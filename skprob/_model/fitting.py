@@ -9,15 +9,17 @@ import numpy as np
 
 from skprob._data.dataset import Dataset
 from skprob._encoding.encoder import Encoder, Inputs
+from skprob._model.blending import blended
 from skprob._model.check import Check
 from skprob._model.folds import Fold, folds_for, is_partition
 from skprob._model.heads import Heads
 from skprob._model.history import FEW_ROWS, History, mean_curve
 from skprob._model.model import Model
 from skprob._model.monotone import with_voids_bridged
-from skprob._model.race import Team, race, team_of
+from skprob._model.race import race
 from skprob._model.settings import Settings
-from skprob._model.variants import Entrant, Variant, Variants, network_for
+from skprob._model.team import Place, Team, team_of
+from skprob._model.variants import Entrant, Variants, network_for
 from skprob._network.layout import scatter_in_voids
 from skprob._network.members import Members
 from skprob._network.schedule import Schedule
@@ -70,20 +72,21 @@ class Fitter:
         )  # fmt: skip
 
     def fit(self, heads: Heads, workers: Workers) -> tuple[Model, History]:
-        heads, variant = self._linked(heads), None
+        heads, places = self._linked(heads), None
         if self.races:
-            variant, team = race(self._variants(heads), workers)
+            places, team = race(variants := self._variants(heads), workers.part(0.9))
+            team = blended(variants, places[0].variant, team, workers.part(0.1))
         else:
             team = Team.trained([Entrant(m, self.encoder) for m in self._members(heads)], workers)
         if self.retrains:
             team = self._retrained(heads, team, workers)
         model = self._model(heads, team)
-        return model, self._history(model, team.runs)._replace(variant=variant)
+        return model, self._history(model, team.runs)._replace(places=places)
 
-    def part(self, heads: Heads, variant: Variant, numbers: list[int], workers: Workers) -> Model:
-        """Only these members of a fit, in a variant that is taken as given."""
+    def part(self, heads: Heads, places: list[Place], workers: Workers) -> Model:
+        """Only these members of a fit, in variants that are taken as given."""
         variants = self._variants(heads := self._linked(heads))
-        return self._model(heads, team_of(variants, variant, numbers, workers))
+        return self._model(heads, team_of(variants, places, workers))
 
     def untrained(self, heads: Heads) -> Model:
         members, rng = self._members(heads), np.random.default_rng(self.settings.seed)
@@ -176,7 +179,7 @@ class Fitter:
 
     def _retrained(self, heads: Heads, team: Team, workers: Workers) -> Team:
         """Train anew on all rows, for the typical best epochs: drift can spoil any one backtest."""
-        (entrants, runs), n_rows = team, len(self.train)
+        entrants, runs, n_rows = team.entrants, team.runs, len(self.train)
         pairs = [(entrant.member, run) for entrant, run in zip(entrants, runs, strict=True)]
         steps_a_row = [run.best_step / len(m.train.rows) for m, run in pairs if run.best_step]
         n_steps = min(int(np.median(steps_a_row or 0) * n_rows), self.schedule.n_steps)

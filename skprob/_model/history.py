@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from skprob._model.settings import Settings
-from skprob._model.variants import Variant
+from skprob._model.team import Place
 from skprob._typing import Array
 from skprob._warn import warn
 
@@ -25,7 +25,7 @@ class History(NamedTuple):
     n_iter: int
     diverged: bool = False
     cut_off: bool = False
-    variant: Variant | None = None  # that won the race, if there was one
+    places: list[Place] | None = None  # that the race gave, if there was one
 
     def after(self, epochs: Array, train: Array, held_out: Array | None) -> "History":
         """With the curves of earlier training in front."""

@@ -13,7 +13,7 @@ from skprob._model.fitting import Fitter
 from skprob._model.heads import Heads
 from skprob._model.history import History
 from skprob._model.model import Model
-from skprob._model.variants import Variant
+from skprob._model.team import Place
 from skprob._network.workers import Workers
 from skprob._typing import Array
 
@@ -61,15 +61,16 @@ def _hold_round(
     """Fit the entrants, one for each column to a network, and judge each column on its own.
 
     A race is dear. So each lineup after the first must earn its own in a heat, of two members in
-    the first one's variant.
+    the variants that the first one gave them.
     """
     n_lineups = max(len(contest.entrants) for contest in contests)
     held_out = [data.thinned(_ROWS_A_MEMBER) for data in fitter.held_out_by_member()]
-    fits, share, variant = {}, workers.part(1 / n_lineups), None
+    fits, share, raced = {}, workers.part(1 / n_lineups), None
     losses = {j: dict[str, list[Array]]() for j, contest in enumerate(contests) if contest.grid}
 
-    def passes_heat(lineup: tuple[Any, ...], variant: Variant) -> bool:
-        model = fitter.part(_heads(fitter, contests, lineup), variant, _HEAT, share.part(0))
+    def passes_heat(lineup: tuple[Any, ...], raced: list[Place]) -> bool:
+        heads = _heads(fitter, contests, lineup)
+        model = fitter.part(heads, [raced[m] for m in _HEAT], share.part(0))
         found = _losses(model, [held_out[m] for m in _HEAT], contests)
         for j, known in losses.items():
             heat = {name: [each[m] for m in _HEAT] for name, each in known.items()}
@@ -80,11 +81,11 @@ def _hold_round(
 
     for number in range(n_lineups):
         lineup = tuple(contest.entrant(number) for contest in contests)
-        if variant and len(held_out) >= 2 * len(_HEAT) and not passes_heat(lineup, variant):
+        if raced and len(held_out) >= 2 * len(_HEAT) and not passes_heat(lineup, raced):
             share.progress(1)
             continue
         fits[lineup] = model, history = _inspected_fit(fitter, contests, lineup, most_stray, share)
-        variant = variant or history.variant
+        raced = raced or history.places
         for j, found in _losses(model, held_out, contests).items():
             losses[j].setdefault(lineup[j], found)
     for j, known in losses.items():

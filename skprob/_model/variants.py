@@ -5,6 +5,7 @@ interact need steps, which overfit a short table, as a second layer may. Many us
 the rest, but screening drops weak ones too, until a member's errors show them.
 """
 
+import math
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from skprob._model.proposals import Proposal
 from skprob._model.settings import Settings
 from skprob._network.layout import lay_out
 from skprob._network.records import Network
+from skprob._network.schedule import Schedule
 from skprob._network.trainer import Sample
 from skprob._network.training import Member, Run
 from skprob.families._labels import LabelFamily
@@ -26,6 +28,8 @@ _DEEP = 64, 64
 _SHORT = 1_000  # rows
 _LIGHT = 0.2  # of the usual decay
 _LASSO = 0.5  # standard errors
+_ADDITIVE_STEPS, _ADDITIVE_RATE = 0.2, 3.0  # as multiples of a network's
+_MOST_BLENDED = 16  # raw outputs, each of which adds two units to a layer
 _LEAST_DROPPED = 10  # columns, and a third of them all, for screening to be worth a trial
 _MOST_COPIED = 10_000_000  # cells, of the inputs that each member has to itself
 
@@ -37,6 +41,7 @@ class Variant(NamedTuple):
     lasso: bool = False
     steps: bool = False
     screened: bool = False
+    additive: bool = False
 
 
 class Entrant(NamedTuple):
@@ -49,6 +54,15 @@ class Entrant(NamedTuple):
 def network_for(settings: Settings, encoder: Encoder, train: Dataset, heads: Heads) -> Network:
     net = lay_out(encoder, settings.hidden, settings.activation, heads.varies(), settings.n_members)
     return constrained(net, encoder, train.schema, heads)
+
+
+def _schedule_for(variant: Variant, usual: Schedule) -> Schedule:
+    alpha = usual.alpha * (_LIGHT if variant.light else 1)
+    schedule = replace(usual, alpha=alpha, lasso=_LASSO * variant.lasso)
+    if not variant.additive:
+        return schedule
+    n_steps, rate = math.ceil(_ADDITIVE_STEPS * usual.n_steps), _ADDITIVE_RATE * usual.learning_rate
+    return replace(schedule, n_steps=n_steps, learning_rate=rate, check_every=3)
 
 
 @dataclass(frozen=True)
@@ -72,17 +86,24 @@ class Variants:
                 variants += self._shapes(screened=True)
         return variants
 
+    def additive(self, winner: Variant) -> Variant | None:
+        """The model without hidden layers to blend with the winner. Numbers would gain little."""
+        is_open = self.settings.may_deepen and not self.train.schema.directions
+        if not (is_open and self._is_labels and len(self.members[0].start) <= _MOST_BLENDED):
+            return None
+        light = self.settings.may_lighten
+        return Variant(light=light, lasso=light, screened=winner.screened, additive=True)
+
     def entrant(self, variant: Variant, number: int) -> Entrant:
         member, encoder = self.members[number], self._encoder(variant, number)
-        settings = replace(self.settings, hidden=_DEEP) if variant.deep else self.settings
-        net = network_for(settings, encoder, self.train, self.heads)
-        alpha = settings.alpha * (_LIGHT if variant.light else 1)
+        hidden = () if variant.additive else _DEEP if variant.deep else self.settings.hidden
+        net = network_for(replace(self.settings, hidden=hidden), encoder, self.train, self.heads)
         assert member.held_out
         train = self._recoded(member.train, self.train, variant, encoder)
         held_out = member.held_out._replace(inputs=train.inputs)
         if self.validation:
             held_out = self._recoded(member.held_out, self.validation, variant, encoder)
-        schedule = replace(member.schedule, alpha=alpha, lasso=_LASSO * variant.lasso)
+        schedule = _schedule_for(variant, member.schedule)
         member = replace(member, net=net, schedule=schedule, train=train, held_out=held_out)
         return Entrant(member, encoder)
 
@@ -97,11 +118,15 @@ class Variants:
         """From now on, screen that member as the copy does."""
         self._proposals.update(wider._proposals)
 
+    @property
+    def _is_labels(self) -> bool:
+        return all(isinstance(each, LabelFamily) for each in self.heads.families)
+
     def _shapes(self, screened: bool) -> list[Variant]:
         settings, may_bin = self.settings, self.settings.n_bins is None
         light = settings.may_lighten and bool(settings.hidden)
         # A number can show detail that is too fine for a label, and a lasso would prune it.
-        lasso = light and all(isinstance(each, LabelFamily) for each in self.heads.families)
+        lasso = light and self._is_labels
         plain = Variant(deep=settings.may_deepen, light=lasso, lasso=lasso, screened=screened)
         encoder, stepped = self._encoder(plain, 0), plain._replace(steps=True)
         ramps = not (may_bin and encoder.numeric.ramped)

@@ -30,7 +30,7 @@ class Schedule:
 
     def checks(self) -> list[int]:
         """The steps after which the loss is checked: closely at first, where it moves fastest."""
-        shares = np.append(np.geomspace(0.005, 0.25, 14, endpoint=False), np.linspace(0.25, 1, 11))
+        shares = np.append(np.geomspace(0.008, 0.25, 10, endpoint=False), np.linspace(0.25, 1, 11))
         shares = shares[:: -self.check_every]
         return np.unique(np.ceil(shares * self.n_steps).astype(int)).tolist()
 

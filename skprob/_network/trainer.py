@@ -20,6 +20,15 @@ _NO_WIDENING = np.zeros(1)
 _Record = TypeVar("_Record", bound=tuple)
 
 
+class Score(NamedTuple):
+    """How some weights do on a sample, with each head widened by the amount that suits it best."""
+
+    losses: Array  # each head's mean
+    criterion: float  # their sum, in which no wild row can decide
+    by_row: Array  # each one's part of that
+    amounts: Array
+
+
 class Sample(NamedTuple):
     """Some rows of some data."""
 
@@ -40,13 +49,22 @@ class Sample(NamedTuple):
         """At most so many of the rows, evenly spread."""
         return self._replace(rows=self.rows[:: math.ceil(len(self.rows) / most)].copy())
 
+    def score(self, raw: Array, amounts: Array = _NO_WIDENING) -> Score:
+        """Judge raw outputs for these rows, with each of the `amounts` of widening in each head."""
+        _, objective, rows, caps = self
+        heads = np.arange(objective.n_heads)
+        amounts = amounts if objective.widening.any() else _NO_WIDENING
+        factor, shift = objective.widened(amounts[:, None, None].repeat(len(heads), axis=2))
+        tried = (raw * factor + shift).reshape(-1, raw.shape[1])
+        y = np.concatenate([objective.loss.y.take(rows, axis=0)] * len(amounts))
+        nll = objective.score(objective.pointers(), tried, y)[0].reshape(len(heads), -1, len(rows))
 
-class Score(NamedTuple):
-    """How some weights do on a sample, with each head widened by the amount that suits it best."""
-
-    losses: Array  # each head's mean
-    criterion: float  # their sum, in which no wild row can decide
-    amounts: Array
+        shares = objective.loss.sample_weight.take(rows)
+        shares /= shares.sum()
+        counted = damped(nll, caps)
+        best = (counted @ shares).argmin(axis=1)
+        parts = counted[heads, best].sum(axis=0) * shares
+        return Score(nll[heads, best] @ shares, float(parts.sum()), parts, amounts[best])
 
 
 class Yardstick(NamedTuple):
@@ -145,20 +163,4 @@ class Trainer:
             yield len(now)
 
     def score(self, weights: Array, sample: Sample, amounts: Array = _NO_WIDENING) -> Score:
-        """Judge `weights` on the sample, trying each of the `amounts` of widening on every head."""
-        inputs, objective, rows, caps = sample
-        raw = raw_outputs(self.net, weights, inputs, rows)
-
-        heads = np.arange(objective.n_heads)
-        amounts = amounts if objective.widening.any() else _NO_WIDENING
-        factor, shift = objective.widened(np.repeat(amounts[:, None, None], len(heads), axis=2))
-        tried = (raw * factor + shift).reshape(-1, raw.shape[1])
-        y = np.tile(objective.loss.y[rows], (len(amounts), 1))
-        nll = objective.score(self.pointers, tried, y)[0].reshape(len(heads), len(amounts), -1)
-
-        shares = objective.loss.sample_weight[rows]
-        shares /= shares.sum()
-        criteria = damped(nll, caps) @ shares
-        best = criteria.argmin(axis=1)
-        criterion = float(criteria[heads, best].sum())
-        return Score(nll[heads, best] @ shares, criterion, amounts[best])
+        return sample.score(raw_outputs(self.net, weights, sample.inputs, sample.rows), amounts)

@@ -16,7 +16,7 @@ from skprob._typing import Array
 
 # A network grows too sure of itself before it stops learning. So a check forgives the best of
 # these amounts of widening, and the weights that are kept are widened to match.
-_WIDENINGS = np.array([0, 0.1, 0.2, 0.35, 0.5, 0.75])
+WIDENINGS = np.array([0, 0.1, 0.2, 0.35, 0.5, 0.75])
 _POOLING_CREDIT, _DEEP_CREDIT = 0.015, 0.07
 
 
@@ -32,6 +32,7 @@ class Run:
     rows: Array = field(default_factory=lambda: np.zeros(0, np.int32))  # held out, else trained on
     losses: Array = field(default_factory=lambda: np.zeros(0))  # on those rows
     criterion: float = 0.0
+    by_row: Array = field(default_factory=lambda: np.zeros(0))  # as in a `Score`
     diverged: bool = False
     cut_off: bool = False
 
@@ -67,6 +68,7 @@ class Member:
             held_out = train.thinned(most)
             best = trainer.score(run.weights, held_out)
         run.rows, run.losses, run.criterion = held_out.rows, best.losses, best.criterion
+        run.by_row = best.by_row
         # Pooling widens the prediction too, so one of many members needs only part of its amount.
         # The pool is also more accurate than the member whose errors set that amount.
         credit = self._credit() * (1 - 1 / self.n_members) * bool(self.held_out and run.best_step)
@@ -85,12 +87,12 @@ class Member:
             trainer.capped(self.held_out.received()),
             np.zeros(self.train.objective.n_heads),
         )
-        bar = trainer.score(np.require(backtested, None, "W"), judges, _WIDENINGS).criterion
+        bar = trainer.score(np.require(backtested, None, "W"), judges, WIDENINGS).criterion
         for check in [n_steps, *(each for each in self.schedule.checks() if each > n_steps)]:
             for _ in trainer.train(range(done, check), self.schedule.rates, totals):
                 yield 0.0
             done, weights = check, trainer.state.average
-            if is_finite(weights) and trainer.score(weights, judges, _WIDENINGS).criterion <= bar:
+            if is_finite(weights) and trainer.score(weights, judges, WIDENINGS).criterion <= bar:
                 return weights.copy()
         return backtested.copy()
 
@@ -121,7 +123,7 @@ class Member:
         """With rows held out, keep the weights that are best on them, the first included."""
         schedule, average, probe = self.schedule, trainer.state.average, train.thinned(256)
         guard = Guard(trainer, probe)
-        best = trainer.score(run.weights, held_out, _WIDENINGS) if held_out else guard.at_first
+        best = trainer.score(run.weights, held_out, WIDENINGS) if held_out else guard.at_first
         if held_out and self.weights is None:  # On few rows, some check beats ignoring X by luck.
             luck = 2 * trainer.yardstick.dispersion / max(len(held_out.rows), 12)
             best = best._replace(criterion=best.criterion - luck)
@@ -129,7 +131,7 @@ class Member:
 
         def has_overfitted() -> bool:
             """If the training rows have not gained either, a falling step size may yet help."""
-            now, then = (trainer.score(w, probe, _WIDENINGS) for w in (average, run.weights))
+            now, then = (trainer.score(w, probe, WIDENINGS) for w in (average, run.weights))
             return now.criterion < then.criterion
 
         for check in schedule.checks():
@@ -144,8 +146,8 @@ class Member:
             done = check
             if held_out:
                 # The need for widening grows slowly, and each amount costs a pass of the kernels.
-                n_tried = np.searchsorted(_WIDENINGS, score.amounts.max()) + 2
-                score = trainer.score(average, held_out, _WIDENINGS[:n_tried])
+                n_tried = np.searchsorted(WIDENINGS, score.amounts.max()) + 2
+                score = trainer.score(average, held_out, WIDENINGS[:n_tried])
                 run.held_out_losses.append(score.losses)
                 if score.criterion < best.criterion:
                     run.weights, run.best_step, best = average.copy(), check, score

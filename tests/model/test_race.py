@@ -9,7 +9,7 @@ from scipy.special import expit
 from sklearn.model_selection import TimeSeriesSplit
 
 from skprob import BernoulliClassifier, GaussianNLLRegressor, HeteroscedasticRegressor
-from skprob._model.race import Team, team_of
+from skprob._model.team import Place, Team, team_of
 from skprob._model.variants import Variant, Variants
 from skprob._network.members import Members
 from skprob._network.workers import Workers
@@ -95,7 +95,7 @@ def test_a_members_errors_bring_back_the_weak_columns_that_screening_dropped():
     variants = variants_of(GaussianNLLRegressor(**PAIR), X, y)
     variant = Variant(ramps=False, light=True, screened=True)
     assert 7 not in variants.entrant(variant, 1).encoder.numeric.columns
-    [entrant] = team_of(variants, variant, [1], Workers(None)).entrants
+    [entrant] = team_of(variants, [Place(variant, 1)], Workers(None)).entrants
     assert set(entrant.encoder.numeric.columns) >= set(range(8))
     assert len(entrant.encoder.numeric.columns) < 15
 

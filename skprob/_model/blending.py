@@ -1,0 +1,40 @@
+"""Blend each member with an additive model, as far as the held-out rows gain.
+
+On a noisy table a network must stop early, before it has learned each column's own curve. A model
+without interactions can go on for longer, and its errors are not the network's.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from skprob._model.team import Blend, Team
+from skprob._model.variants import Variant, Variants
+from skprob._network.training import WIDENINGS
+from skprob._network.workers import Workers
+
+_SHARES = np.linspace(0, 1, 11)
+_TRUST = 0.75  # A fold judges one network, but pooling will cancel some of that one's errors.
+
+
+def blended(variants: Variants, winner: Variant, team: Team, workers: Workers) -> Team:
+    """The team with one share for all its members, as a single fold would give a noisy one."""
+    variant, numbers = variants.additive(winner), range(len(team.runs))
+    if variant is None:
+        workers.progress(1)
+        return team
+    additive = Team.trained([variants.entrant(variant, m) for m in numbers], workers)
+    folds, criteria = [], np.zeros(len(_SHARES))
+    for m in numbers:
+        judges = team.judges(m)
+        own, other = team.raw(m, judges.rows), additive.raw(m, judges.rows)
+        criteria += [judges.score(own + each * (other - own)).criterion for each in _SHARES]
+        folds.append((judges, own, other))
+    share = _TRUST * _SHARES[np.nan_to_num(criteria, nan=np.inf).argmin()]
+    if not share:
+        return team
+    runs = [
+        replace(run, losses=judges.score(own + share * (other - own), WIDENINGS).losses)
+        for run, (judges, own, other) in zip(team.runs, folds, strict=True)
+    ]
+    return Team(team.entrants, runs, Blend(additive, share))

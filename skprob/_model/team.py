@@ -1,0 +1,109 @@
+"""Members that have been trained, each on inputs of its own, and how they become one model's."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from skprob._data.table import Table
+from skprob._encoding.encoder import Encoder
+from skprob._encoding.merging import merged, rewritten
+from skprob._model.variants import Entrant, Variant, Variants
+from skprob._network.bypass import with_bypass
+from skprob._network.layout import lay_out
+from skprob._network.members import Members
+from skprob._network.trainer import Sample
+from skprob._network.training import Run
+from skprob._network.workers import Workers
+from skprob._typing import Array
+
+_READMISSIONS = 3
+
+
+class Place(NamedTuple):
+    """A member's variant and its number."""
+
+    variant: Variant
+    number: int
+
+
+class Team(NamedTuple):
+    entrants: list[Entrant]
+    runs: list[Run]
+    blend: "Blend | None" = None
+
+    @classmethod
+    def trained(cls, entrants: list[Entrant], workers: Workers) -> "Team":
+        return cls(entrants, Members.train([entrant.member for entrant in entrants], workers))
+
+    def joined(self, other: "Team") -> "Team":
+        return Team(self.entrants + other.entrants, self.runs + other.runs)
+
+    def loss(self, at: int) -> float:
+        """That of one member on its fold."""
+        return float(np.nan_to_num(self.runs[at].criterion, nan=np.inf))
+
+    def judges(self, at: int) -> Sample:
+        """The held-out rows by which one member was judged."""
+        held_out = self.entrants[at].member.held_out
+        assert held_out
+        return held_out.received()._replace(rows=self.runs[at].rows)
+
+    def raw(self, at: int, rows: Array) -> Array:
+        """One member's outputs for rows that it held out."""
+        alone = Members.of(self.entrants[at].member.net, [self.runs[at]])
+        return np.asarray(alone.raw_as_trained(self.judges(at).inputs, rows)[0])
+
+    def united(self, whole: Encoder, table: Table) -> tuple[Encoder, Members]:
+        """One encoder, made from the `whole` one, and the members as they are for it."""
+        everyone = self.joined(self.blend.additive) if self.blend else self
+        encoders = [each.encoder for each in everyone.entrants]
+        is_plain = all(each is whole for each in encoders)
+        encoder = whole if is_plain else merged(whole, encoders, table)
+        members = self._members(encoder)
+        if self.blend:
+            additive, share = self.blend
+            members = with_bypass(encoder, members, additive._members(encoder), share)
+        return encoder, members
+
+    def _members(self, encoder: Encoder) -> Members:
+        net, weights = self.entrants[0].member.net, [run.weights for run in self.runs]
+        common = lay_out(encoder, tuple(net.widths[:-1]), net.activation, net.varies, len(weights))
+        for m, (_, own) in enumerate(self.entrants):
+            if own is not encoder:
+                later, first = np.split(weights[m], net.matrix_at[:1])
+                matrix, shift = rewritten(first.reshape(-1, net.widths[0]), own, encoder)
+                weights[m] = np.concatenate([later, matrix.ravel()], dtype=later.dtype)
+                weights[m][: len(shift)] += shift
+        return Members(common, np.stack(weights))
+
+
+class Blend(NamedTuple):
+    """An additive model for each member, and its share in that member's raw outputs."""
+
+    additive: Team
+    share: float
+
+
+def team_of(variants: Variants, places: Sequence[Place], workers: Workers) -> Team:
+    """These members, each trained in its variant.
+
+    A tree cannot see a weak column beside strong ones, until a network has taken out their effect.
+    So a screened member trains again with the columns that it missed, while its fold gains.
+    """
+    team = Team.trained([variants.entrant(*place) for place in places], workers)
+    gaining = [at for at, place in enumerate(places) if place.variant.screened]
+    for _ in range(_READMISSIONS):
+        tried = {
+            at: wider
+            for at in gaining
+            if (wider := variants.readmitting(places[at].number, team.entrants[at], team.runs[at]))
+        }
+        entrants = [wider.entrant(*places[at]) for at, wider in tried.items()]
+        again, gaining = Team.trained(entrants, workers.part(0)), []
+        for new, (at, wider) in enumerate(tried.items()):
+            if again.loss(new) < team.loss(at):
+                team.entrants[at], team.runs[at] = again.entrants[new], again.runs[new]
+                variants.adopt(wider)
+                gaining.append(at)
+    return team
