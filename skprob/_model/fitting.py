@@ -74,7 +74,8 @@ class Fitter:
     def fit(self, heads: Heads, workers: Workers) -> tuple[Model, History]:
         heads, places = self._linked(heads), None
         if self.races:
-            places, team = race(variants := self._variants(heads), workers.part(0.9))
+            variants = self._variants(heads)  # Backtests must be of the variant that is retrained.
+            places, team = race(variants, not self.retrains, workers.part(0.9))
             team = blended(variants, places[0].variant, team, workers.part(0.1))
         else:
             team = Team.trained([Entrant(m, self.encoder) for m in self._members(heads)], workers)

@@ -8,11 +8,11 @@ from skprob._network.training import Run
 from skprob._network.workers import Workers
 
 
-def race(variants: Variants, workers: Workers) -> tuple[list[Place], Team]:
+def race(variants: Variants, may_mix: bool, workers: Workers) -> tuple[list[Place], Team]:
     """Each member's variant, of which the first is the best, and the whole team.
 
     One fold cannot rank variants that are close, and members that differ pool better. So those
-    that are level with the best, and have its layers, take turns.
+    that are level with the best, and have its layers, take turns if they `may_mix`.
     """
     offered, n_members = variants.offered(), len(variants.members)
     total, level, team = len(offered) + n_members - 1, offered, Team([], [])
@@ -27,7 +27,8 @@ def race(variants: Variants, workers: Workers) -> tuple[list[Place], Team]:
         level = [offered[best]] + [
             offered[at]
             for at in rest
-            if offered[at].deep == offered[best].deep
+            if may_mix
+            and offered[at].deep == offered[best].deep
             and _is_level(scouts.runs[at], scouts.runs[best])
         ]
         team = Team([scouts.entrants[best]], [scouts.runs[best]])

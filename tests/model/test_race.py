@@ -9,6 +9,7 @@ from scipy.special import expit
 from sklearn.model_selection import TimeSeriesSplit
 
 from skprob import BernoulliClassifier, GaussianNLLRegressor, HeteroscedasticRegressor
+from skprob._model.race import race
 from skprob._model.team import Place, Team, team_of
 from skprob._model.variants import Variant, Variants
 from skprob._network.members import Members
@@ -49,6 +50,20 @@ def test_ramps_are_kept_for_a_staircase_and_dropped_for_a_smooth_target():
         )
         assert (ramps < none) == ramps_win
         assert auto <= min(ramps, none) + 1e-6
+
+
+def test_variants_take_turns_only_if_the_fold_cannot_tell_them_apart():
+    rng = np.random.default_rng(0)
+    X, noise = rng.uniform(size=(1_200, 2)), rng.normal(size=1_200)
+    model = GaussianNLLRegressor(hidden_layer_sizes=32, n_members=3, random_state=0)
+
+    def ramps_of_members(y, may_mix=True):
+        places, _ = race(variants_of(model, X, y), may_mix, Workers(None))
+        return {place.variant.ramps for place in places}
+
+    assert ramps_of_members(X[:, 0] + noise) == {True, False}
+    assert len(ramps_of_members(X[:, 0] + noise, may_mix=False)) == 1
+    assert ramps_of_members(np.floor(12 * X[:, 0]) % 2 + 0.1 * noise) == {True}
 
 
 def test_a_second_layer_follows_a_target_that_folds_back_on_itself():
@@ -129,13 +144,19 @@ def test_a_tree_never_sees_the_rows_that_its_member_holds_out():
 
 
 @pytest.mark.parametrize(
-    "variant", [Variant(ramps=False), Variant(steps=True), Variant(steps=True, screened=True)]
+    "pair",
+    [
+        [Variant(ramps=False)] * 2,
+        [Variant(steps=True)] * 2,
+        [Variant(steps=True, screened=True)] * 2,
+        [Variant(), Variant(ramps=False, screened=True)],
+    ],
 )
-def test_united_members_give_what_they_gave_on_their_own_inputs(variant):
+def test_united_members_give_what_they_gave_on_their_own_inputs(pair):
     (X, y, _), (X_new, *_) = cluttered(600), cluttered(200, 1)
     X_new["edge"] = np.linspace(-5, 20, 200)
     variants = variants_of(HeteroscedasticRegressor(max_iter=20, **PAIR), X, y)
-    entrants = [variants.entrant(variant, number) for number in range(2)]
+    entrants = [variants.entrant(variant, number) for number, variant in enumerate(pair)]
     runs = Members.train([entrant.member for entrant in entrants], Workers(None))
     encoder, members = Team(entrants, runs).united(variants.encoder, variants.train.table)
     table = variants.train.schema.read(X_new)
