@@ -222,8 +222,7 @@ class Fitter:
         heads, n_heads = model.heads, len(model.heads.families)
         epochs = np.array(max((run.steps for run in runs), key=len), dtype=np.float64)
         if self.settings.solver == "adam":
-            n_trained = max((len(fold.train) for fold in self.folds), default=len(self.train))
-            epochs /= math.ceil(n_trained / self.schedule.batch_size)
+            epochs /= math.ceil(self.schedule.steps_an_epoch)
         train_curve = mean_curve([run.train_losses for run in runs], n_heads)
 
         held_out_curve = held_out_nll = None

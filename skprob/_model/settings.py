@@ -104,7 +104,10 @@ class Settings:
                 f"activations, and the limit is {_MOST_CELLS_A_BATCH:,}. Use a smaller batch_size "
                 "or smaller hidden_layer_sizes."
             )
-        return Schedule(self.solver, n_steps, batch_size, self.learning_rate, self.alpha)
+        return Schedule(
+            self.solver, n_steps, batch_size, self.learning_rate, self.alpha,
+            steps_an_epoch=n_trained / batch_size,
+        )  # fmt: skip
 
     def one_pass(self, n_rows: int) -> Schedule:
         """The schedule for one chunk of a stream."""

@@ -23,16 +23,22 @@ class Schedule:
     alpha: float
     lasso: float = 0.0  # in standard errors of a weight's gradient over all the training rows
     check_every: int = 1  # of the usual checks, counting back from the last
+    steps_an_epoch: float = 1.0
 
     def rates(self, steps: Array) -> Array:
         warm_up = np.minimum((steps + 1) / max(0.05 * self.n_steps, 1), 1)
         return self.learning_rate * warm_up * (1 + np.cos(np.pi * steps / self.n_steps)) / 2
 
     def checks(self) -> list[int]:
-        """The steps after which the loss is checked: closely at first, where it moves fastest."""
-        shares = np.append(np.geomspace(0.008, 0.25, 10, endpoint=False), np.linspace(0.25, 1, 11))
-        shares = shares[:: -self.check_every]
-        return np.unique(np.ceil(shares * self.n_steps).astype(int)).tolist()
+        """The steps after which the loss is checked: closely at first, where it moves fastest.
+
+        Early checks fall at the ends of epochs. A rare level's weights are at their best there,
+        when each of its few rows has counted equally.
+        """
+        epochs = np.geomspace(0.008, 0.25, 10, endpoint=False) * self.n_steps / self.steps_an_epoch
+        early = np.where(epochs > 0.7, epochs.round(), epochs) * self.steps_an_epoch
+        steps = np.append(early, np.linspace(0.25, 1, 11) * self.n_steps)[:: -self.check_every]
+        return np.unique(np.ceil(steps).astype(int)).tolist()
 
     def is_stale(self, step: int, best_step: int) -> bool:
         """Whether so long has passed without gain that none is likely."""

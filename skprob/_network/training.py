@@ -145,9 +145,7 @@ class Member:
             run.train_losses.append(totals / (check - done))
             done = check
             if held_out:
-                # The need for widening grows slowly, and each amount costs a pass of the kernels.
-                n_tried = np.searchsorted(WIDENINGS, score.amounts.max()) + 2
-                score = trainer.score(average, held_out, WIDENINGS[:n_tried])
+                score = _next_score(trainer, held_out, score)
                 run.held_out_losses.append(score.losses)
                 if score.criterion < best.criterion:
                     run.weights, run.best_step, best = average.copy(), check, score
@@ -159,3 +157,12 @@ class Member:
         run.diverged = (is_lost and not run.best_step) or guard.has_spoilt(run.weights)
         yield 1 - done / schedule.n_steps
         return best
+
+
+def _next_score(trainer: Trainer, held_out: Sample, last: Score) -> Score:
+    """Each amount of widening costs a pass of the kernels, so large ones wait until needed."""
+    weights = trainer.state.average
+    near = WIDENINGS[: np.searchsorted(WIDENINGS, last.amounts.max()) + 2]
+    score = trainer.score(weights, held_out, near)
+    wants_more = near[-1] == score.amounts.max() < WIDENINGS[-1]
+    return trainer.score(weights, held_out, WIDENINGS) if wants_more else score

@@ -5,11 +5,12 @@ Voids are in `tests/estimators/test_training.py`, the pull on a Student-t's df i
 values in `test_totals.py`.
 """
 
+from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import sparse, stats
 
 from skprob import DistributionRegressor, GaussianNLLRegressor, HeteroscedasticRegressor
 from skprob._data.table import Table
@@ -132,15 +133,30 @@ def fit(family, X, y, **params):
     return DistributionRegressor(family, random_state=0, **params).fit(X, y)
 
 
+def loss_on_rare_columns(family, n, d, noise, seed):
+    """One member's test NLL, where each of n rows has ten of d columns."""
+    rng = np.random.default_rng(seed)
+    cells = rng.integers(d, size=20 * n)
+    X = sparse.csr_array((np.ones(20 * n), cells, np.arange(0, 20 * n + 1, 10)))
+    y = rng.normal(X @ rng.normal(size=d) / 10**0.5, noise)
+    return nll(fit(family, X[:n], y[:n], n_members=1), X[n:], y[n:])
+
+
 def test_widening_lets_a_network_go_on_learning_once_it_is_too_sure():
-    params, gains = {"n_members": 1, "hidden_layer_sizes": 128, "alpha": 0.2, "n_bins": 16}, []
-    for rng in map(np.random.default_rng, range(4)):
-        X = rng.uniform(-2, 2, (1_300, 12))
-        y = np.sin(2 * X[:, 0]) * X[:, 1] + X[:, 2] ** 2 + rng.normal(0, 0.1, 1_300)
-        models = (fit(f, X[:300], y[:300], **params) for f in (NormalFamily(), Unwidened()))
-        widened, plain = (nll(model, X[300:], y[300:]) for model in models)
-        gains.append(plain - widened)
-    assert np.mean(gains) > 0.02
+    widened, plain = (
+        loss_on_rare_columns(family, 3_000, 1_500, 0.1, 0)
+        for family in (NormalFamily(), Unwidened())
+    )
+    assert widened < plain - 0.1
+
+
+def test_checks_at_the_ends_of_epochs_suit_rare_columns(monkeypatch):
+    def loss():
+        return np.mean([loss_on_rare_columns("normal", 10_000, 2_000, 0.5, s) for s in range(3)])
+
+    at_ends, checks = loss(), Schedule.checks
+    monkeypatch.setattr(Schedule, "checks", lambda self: checks(replace(self, steps_an_epoch=1)))
+    assert at_ends < loss() - 0.003
 
 
 def test_beta_weighting_fits_hard_rows_that_plain_nll_calls_noise():
