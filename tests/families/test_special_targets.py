@@ -172,14 +172,18 @@ def test_auto_gives_heaps_a_histogram_with_their_masses():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(3))
-def test_auto_gives_ratings_quantiles_that_can_occur(seed):
-    """On the grid, a density does as well as the histogram on these rounded values."""
-    rng = np.random.default_rng(seed)
-    X = rng.normal(size=(300, 3))
-    y = np.round(rng.normal(8 + X[:, 0], 0.5))
-    model = DistributionRegressor("auto", n_members=2, random_state=0).fit(X, y)
-    assert np.isin(model.predict_dist(X).quantile(0.5), y).all()
+def test_auto_gives_ratings_quantiles_that_can_occur():
+    """On the grid, a density does as well as the histogram on these rounded values.
+
+    The normal is their true model, so on about one sample in 15 it wins clearly, and is kept.
+    """
+    can_occur = []
+    for rng in map(np.random.default_rng, range(20)):
+        X = rng.normal(size=(300, 3))
+        y = np.round(rng.normal(8 + X[:, 0], 0.5))
+        model = DistributionRegressor("auto", n_members=2, random_state=0).fit(X, y)
+        can_occur.append(np.isin(model.predict_dist(X).quantile(0.5), y).all())
+    assert sum(can_occur) >= 16
 
 
 @pytest.mark.slow

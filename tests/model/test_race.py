@@ -18,6 +18,7 @@ from skprob.metrics import nll
 from tests.estimators.test_regressors import simulate
 
 PAIR = {"n_members": 2, "random_state": 0}
+ALONE = {"n_members": 1, "random_state": 0}  # No other variant can take a turn.
 
 
 def variants_of(model, X, y):
@@ -43,7 +44,7 @@ def test_ramps_are_kept_for_a_staircase_and_dropped_for_a_smooth_target():
     X, y, *_ = simulate(2_000, noise=0.3)
     for target, ramps_win in ((y, False), (y + np.floor(3 * X[:, 3]) % 2, True)):
         auto, ramps, none = (
-            GaussianNLLRegressor(hidden_layer_sizes=128, n_bins=n_bins, alpha=0.2, **PAIR)
+            GaussianNLLRegressor(hidden_layer_sizes=128, n_bins=n_bins, alpha=0.2, **ALONE)
             .fit(X, target)
             .validation_nll_
             for n_bins in ("auto", 31, 1)

@@ -109,6 +109,7 @@ def test_one_wild_y_leaves_the_other_rows_predicted(name, row):
     y[row] = np.round(1e6 * np.abs(y).mean(axis=0))
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "y has wild values|.*totals will be wrong")
+        warnings.filterwarnings("ignore", "The mean of the .*lognormal fit")
         model = model_for(name).fit(X, y)
     assert_finite(model, X_new[:50])
     # Both models scale the clean rows alike.
