@@ -140,8 +140,7 @@ class Fitter:
 
     def shortened(self, share: float) -> "Fitter":
         """One member, with a share of the steps, few checks and no choice of a variant."""
-        n_steps = math.ceil(share * self.schedule.n_steps)
-        schedule = replace(self.schedule, n_steps=n_steps, check_every=3)
+        schedule = self.schedule.shortened(share)
         settings = replace(self.settings, n_members=1)
         return replace(self, settings=settings, schedule=schedule, races=False)
 

@@ -5,7 +5,6 @@ interact need steps, which overfit a short table, as a second layer may. Many us
 the rest, but screening drops weak ones too, until a member's errors show them.
 """
 
-import math
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -61,8 +60,8 @@ def _schedule_for(variant: Variant, usual: Schedule) -> Schedule:
     schedule = replace(usual, alpha=alpha, lasso=_LASSO * variant.lasso)
     if not variant.additive:
         return schedule
-    n_steps, rate = math.ceil(_ADDITIVE_STEPS * usual.n_steps), _ADDITIVE_RATE * usual.learning_rate
-    return replace(schedule, n_steps=n_steps, learning_rate=rate, check_every=3)
+    rate = _ADDITIVE_RATE * usual.learning_rate
+    return replace(schedule.shortened(_ADDITIVE_STEPS), learning_rate=rate)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """How long a member trains, how fast, and when it is checked."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -24,6 +25,10 @@ class Schedule:
     lasso: float = 0.0  # in standard errors of a weight's gradient over all the training rows
     check_every: int = 1  # of the usual checks, counting back from the last
     steps_an_epoch: float = 1.0
+
+    def shortened(self, share: float) -> "Schedule":
+        """With a share of the steps, and few checks."""
+        return replace(self, n_steps=math.ceil(share * self.n_steps), check_every=3)
 
     def rates(self, steps: Array) -> Array:
         warm_up = np.minimum((steps + 1) / max(0.05 * self.n_steps, 1), 1)

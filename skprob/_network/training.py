@@ -11,7 +11,7 @@ from skprob._network.layout import initial_weights
 from skprob._network.numpy_net import layers_of
 from skprob._network.records import Network
 from skprob._network.schedule import Schedule
-from skprob._network.trainer import Sample, Score, Trainer, rows_a_check, writable
+from skprob._network.trainer import Sample, Score, Trainer, raw_outputs, rows_a_check, writable
 from skprob._typing import Array
 
 # A network grows too sure of itself before it stops learning. So a check forgives the best of
@@ -161,8 +161,8 @@ class Member:
 
 def _next_score(trainer: Trainer, held_out: Sample, last: Score) -> Score:
     """Each amount of widening costs a pass of the kernels, so large ones wait until needed."""
-    weights = trainer.state.average
+    raw = raw_outputs(trainer.net, trainer.state.average, held_out.inputs, held_out.rows)
     near = WIDENINGS[: np.searchsorted(WIDENINGS, last.amounts.max()) + 2]
-    score = trainer.score(weights, held_out, near)
+    score = held_out.score(raw, near)
     wants_more = near[-1] == score.amounts.max() < WIDENINGS[-1]
-    return trainer.score(weights, held_out, WIDENINGS) if wants_more else score
+    return held_out.score(raw, WIDENINGS) if wants_more else score
