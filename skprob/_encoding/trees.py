@@ -5,13 +5,16 @@ rows with that gradient shuffled, so no law is assumed for it.
 """
 
 import heapq
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
+from scipy.special import ndtri
 from scipy.stats import rankdata
 
+from skprob._encoding.pairs import PARTS, scan
 from skprob._typing import Array
 
 _BINS, _MOST_TARGETS = 32, 8
@@ -88,10 +91,18 @@ class Grove:
         is_strict = n_false <= _FALSE_SHARE * np.arange(len(bars), 0, -1)
         return np.asarray(real >= bars[is_strict].min(initial=bars[-1]))
 
-    def split_columns(self, gradient: Array, rng: np.random.Generator) -> list[int]:
-        """Those that a tree splits, when it is grown on another gradient of the same rows."""
-        tree = self.tree(rng, _targets(gradient).astype(np.float32))
-        return [split.column for split in tree.splits]
+    def explaining(self, errors: Array, contexts: Array, rng: np.random.Generator) -> Array:
+        """Which columns a scan or a tree finds in another gradient of the same rows.
+
+        Its ranks are spread like a normal's, so that a few large errors can show their cause.
+        """
+        targets, (d, n) = _targets(errors, ndtri).astype(np.float32), self.x.shape
+        counts = np.bincount(self.bins.indices, minlength=d * _BINS).reshape(d, _BINS)
+        part_of_bin = ((counts.cumsum(axis=1) - counts / 2) * PARTS / (n + 1)).astype(np.int32)
+        parts = part_of_bin.take(self.bins.indices).reshape(n, d)
+        found = scan(parts, contexts, targets, self.weights)
+        found[[split.column for split in self.tree(rng, targets).splits]] = True
+        return found
 
     def _best_gains(self, rows: Array, residuals: Array, rng: np.random.Generator) -> Array:
         """Each column's, for the residuals and for the same shuffled."""
@@ -107,10 +118,12 @@ class Grove:
         return np.column_stack([np.ones(len(rows)), weighted]).astype(np.float32)
 
 
-def _targets(gradient: Array) -> Array:
+def _targets(gradient: Array, quantile: Callable[[Array], Array] | None = None) -> Array:
     """Its standardised ranks or, if it has many columns, their chief components."""
     varies = np.ptp(gradient, axis=0) > 0
     targets = rankdata(gradient[:, varies] if varies.any() else gradient, axis=0)
+    if quantile:
+        targets = quantile(targets / (len(targets) + 1))
     targets -= targets.mean(axis=0)
     targets /= targets.std(axis=0) + 1e-12
     if targets.shape[1] > _MOST_TARGETS:

@@ -26,8 +26,10 @@ def blended(variants: Variants, winner: Variant, team: Team, workers: Workers) -
     additive = Team.trained([variants.entrant(variant, m) for m in numbers], workers)
     folds, criteria = [], np.zeros(len(_SHARES))
     for m in numbers:
-        judges = team.judges(m)
-        own, other = team.raw(m, judges.rows), additive.raw(m, judges.rows)
+        network, plain = team.entrants[m].member, additive.entrants[m].member
+        judges = network.judges(team.runs[m])
+        own = network.raw(team.runs[m].weights, judges)
+        other = plain.raw(additive.runs[m].weights, plain.judges(team.runs[m]))
         criteria += [judges.score(own + each * (other - own)).criterion for each in _SHARES]
         folds.append((judges, own, other))
     share = _TRUST * _SHARES[np.nan_to_num(criteria, nan=np.inf).argmin()]

@@ -194,9 +194,7 @@ class Fitter:
         # The new members have seen every row, so their spread is held to the backtests' errors.
         tests = pairs[: min(_BACKTESTS, len(self.folds))]
         rows = np.concatenate([run.rows for _, run in tests])
-        tested = [
-            Members.of(m.net, [r]).raw_as_trained(m.train.inputs, r.rows)[0] for m, r in tests
-        ]
+        tested = [member.raw(run.weights, member.judges(run)) for member, run in tests]
         own = Members(first.net, retrained).raw_as_trained(whole.inputs, rows).mean(axis=0)
         raw = np.where(heads.locating(), np.concatenate(tested), own)
         amounts = Check.of(heads, self.train.take(rows), raw).amounts

@@ -9,11 +9,12 @@ from skprob._data.dataset import Dataset
 from skprob._encoding.encoder import Encoder
 from skprob._encoding.steps import SteppedEncoder
 from skprob._encoding.trees import Grove
-from skprob._network.members import Members
+from skprob._network.numpy_net import layers_of
 from skprob._network.training import Member, Run
 from skprob._typing import Array
 
 _MOST_ROWS, _MOST_CELLS = 10_000, 10_000_000
+_MOST_CONTEXTS, _MOST_SUSPECTS = 8, 16
 
 
 class Proposal:
@@ -28,6 +29,9 @@ class Proposal:
         numeric = encoder.numeric
         gaps = np.isnan(numeric.only(numeric.gapped).scaled(self._table))
         self._sources = np.append(np.arange(len(numeric.columns)), numeric.gapped)
+        self._schema, self._tried = train.schema, set[tuple[int, ...]]()
+        of_numbers = np.array(train.schema.numeric)[self._columns[self._sources]]
+        self._in_x = np.append(of_numbers, train.schema.categorical).astype(int)  # of the grove's
         self._grove = Grove.of(
             np.vstack([numeric.filled(self._table), gaps]),
             [column.codes for column in self._table.labels],
@@ -46,17 +50,32 @@ class Proposal:
     def screened(self) -> Encoder:
         return self._narrowed(self.useful)
 
-    def readmitting(self, member: Member, run: Run) -> "Proposal | None":
-        """With the dropped columns that explain a trained member's errors, if there are any."""
-        raw = Members.of(member.net, [run]).raw_as_trained(member.train.inputs, self._rows)[0]
-        found = self._grove.split_columns(self._gradient(member, raw), self._rng)
-        sources = self._sources[[column for column in found if column < len(self._sources)]]
-        if np.isin(sources, self.useful).all():
+    def revised(self, member: Member, encoder: Encoder, run: Run) -> "Proposal | None":
+        """With the columns that a run on the screened ones suggests; None if they have been tried.
+
+        Weak columns go if the member's fold is better without them. Others come in if they explain
+        its errors on its training rows.
+        """
+        sources, first = encoder.sources(self._schema), layers_of(member.net, run.weights)[0][0]
+        sizes = np.bincount(sources, (first**2).sum(axis=1), self._in_x.max() + 1)[self._in_x]
+        used = np.append(self.useful, np.arange(len(self._sources), len(sizes)))
+        ranked = used[np.argsort(-sizes[used])]
+        weak = ranked[ranked < len(self._sources)][1:][-_MOST_SUSPECTS:]
+        usual = member.loss_without(run, [])
+        idle = [j for j in weak if member.loss_without(run, sources == self._in_x[j]) <= usual]
+
+        raw = member.raw(run.weights, member.train._replace(rows=self._rows))
+        errors = self._gradient(member, raw)
+        found = self._grove.explaining(errors, ranked[:_MOST_CONTEXTS], self._rng)
+        missed = np.setdiff1d(self._sources[found[: len(self._sources)]], self.useful)
+
+        other = copy(self)
+        other.useful = np.union1d(np.setdiff1d(self.useful, idle), missed)
+        other._tried = self._tried | {tuple(self.useful)}
+        if tuple(other.useful) in other._tried:
             return None
-        wider = copy(self)
-        wider.useful = np.union1d(self.useful, sources)
-        wider.screened = self._narrowed(wider.useful)
-        return wider
+        other.screened = self._narrowed(other.useful)
+        return other
 
     def with_steps(self, encoder: Encoder) -> Encoder:
         """A column of labels, or of two values, is a step already."""

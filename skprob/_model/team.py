@@ -12,12 +12,10 @@ from skprob._model.variants import Entrant, Variant, Variants
 from skprob._network.bypass import with_bypass
 from skprob._network.layout import lay_out
 from skprob._network.members import Members
-from skprob._network.trainer import Sample
 from skprob._network.training import Run
 from skprob._network.workers import Workers
-from skprob._typing import Array
 
-_READMISSIONS = 3
+_REVISIONS = 3
 
 
 class Place(NamedTuple):
@@ -42,17 +40,6 @@ class Team(NamedTuple):
     def loss(self, at: int) -> float:
         """That of one member on its fold."""
         return float(np.nan_to_num(self.runs[at].criterion, nan=np.inf))
-
-    def judges(self, at: int) -> Sample:
-        """The held-out rows by which one member was judged."""
-        held_out = self.entrants[at].member.held_out
-        assert held_out
-        return held_out.received()._replace(rows=self.runs[at].rows)
-
-    def raw(self, at: int, rows: Array) -> Array:
-        """One member's outputs for rows that it held out."""
-        alone = Members.of(self.entrants[at].member.net, [self.runs[at]])
-        return np.asarray(alone.raw_as_trained(self.judges(at).inputs, rows)[0])
 
     def united(self, whole: Encoder, table: Table) -> tuple[Encoder, Members]:
         """One encoder, made from the `whole` one, and the members as they are for it."""
@@ -88,22 +75,26 @@ class Blend(NamedTuple):
 def team_of(variants: Variants, places: Sequence[Place], workers: Workers) -> Team:
     """These members, each trained in its variant.
 
-    A tree cannot see a weak column beside strong ones, until a network has taken out their effect.
-    So a screened member trains again with the columns that it missed, while its fold gains.
+    Trees miss weak columns beside strong ones, and let some useless ones through. So a screened
+    member trains again on the columns that its last run suggests, and its fold picks the best run.
     """
     team = Team.trained([variants.entrant(*place) for place in places], workers)
-    gaining = [at for at, place in enumerate(places) if place.variant.screened]
-    for _ in range(_READMISSIONS):
+    latest = {
+        at: (variants, team.entrants[at], team.runs[at])
+        for at, place in enumerate(places)
+        if place.variant.screened
+    }
+    for _ in range(_REVISIONS):
         tried = {
-            at: wider
-            for at in gaining
-            if (wider := variants.readmitting(places[at].number, team.entrants[at], team.runs[at]))
+            at: revised
+            for at, (last, entrant, run) in latest.items()
+            if (revised := last.revised(places[at].number, entrant, run))
         }
-        entrants = [wider.entrant(*places[at]) for at, wider in tried.items()]
-        again, gaining = Team.trained(entrants, workers.part(0)), []
-        for new, (at, wider) in enumerate(tried.items()):
+        entrants = [revised.entrant(*places[at]) for at, revised in tried.items()]
+        again, latest = Team.trained(entrants, workers.part(0)), {}
+        for new, (at, revised) in enumerate(tried.items()):
+            latest[at] = revised, again.entrants[new], again.runs[new]
             if again.loss(new) < team.loss(at):
                 team.entrants[at], team.runs[at] = again.entrants[new], again.runs[new]
-                variants.adopt(wider)
-                gaining.append(at)
+                variants.adopt(revised)
     return team

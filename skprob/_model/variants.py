@@ -2,7 +2,7 @@
 
 None wins everywhere. Ramps overfit a smooth target, which also wants less decay. Thresholds that
 interact need steps, which overfit a short table, as a second layer may. Many useless columns drown
-the rest, but screening drops weak ones too, until a member's errors show them.
+the rest, but screening errs both ways, until a trained member shows where.
 """
 
 from dataclasses import dataclass, field, replace
@@ -106,16 +106,16 @@ class Variants:
         member = replace(member, net=net, schedule=schedule, train=train, held_out=held_out)
         return Entrant(member, encoder)
 
-    def readmitting(self, number: int, entrant: Entrant, run: Run) -> "Variants | None":
-        """A copy in which a screened member has the columns that it missed, if it missed any."""
-        wider = self._proposal(number).readmitting(entrant.member, run)
-        if not (wider and self._has_room(len(wider.useful))):
+    def revised(self, number: int, entrant: Entrant, run: Run) -> "Variants | None":
+        """A copy in which a screened member has other columns, if its run suggests any."""
+        other = self._proposal(number).revised(*entrant, run)
+        if not (other and self._has_room(len(other.useful))):
             return None
-        return replace(self, _proposals={number: wider})
+        return replace(self, _proposals={number: other})
 
-    def adopt(self, wider: "Variants") -> None:
+    def adopt(self, revised: "Variants") -> None:
         """From now on, screen that member as the copy does."""
-        self._proposals.update(wider._proposals)
+        self._proposals.update(revised._proposals)
 
     @property
     def _is_labels(self) -> bool:

@@ -96,6 +96,21 @@ class Member:
                 return weights.copy()
         return backtested.copy()
 
+    def judges(self, run: Run) -> Sample:
+        """The held-out rows by which that run was judged."""
+        assert self.held_out
+        return self.held_out.received()._replace(rows=run.rows)
+
+    def raw(self, weights: Array, sample: Sample) -> Array:
+        own = np.require(weights, None, "W")
+        return raw_outputs(writable(self.net), own, writable(sample.inputs), sample.rows)
+
+    def loss_without(self, run: Run, inputs: Array | list[int]) -> float:
+        """The criterion on the run's fold, with some of the inputs held at their means."""
+        weights, judges = run.weights.copy(), self.judges(run)
+        layers_of(self.net, weights)[0][0][inputs] = 0
+        return judges.score(self.raw(weights, judges), WIDENINGS).criterion
+
     def _credit(self) -> Array:
         """Each head's. Members with a second layer differ more, so pooling spreads them more."""
         objective = self.train.objective
