@@ -37,6 +37,13 @@ class Tree(NamedTuple):
     residuals: Array
 
 
+class Screen(NamedTuple):
+    """Flags for the columns."""
+
+    is_useful: Array  # A tenth of these may be chance.
+    is_certain: Array
+
+
 @dataclass(frozen=True)
 class Grove:
     """Some rows, ready to grow trees on."""
@@ -80,7 +87,7 @@ class Grove:
             tree.splits.append(Split(int(column), x[at], x[at + 1]))
             nodes = [rows[: at + 1], rows[at + 1 :]]
 
-    def useful(self, first: Tree, rng: np.random.Generator) -> Array:
+    def screen(self, first: Tree, rng: np.random.Generator) -> Screen:
         """Which columns beat chance in the `first` tree, or in more on what it left unexplained."""
         trees = [first]
         while trees[-1].splits and len(trees) < _TREES:
@@ -89,7 +96,7 @@ class Grove:
         bars = np.sort(real)
         n_false = len(chance) - np.searchsorted(np.sort(_SCREEN_MARGIN * chance), bars)
         is_strict = n_false <= _FALSE_SHARE * np.arange(len(bars), 0, -1)
-        return np.asarray(real >= bars[is_strict].min(initial=bars[-1]))
+        return Screen(real >= bars[is_strict].min(initial=bars[-1]), real > _MARGIN * chance.max())
 
     def explaining(self, errors: Array, contexts: Array, rng: np.random.Generator) -> Array:
         """Which columns a scan or a tree finds in another gradient of the same rows.

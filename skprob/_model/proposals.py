@@ -8,7 +8,7 @@ import numpy as np
 from skprob._data.dataset import Dataset
 from skprob._encoding.encoder import Encoder
 from skprob._encoding.steps import SteppedEncoder
-from skprob._encoding.trees import Grove
+from skprob._encoding.trees import Grove, Screen
 from skprob._network.numpy_net import layers_of
 from skprob._network.training import Member, Run
 from skprob._typing import Array
@@ -31,7 +31,8 @@ class Proposal:
         self._sources = np.append(np.arange(len(numeric.columns)), numeric.gapped)
         self._schema, self._tried = train.schema, set[tuple[int, ...]]()
         of_numbers = np.array(train.schema.numeric)[self._columns[self._sources]]
-        self._in_x = np.append(of_numbers, train.schema.categorical).astype(int)  # of the grove's
+        # The grove has the numbers, their gaps and then the labels. These are their places in X.
+        self._in_x = np.append(of_numbers, train.schema.categorical).astype(int)
         self._grove = Grove.of(
             np.vstack([numeric.filled(self._table), gaps]),
             [column.codes for column in self._table.labels],
@@ -43,34 +44,21 @@ class Proposal:
     @cached_property
     def useful(self) -> Array:
         """The positions, among the numeric columns, of those whose values or gaps beat chance."""
-        useful = self._grove.useful(self._tree, self._rng)[: len(self._sources)]
-        return np.unique(self._sources[useful])
+        return self._flagged(self._screen.is_useful)
 
     @cached_property
     def screened(self) -> Encoder:
         return self._narrowed(self.useful)
 
     def revised(self, member: Member, encoder: Encoder, run: Run) -> "Proposal | None":
-        """With the columns that a run on the screened ones suggests; None if they have been tried.
-
-        Weak columns go if the member's fold is better without them. Others come in if they explain
-        its errors on its training rows.
-        """
+        """With the columns that a run on the screened ones suggests; None if those were tried."""
         sources, first = encoder.sources(self._schema), layers_of(member.net, run.weights)[0][0]
         sizes = np.bincount(sources, (first**2).sum(axis=1), self._in_x.max() + 1)[self._in_x]
-        used = np.append(self.useful, np.arange(len(self._sources), len(sizes)))
+        used = np.append(self.useful, np.arange(len(self._sources), len(sizes)))  # with the labels
         ranked = used[np.argsort(-sizes[used])]
-        weak = ranked[ranked < len(self._sources)][1:][-_MOST_SUSPECTS:]
-        usual = member.loss_without(run, [])
-        idle = [j for j in weak if member.loss_without(run, sources == self._in_x[j]) <= usual]
-
-        raw = member.raw(run.weights, member.train._replace(rows=self._rows))
-        errors = self._gradient(member, raw)
-        found = self._grove.explaining(errors, ranked[:_MOST_CONTEXTS], self._rng)
-        missed = np.setdiff1d(self._sources[found[: len(self._sources)]], self.useful)
-
+        kept = np.setdiff1d(self.useful, self._idle(member, run, ranked, sources))
         other = copy(self)
-        other.useful = np.union1d(np.setdiff1d(self.useful, idle), missed)
+        other.useful = np.union1d(kept, self._missed(member, run, ranked))
         other._tried = self._tried | {tuple(self.useful)}
         if tuple(other.useful) in other._tried:
             return None
@@ -91,6 +79,31 @@ class Proposal:
         return SteppedEncoder.of(
             encoder, self._table, self._columns[columns], np.column_stack(ends)
         )
+
+    @cached_property
+    def _screen(self) -> Screen:
+        return self._grove.screen(self._tree, self._rng)
+
+    def _idle(self, member: Member, run: Run, ranked: Array, sources: Array) -> list[int]:
+        """The weak columns that its fold is better without.
+
+        One fold cannot overrule a certain column, as it may lack the rare rows that need it.
+        """
+        others = ranked[np.isin(ranked, self.useful)][1:]
+        weak = others[~np.isin(others, self._flagged(self._screen.is_certain))][-_MOST_SUSPECTS:]
+        usual = member.loss_without(run, [])
+        return [j for j in weak if member.loss_without(run, sources == self._in_x[j]) <= usual]
+
+    def _missed(self, member: Member, run: Run, ranked: Array) -> Array:
+        """The dropped columns that explain its errors on its training rows."""
+        raw = member.raw(run.weights, member.train._replace(rows=self._rows))
+        errors = self._gradient(member, raw)
+        found = self._grove.explaining(errors, ranked[:_MOST_CONTEXTS], self._rng)
+        return np.setdiff1d(self._flagged(found), self.useful)
+
+    def _flagged(self, flags: Array) -> Array:
+        """From flags for the grove's columns, to positions among the numeric ones."""
+        return np.unique(self._sources[flags[: len(self._sources)]])
 
     def _gradient(self, member: Member, raw: Array) -> Array:
         objective = member.train.objective

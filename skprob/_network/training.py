@@ -31,10 +31,13 @@ class Run:
     best_step: int = 0
     rows: Array = field(default_factory=lambda: np.zeros(0, np.int32))  # held out, else trained on
     losses: Array = field(default_factory=lambda: np.zeros(0))  # on those rows
-    criterion: float = 0.0
     by_row: Array = field(default_factory=lambda: np.zeros(0))  # as in a `Score`
     diverged: bool = False
     cut_off: bool = False
+
+    @property
+    def criterion(self) -> float:
+        return float(self.by_row.sum())
 
 
 @dataclass(frozen=True)
@@ -67,8 +70,7 @@ class Member:
         if not held_out:
             held_out = train.thinned(most)
             best = trainer.score(run.weights, held_out)
-        run.rows, run.losses, run.criterion = held_out.rows, best.losses, best.criterion
-        run.by_row = best.by_row
+        run.rows, run.losses, run.by_row = held_out.rows, best.losses, best.by_row
         # Pooling widens the prediction too, so one of many members needs only part of its amount.
         # The pool is also more accurate than the member whose errors set that amount.
         credit = self._credit() * (1 - 1 / self.n_members) * bool(self.held_out and run.best_step)

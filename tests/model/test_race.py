@@ -4,13 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from scipy import stats
 from scipy.special import expit
 from sklearn.model_selection import TimeSeriesSplit
 
 from skprob import BernoulliClassifier, GaussianNLLRegressor, HeteroscedasticRegressor
 from skprob._model.race import race
-from skprob._model.team import Place, Team, team_of
+from skprob._model.team import Team
 from skprob._model.variants import Variant, Variants
 from skprob._network.members import Members
 from skprob._network.workers import Workers
@@ -85,51 +84,6 @@ def test_steps_find_thresholds_that_interact():
         nll(y[1_500:], model.fit(X[:1_500], y[:1_500]).predict_dist(X[1_500:])) for model in models
     )
     assert auto < 0.6 * binned
-
-
-@pytest.mark.slow
-def test_useless_columns_cost_little():
-    rng = np.random.default_rng(0)
-    X = rng.normal(size=(4_000, 150))
-    mean = np.sin(2 * X[:, 0]) + X[:, 1] * X[:, 2] + X[:, 3]
-    y = rng.normal(mean, 0.5)
-    model = HeteroscedasticRegressor(**PAIR).fit(X[:2_000], y[:2_000])
-    truth = -stats.norm(mean, 0.5).logpdf(y)[2_000:].mean()
-    assert nll(y[2_000:], model.predict_dist(X[2_000:])) < truth + 0.1
-
-
-def fading(n_rows):
-    """Eight columns that each matter half as much as the last, and thirty that do not."""
-    rng = np.random.default_rng(0)
-    X = rng.uniform(-1, 1, (n_rows, 38))
-    mean = X[:, :8] @ 0.5 ** np.arange(8)
-    return X, rng.normal(mean, 0.01)
-
-
-def test_a_members_errors_bring_back_the_weak_columns_that_screening_dropped():
-    X, y = fading(800)
-    variants = variants_of(GaussianNLLRegressor(**PAIR), X, y)
-    variant = Variant(ramps=False, light=True, screened=True)
-    assert 7 not in variants.entrant(variant, 1).encoder.numeric.columns
-    [entrant] = team_of(variants, [Place(variant, 1)], Workers(None)).entrants
-    assert set(entrant.encoder.numeric.columns) >= set(range(8))
-    assert len(entrant.encoder.numeric.columns) < 15
-
-
-def test_useless_columns_cost_little_beside_weak_ones():
-    X, y = fading(3_000)
-    clean, all_columns = (
-        nll(y[800:], GaussianNLLRegressor(**PAIR).fit(x[:800], y[:800]).predict_dist(x[800:]))
-        for x in (X[:, :8], X)
-    )
-    assert all_columns < clean + 0.06
-
-
-def test_screening_keeps_rare_values_and_gaps_that_matter():
-    X, y, _ = cluttered(1_500)
-    kept = set(X.columns[variants_of(GaussianNLLRegressor(**PAIR), X, y)._proposal(0).useful])
-    assert kept >= {"edge", "gappy", "usual"}
-    assert len(kept) <= 5
 
 
 def test_a_tree_never_sees_the_rows_that_its_member_holds_out():

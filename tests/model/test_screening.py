@@ -1,0 +1,98 @@
+"""Trees screen a member's columns, and its own runs then revise their choice."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from skprob import GaussianNLLRegressor, HeteroscedasticRegressor
+from skprob._model.team import Place, team_of
+from skprob._model.variants import Variant
+from skprob._network.workers import Workers
+from skprob.metrics import nll
+from tests.model.test_race import PAIR, cluttered, variants_of
+
+
+def columns_of_members(X, y):
+    """Those of five screened members: as their trees chose them, and in the end."""
+    variants = variants_of(HeteroscedasticRegressor(random_state=0), X, y)
+    places = [Place(Variant(screened=True), number) for number in range(5)]
+    first = [variants.entrant(*place) for place in places]
+    last = team_of(variants, places, Workers(None)).entrants
+    return [[set(each.encoder.numeric.columns) for each in team] for team in (first, last)]
+
+
+@pytest.mark.slow
+def test_useless_columns_cost_little():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(4_000, 150))
+    mean = np.sin(2 * X[:, 0]) + X[:, 1] * X[:, 2] + X[:, 3]
+    y = rng.normal(mean, 0.5)
+    model = HeteroscedasticRegressor(**PAIR).fit(X[:2_000], y[:2_000])
+    truth = -stats.norm(mean, 0.5).logpdf(y)[2_000:].mean()
+    assert nll(y[2_000:], model.predict_dist(X[2_000:])) < truth + 0.1
+
+
+def fading(n_rows):
+    """Eight columns that each matter half as much as the last, and thirty that do not."""
+    rng = np.random.default_rng(0)
+    X = rng.uniform(-1, 1, (n_rows, 38))
+    mean = X[:, :8] @ 0.5 ** np.arange(8)
+    return X, rng.normal(mean, 0.01)
+
+
+def test_a_members_errors_bring_back_the_weak_columns_that_screening_dropped():
+    X, y = fading(800)
+    variants = variants_of(GaussianNLLRegressor(**PAIR), X, y)
+    variant = Variant(ramps=False, light=True, screened=True)
+    assert 7 not in variants.entrant(variant, 1).encoder.numeric.columns
+    [entrant] = team_of(variants, [Place(variant, 1)], Workers(None)).entrants
+    assert set(entrant.encoder.numeric.columns) >= set(range(8))
+    assert len(entrant.encoder.numeric.columns) < 15
+
+
+def test_useless_columns_cost_little_beside_weak_ones():
+    X, y = fading(3_000)
+    clean, all_columns = (
+        nll(y[800:], GaussianNLLRegressor(**PAIR).fit(x[:800], y[:800]).predict_dist(x[800:]))
+        for x in (X[:, :8], X)
+    )
+    assert all_columns < clean + 0.06
+
+
+def test_screening_keeps_rare_values_and_gaps_that_matter():
+    X, y, _ = cluttered(1_500)
+    kept = set(X.columns[variants_of(GaussianNLLRegressor(**PAIR), X, y)._proposal(0).useful])
+    assert kept >= {"edge", "gappy", "usual"}
+    assert len(kept) <= 5
+
+
+def test_a_column_that_matters_only_with_another_is_brought_back():
+    rng = np.random.default_rng(0)
+    X = rng.uniform(-1, 1, (600, 100))
+    y = rng.normal(3 * X[:, 0] + 2 * X[:, 1] + 0.2 * np.sin(3 * X[:, 0]) * X[:, 2], 0.1)
+    first, last = columns_of_members(X, y)
+    assert not any(2 in columns for columns in first)
+    assert all(2 in columns for columns in last)
+
+
+def test_a_few_large_errors_bring_back_their_cause():
+    n_missing = np.zeros(2, int)
+    for rng in map(np.random.default_rng, range(4)):
+        X = rng.uniform(size=(400, 100))
+        X[:, 2] = np.arange(400) < 6
+        y = rng.normal(8 * X[:, 0] + 4 * np.sin(5 * X[:, 1]) + 3 * X[:, 2], 0.3)
+        n_missing += [sum(2 not in each for each in team) for team in columns_of_members(X, y)]
+    assert n_missing[0] >= 10
+    assert n_missing[1] <= 2
+
+
+def test_the_folds_turn_away_some_useless_columns_that_the_trees_let_through():
+    n_useless = np.zeros(2, int)
+    for rng in map(np.random.default_rng, range(3)):
+        X = rng.uniform(-1, 1, (800, 60))
+        y = rng.normal(np.sin(2 * X[:, :9]).sum(axis=1), 0.1)
+        first, last = columns_of_members(X, y)
+        assert all(columns >= set(range(9)) for columns in last)
+        n_useless += [sum(len(each - set(range(9))) for each in team) for team in (first, last)]
+    assert n_useless[0] >= 6
+    assert n_useless[1] < 0.8 * n_useless[0]
