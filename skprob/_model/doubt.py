@@ -38,8 +38,8 @@ class Doubt:
 
     @classmethod
     def of(
-        cls, encoder: Encoder, train: Dataset, rows: Array, raw: Array, heads: Heads,
-        limits: Array | None,
+        cls, encoder: Encoder, members: Members, train: Dataset, rows: Array, raw: Array,
+        heads: Heads, limits: Array | None,
     ) -> "Doubt":  # fmt: skip
         """From the members' raw outputs for some `rows` of the training data."""
         numeric, table, schema = encoder.numeric, train.table, train.schema
@@ -49,9 +49,14 @@ class Doubt:
         dense = np.clip(numeric.standardised(np.nan_to_num(numeric.scaled(sample)).T), -30, 30)
         # A new date is bound to be a new combination of its year, season and weekday.
         is_date = np.isin(schema.numeric, schema.dates)[numeric.columns]
+        # The trend of a column that was screened out is chance, and on a wide table nearly every
+        # new row lies outside some such column's range.
+        read = encoder.sources(schema)[members.reads()]
+        is_read = np.isin(schema.numeric, read)[numeric.columns]
         steady = steady_columns(encoder, schema, heads)
-        free = is_date if steady is None else is_date | steady
-        trends, extent = dense.T @ outputs / len(dense), Extent.of(numeric, table, sample, free)
+        free = is_date | ~is_read | (False if steady is None else steady)
+        trends = dense.T @ outputs / len(dense) * is_read[:, None]
+        extent = Extent.of(numeric, table, sample, free)
         amounts = np.zeros(len(heads.families))
         return cls(extent, table.n_rows, trends, outputs.std(axis=0), amounts, steady, limits)
 

@@ -34,5 +34,6 @@ def doubting(fitter: Fitter, model: Model, rows: Array, raw: Array | None = None
     if earlier and not earlier.doubt:
         return model
     raw = fitter.raw(model, rows) if raw is None else raw
-    doubt = Doubt.of(model.encoder, fitter.train, rows, raw, model.heads, spread_limits(model, raw))
+    limits = spread_limits(model, raw)
+    doubt = Doubt.of(model.encoder, model.members, fitter.train, rows, raw, model.heads, limits)
     return replace(model, doubt=doubt.after(earlier.doubt) if earlier and earlier.doubt else doubt)

@@ -40,6 +40,11 @@ class Members:
     def only(self, member: int) -> "Members":
         return Members(self.net, self.weights[[member]])
 
+    def reads(self) -> Array:
+        """Which inputs have a weight in any member."""
+        first = self.weights[:, self.net.matrix_at[0] :]
+        return np.asarray(first.any(axis=0).reshape(-1, self.net.widths[0]).any(axis=1))
+
     def streamed(
         self, sample: Sample, schedule: Schedule, seed: int, workers: Workers, presence: Array
     ) -> "tuple[Members, Array] | None":

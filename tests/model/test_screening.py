@@ -96,3 +96,16 @@ def test_the_folds_turn_away_some_useless_columns_that_the_trees_let_through():
         n_useless += [sum(len(each - set(range(9))) for each in team) for team in (first, last)]
     assert n_useless[0] >= 6
     assert n_useless[1] < 0.8 * n_useless[0]
+
+
+def test_columns_that_were_screened_out_widen_no_interval_by_their_chance_trends():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(2_200, 300))
+    X[:, :2] = rng.integers(5, size=(2_200, 2))
+    y = rng.normal(X[:, 0] + X[:, 1], 0.01)
+    model = HeteroscedasticRegressor(**PAIR).fit(X[:200], y[:200])
+    new, inside = X[200:], X[200:].clip(X[:200].min(axis=0), X[:200].max(axis=0))
+    assert (new != inside).any(axis=1).mean() > 0.9
+    assert model.predict_dist(new).std().mean() < 1.1 * model.predict_dist(inside).std().mean()
+    far = np.hstack([inside[:, :2], inside[:, 2:] * 100])
+    assert (model.predict_dist(far).std() > 2 * model.predict_dist(inside).std()).all()
