@@ -8,8 +8,9 @@ _Class = TypeVar("_Class", bound=type)
 _PARAMETERS = """\
 hidden_layer_sizes : int, tuple of int or "auto", default="auto"
     The units in each hidden layer. ``()`` gives an additive model or, with ``n_bins=0``, a GLM.
-    "auto" is (64, 64). It is (128,) where no rows are held out, for forecasts, and on a short
-    table whose held-out rows prefer that. A classifier may add units that carry an additive model.
+    "auto" is (48, 32), or (64, 64) for several targets or over four classes or parameters. It is
+    (128,) where no rows are held out, for forecasts, and on a short table whose held-out rows
+    prefer that. A classifier may add units that carry an additive model.
 activation : {"hardswish", "relu", "smooth_relu"}, default="hardswish"
     The hidden units' activation. With ``n_bins=0``, "smooth_relu" gives curves without kinks.
 n_bins : int or "auto", default="auto"

@@ -23,7 +23,7 @@ from skprob._network.trainer import Sample
 from skprob._network.training import Member, Run
 from skprob.families._labels import LabelFamily
 
-_DEEP = 64, 64
+_NARROW, _WIDE, _FEW = (48, 32), (64, 64), 4
 _SHORT = 1_000  # rows
 _LIGHT = 0.2  # of the usual decay
 _LASSO = 0.5  # standard errors
@@ -95,7 +95,7 @@ class Variants:
 
     def entrant(self, variant: Variant, number: int) -> Entrant:
         member, encoder = self.members[number], self._encoder(variant, number)
-        hidden = () if variant.additive else _DEEP if variant.deep else self.settings.hidden
+        hidden = () if variant.additive else self._layers if variant.deep else self.settings.hidden
         net = network_for(replace(self.settings, hidden=hidden), encoder, self.train, self.heads)
         assert member.held_out
         train = self._recoded(member.train, self.train, variant, encoder)
@@ -120,6 +120,12 @@ class Variants:
     @property
     def _is_labels(self) -> bool:
         return all(isinstance(each, LabelFamily) for each in self.heads.families)
+
+    @property
+    def _layers(self) -> tuple[int, int]:
+        """More units pay only where they serve several targets, or more than a few raw outputs."""
+        is_simple = len(self.heads.families) == 1 and len(self.members[0].start) <= _FEW
+        return _NARROW if is_simple else _WIDE
 
     def _shapes(self, screened: bool) -> list[Variant]:
         settings, may_bin = self.settings, self.settings.n_bins is None

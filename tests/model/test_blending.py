@@ -39,7 +39,7 @@ def divergence(model):
 @pytest.fixture(scope="module")
 def fits():
     X, y, _ = curves(1_200)
-    models = (BernoulliClassifier(hidden_layer_sizes=s, random_state=0) for s in ("auto", (64, 64)))
+    models = (BernoulliClassifier(hidden_layer_sizes=s, random_state=0) for s in ("auto", (48, 32)))
     return [model.fit(X, y) for model in models]
 
 
@@ -58,7 +58,7 @@ def test_a_blend_can_be_stored_and_trained_further(fits):
 def test_a_label_that_is_all_interaction_is_left_to_the_network():
     X = np.random.default_rng(0).normal(size=(600, 2))
     model = BernoulliClassifier(**PAIR).fit(X, X[:, 0] * X[:, 1] > 0)
-    assert model._model.members.net.widths[0] in (64, 128)
+    assert model._model.members.net.widths[0] in (48, 128)
 
 
 @pytest.mark.parametrize(

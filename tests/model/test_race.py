@@ -7,7 +7,12 @@ from numpy.testing import assert_allclose
 from scipy.special import expit
 from sklearn.model_selection import TimeSeriesSplit
 
-from skprob import BernoulliClassifier, GaussianNLLRegressor, HeteroscedasticRegressor
+from skprob import (
+    BernoulliClassifier,
+    CategoricalClassifier,
+    GaussianNLLRegressor,
+    HeteroscedasticRegressor,
+)
 from skprob._model.race import race
 from skprob._model.team import Team
 from skprob._model.variants import Variant, Variants
@@ -50,6 +55,38 @@ def test_ramps_are_kept_for_a_staircase_and_dropped_for_a_smooth_target():
         )
         assert (ramps < none) == ramps_win
         assert auto <= min(ramps, none) + 1e-6
+
+
+def test_layers_are_narrow_only_for_one_target_with_few_outputs():
+    rng = np.random.default_rng(0)
+    X, Y, rows = rng.normal(size=(200, 3)), rng.normal(size=(200, 2)), np.arange(200)
+
+    def layers(model, y):
+        variants = variants_of(model, X, y)
+        return variants.entrant(variants.offered()[0], 0).member.net.widths[:-1].tolist()
+
+    assert layers(HeteroscedasticRegressor(), Y[:, 0]) == [48, 32]
+    assert layers(CategoricalClassifier(), rows % 4) == [48, 32]
+    assert layers(CategoricalClassifier(), rows % 5) == [64, 64]
+    assert layers(GaussianNLLRegressor(), Y) == [64, 64]
+    assert layers(GaussianNLLRegressor(hidden_layer_sizes=(9, 7)), Y) == [9, 7]
+
+
+@pytest.mark.long
+def test_unrelated_targets_need_the_wider_layers(monkeypatch):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(8_000, 8))
+    waves = np.sin(X @ rng.normal(0, 0.5, (8, 32)) + rng.normal(size=32))
+    truth = waves.reshape(-1, 4, 8).sum(axis=2)
+    Y = rng.normal(truth, 0.3)
+
+    def error():
+        model = GaussianNLLRegressor(**PAIR).fit(X[:4_000], Y[:4_000])
+        return np.mean((model.predict(X[4_000:]) - truth[4_000:]) ** 2)
+
+    wide = error()
+    monkeypatch.setattr("skprob._model.variants._WIDE", (48, 32))
+    assert wide < 0.9 * error()
 
 
 def test_variants_take_turns_only_if_the_fold_cannot_tell_them_apart():
