@@ -59,7 +59,7 @@ def warn_if_diverged(history: History, settings: Settings) -> None:
         )
 
 
-def warn_if_doubtful(history: History, settings: Settings, n_rows: int) -> None:
+def warn_if_doubtful(history: History, settings: Settings, n_rows: int, n_validation: int) -> None:
     warn_if_diverged(history, settings)
     if not history.diverged and (history.cut_off or _was_improving(history, settings, n_rows)):
         is_lbfgs = settings.solver == "lbfgs"
@@ -73,6 +73,11 @@ def warn_if_doubtful(history: History, settings: Settings, n_rows: int) -> None:
         warn(
             f"With only {n_rows} rows, the predicted distributions will be too narrow. "
             f"Use at least {FEW_ROWS} rows, or treat the intervals with caution.",
+        )
+    elif settings.early_stopping and 0 < n_validation < FEW_ROWS:
+        warn(
+            f"X_val has too few rows ({n_validation}) to decide when to stop and how wide the "
+            f"distributions are. Use at least {FEW_ROWS}, or add them to X and leave X_val out."
         )
 
 

@@ -11,6 +11,7 @@ from scipy import sparse
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
+from skprob import HeteroscedasticRegressor
 from tests.families.cases import simulate
 from tests.robustness.helpers import model_for, table
 
@@ -201,6 +202,14 @@ def test_an_unrelated_index_is_no_cause_for_a_warning():
 def test_validation_targets_on_another_scale():
     with one_warning("y_val is on a very different scale"):
         model().fit(X, y, X_val=X, y_val=1000 * y)
+
+
+def test_too_few_validation_rows_to_stop_by():
+    with one_warning(r"X_val has too few rows \(29\)"):
+        model(early_stopping=True).fit(X, y, X_val=X[:29], y_val=y[:29])
+    model(early_stopping=True).fit(X, y, X_val=X[:30], y_val=y[:30])
+    glm = HeteroscedasticRegressor(hidden_layer_sizes=(), n_bins=0, solver="lbfgs")
+    glm.fit(X, y, X_val=X[:29], y_val=y[:29])  # They are only scored.
 
 
 def test_warnings_point_through_a_pipeline():
