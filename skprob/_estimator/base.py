@@ -119,7 +119,7 @@ class NetworkEstimator(BaseEstimator):
             if validation:
                 history = history._replace(held_out_nll=model.nll(validation))
                 model.heads.warn_if_rescaled(train, validation)
-            warn_if_doubtful(history, fitter.settings, len(train), len(validation or ()))
+            warn_if_doubtful(history, fitter.settings, len(train), fitter.n_judges)
             draft._review(model, train)
             draft.feature_importances_ = importances(fitter, model)
             draft._glm = kept_of_glm(fitter, model, X)

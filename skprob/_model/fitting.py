@@ -3,7 +3,7 @@
 import math
 from copy import deepcopy
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -70,6 +70,15 @@ class Fitter:
             folds, fold_seed, schedule, retrains,
             races=settings.early_stopping and not earlier, is_first=not earlier,
         )  # fmt: skip
+
+    @cached_property
+    def n_judges(self) -> int:
+        """How many different rows decide when the members stop, and how wide they are."""
+        if not self.folds:
+            return len(self.validation or ()) * self.settings.early_stopping
+        folds = self.folds[: self.settings.n_members][: _BACKTESTS if self.retrains else None]
+        held_out = np.concatenate([fold.held_out for fold in folds])
+        return int(np.count_nonzero(np.bincount(held_out)))
 
     def fit(self, heads: Heads, workers: Workers) -> tuple[Model, History]:
         heads, places = self._linked(heads), None

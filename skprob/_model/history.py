@@ -59,7 +59,7 @@ def warn_if_diverged(history: History, settings: Settings) -> None:
         )
 
 
-def warn_if_doubtful(history: History, settings: Settings, n_rows: int, n_validation: int) -> None:
+def warn_if_doubtful(history: History, settings: Settings, n_rows: int, n_judges: int) -> None:
     warn_if_diverged(history, settings)
     if not history.diverged and (history.cut_off or _was_improving(history, settings, n_rows)):
         is_lbfgs = settings.solver == "lbfgs"
@@ -74,10 +74,11 @@ def warn_if_doubtful(history: History, settings: Settings, n_rows: int, n_valida
             f"With only {n_rows} rows, the predicted distributions will be too narrow. "
             f"Use at least {FEW_ROWS} rows, or treat the intervals with caution.",
         )
-    elif settings.early_stopping and 0 < n_validation < FEW_ROWS:
+    elif 0 < n_judges < min(FEW_ROWS, n_rows / 10):
         warn(
-            f"X_val has too few rows ({n_validation}) to decide when to stop and how wide the "
-            f"distributions are. Use at least {FEW_ROWS}, or add them to X and leave X_val out."
+            f"Too few rows are held out ({n_judges}) to decide when to stop and how wide the "
+            f"distributions are. Hold out at least {FEW_ROWS}, with a larger X_val or larger folds "
+            "in cv, or leave both out."
         )
 
 

@@ -144,6 +144,14 @@ def test_a_glm_on_thirty_rows_covers(estimator):
     assert 0.85 < np.mean(covered) < 0.95
 
 
+def test_a_network_that_was_picked_on_ten_rows_covers():
+    covered = [
+        coverage(HeteroscedasticRegressor(n_members=1, random_state=seed).fit(*train), *test)
+        for seed, (train, test) in enumerate(few_rows(50, seed) for seed in range(30))
+    ]
+    assert 0.85 < np.mean(covered) < 0.95
+
+
 def test_a_network_that_learns_its_noise_is_widened_and_warns():
     train, test = few_rows(60, 0)
     with pytest.warns(UserWarning, match="times too narrow"):

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from sklearn.model_selection import LeaveOneOut, PredefinedSplit, TimeSeriesSplit
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
@@ -204,8 +205,26 @@ def test_validation_targets_on_another_scale():
         model().fit(X, y, X_val=X, y_val=1000 * y)
 
 
+LONG = table(400)
+
+
+@pytest.mark.parametrize(
+    ("cv", "n_held_out"),
+    [
+        (PredefinedSplit([-1] * 397 + [0] * 3), 3),
+        (LeaveOneOut(), 5),
+        (100, 20),
+        (TimeSeriesSplit(test_size=10), 20),  # The last two backtests set the width.
+    ],
+)
+def test_folds_too_small_to_stop_by(cv, n_held_out):
+    with one_warning(rf"Too few rows are held out \({n_held_out}\)"):
+        model(early_stopping=True, n_members=5, cv=cv).fit(*LONG)
+
+
 def test_too_few_validation_rows_to_stop_by():
-    with one_warning(r"X_val has too few rows \(29\)"):
+    X, y = LONG
+    with one_warning(r"Too few rows are held out \(29\)"):
         model(early_stopping=True).fit(X, y, X_val=X[:29], y_val=y[:29])
     model(early_stopping=True).fit(X, y, X_val=X[:30], y_val=y[:30])
     glm = HeteroscedasticRegressor(hidden_layer_sizes=(), n_bins=0, solver="lbfgs")
