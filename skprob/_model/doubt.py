@@ -11,7 +11,7 @@ from skprob._encoding.extent import Extent
 from skprob._model.heads import Heads
 from skprob._model.monotone import of_labels, steady_columns
 from skprob._network.members import Members
-from skprob._typing import Array
+from skprob._typing import Array, Sides
 
 _SHARE = 0.6  # of a trend, or of the location's whole spread, that is in doubt a unit outside
 _ROWS, _CELLS = 5_000, 2**22  # at most, to measure on
@@ -35,6 +35,7 @@ class Doubt:
     # the probabilities back toward a tie.
     steady: Array | None = None
     limits: Array | None = None  # (2, k): on the members' raw outputs, from `spread_limits`
+    heeds_members: bool = False  # whether their disagreement widens every family that has a spread
 
     @classmethod
     def of(
@@ -58,7 +59,8 @@ class Doubt:
         trends = dense.T @ outputs / len(dense) * is_read[:, None]
         extent = Extent.of(numeric, table, sample, free)
         amounts = np.zeros(len(heads.families))
-        return cls(extent, table.n_rows, trends, outputs.std(axis=0), amounts, steady, limits)
+        spreads, has_layers = outputs.std(axis=0), len(members.net.widths) > 1
+        return cls(extent, table.n_rows, trends, spreads, amounts, steady, limits, has_layers)
 
     def after(self, earlier: "Doubt") -> "Doubt":
         """For a model that has also learned from the rows of an earlier fit."""
@@ -79,6 +81,12 @@ class Doubt:
     def limited(self, raw: Array) -> Array:
         return raw if self.limits is None else np.clip(raw, *self.limits)
 
+    def with_disagreement(self, raw: Array, heads: Heads, sides: Sides) -> Array:
+        if not self.heeds_members:
+            return raw
+        parts = [family._with_disagreement(part, sides) for family, part in heads.split(raw)]
+        return np.concatenate(parts, axis=-1)
+
     def added_to(
         self, raw: Array, rows: Array, table: Table, inputs: Inputs, encoder: Encoder,
         members: Members, heads: Heads,
@@ -89,7 +97,8 @@ class Doubt:
         moved_in[rows] = nearest = extent.nearest(numeric, dense)
         strangeness = np.maximum(extent.strangeness(dense), extent.strangeness(nearest))
         at_edge = self.limited(members.raw(inputs._replace(dense=moved_in), rows))
-        raw, beyond = raw.copy(), extent.beyond(numeric, table.take(rows)) ** 2
+        outside = table.take(rows)
+        raw, beyond = raw.copy(), extent.beyond(numeric, outside) ** 2
         if self.steady is not None:
             beyond[:, self.steady] = 0
             raw[:, rows] = np.where(of_labels(heads), at_edge, raw[:, rows])
@@ -106,5 +115,5 @@ class Doubt:
             wider = family._widened(edge, np.ones(len(rows))) - edge
             own = np.where(wider * (edge - own) > 0, edge, own)
             doubt = _SHARE**2 * variance[:, span] + moved**2
-            raw[:, rows, span] = family._doubted(own, doubt, leverage)
+            raw[:, rows, span] = family._doubted(own, doubt, leverage, outside.sides)
         return raw

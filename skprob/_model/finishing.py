@@ -23,10 +23,12 @@ def finished(fitter: Fitter, model: Model, needs_mean: bool, workers: Workers) -
     raw = fitter.raw(model, rows)
     model = _allowing_for_luck(fitter, doubting(fitter, model, rows, raw))
     model = rechecked(fitter, model, workers.part(0))
-    doubt = model.doubt
-    widened = model.heads.widened(doubt.limited(raw), doubt.amounts) if doubt else raw
+    heads, widened = model.heads, raw
+    if doubt := model.doubt:
+        widened = heads.widened(doubt.limited(raw), doubt.amounts)
+        widened = doubt.with_disagreement(widened, heads, fitter.train.table.take(rows).sides)
     quiet = not needs_mean or len(rows) < FEW_ROWS  # So small a fit has a warning of its own.
-    shift = balancing_shift(model.heads, fitter.train, rows, widened, quiet)
+    shift = balancing_shift(heads, fitter.train, rows, widened, quiet)
     model = replace(model, members=model.members.shifted(shift))
     return for_later_rows(fitter, model, rows, raw, workers.part(0))
 

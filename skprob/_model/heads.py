@@ -25,7 +25,7 @@ class Raw(NamedTuple):
 
     outputs: Array  # (members, rows, k)
     sides: Sides
-    undoubted: Array | None = None  # the same without the doubt that distance adds
+    undoubted: Array | None = None  # the same without the doubt from distance or disagreement
 
     def of_member(self, member: int) -> "Raw":
         outputs = self.outputs if self.undoubted is None else self.undoubted

@@ -117,7 +117,8 @@ def _later(fitter: Fitter, model: Model, column: int, workers: Workers) -> Later
         held_out += np.outer((-1) ** np.arange(len(unseen)), drift)
         checks.append(Check.of(heads, train.take(unseen), held_out))
     check = Check(*np.where(is_constant, np.fmax.reduce(checks), checks[0]))
-    members = later.members.shifted(balancing_shift(later.heads, train, rows, raw, quiet=True))
+    raw = doubt.with_disagreement(raw, heads, train.table.take(rows).sides)
+    members = later.members.shifted(balancing_shift(heads, train, rows, raw, quiet=True))
     # Members that found no lasting trend have no reason to be surer than those that followed one.
     later = replace(later, members=members, doubt=doubt)
     return Later(column, _spans(time), later.checked(check))

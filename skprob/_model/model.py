@@ -46,12 +46,14 @@ class Model:
         if not (doubt := self.doubt):
             return Raw(outputs, table.sides)
         outputs = doubt.limited(outputs)
-        undoubted = self.heads.widened(outputs, doubt.amounts)
-        if not len(rows := doubt.extent.outsiders(self._box, inputs.dense)):
-            return Raw(undoubted, table.sides)
-        parts = self.encoder, self.members, self.heads
-        outputs = doubt.added_to(outputs, rows, table, inputs, *parts)
-        return Raw(self.heads.widened(outputs, doubt.amounts), table.sides, undoubted)
+        doubted = undoubted = self.heads.widened(outputs, doubt.amounts)
+        if len(rows := doubt.extent.outsiders(self._box, inputs.dense)):
+            parts = self.encoder, self.members, self.heads
+            outputs = doubt.added_to(outputs, rows, table, inputs, *parts)
+            doubted = self.heads.widened(outputs, doubt.amounts)
+        return Raw(
+            doubt.with_disagreement(doubted, self.heads, table.sides), table.sides, undoubted
+        )
 
     @cached_property
     def _box(self) -> Array:

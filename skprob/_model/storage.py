@@ -40,9 +40,12 @@ _RECORDS: dict[type, dict[str, str]] = {
     LevelEncoder: _keys("levels", "shares"),
     Heads: _keys("families", "names", "n_columns"),
     Extent: _keys("low", "high", "std", "sphering"),
-    Doubt: _keys("extent", "n_rows", "trends", "spreads", "amounts", "steady", "limits"),
+    Doubt: _keys(
+        "extent", "n_rows", "trends", "spreads", "amounts", "steady", "limits", "heeds_members",
+    ),
     Later: _keys("column", "spans", "model"),
 }  # fmt: skip
+_NO_EFFECT = {"limits": None, "heeds_members": False}  # for a stored doubt that lacks them
 _LAYERED = ("weights", "momentum", "variance")  # the optimiser's arrays, with one value a weight
 
 
@@ -96,9 +99,8 @@ def unpack_model(state: _State, version: int) -> Model:
         ]
         stream = Stream(stream["steps"], stream["losses"], carried)
     if doubt := state["doubt"]:
-        doubt = _unpack(
-            Doubt, {"limits": None} | doubt | {"extent": _unpack(Extent, doubt["extent"])}
-        )
+        extent = _unpack(Extent, doubt["extent"])
+        doubt = _unpack(Doubt, _NO_EFFECT | doubt | {"extent": extent})
     if later := state["later"]:
         later = _unpack(Later, later | {"model": unpack_model(later["model"], version)})
     members = Members(net, weights, stream)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from skprob._typing import Array
+from skprob._typing import Array, Sides
 from skprob.distributions import PlackettLuce, UnivariateDistribution
 from skprob.distributions._labels import LabelDistribution
 
@@ -34,13 +34,13 @@ def measured_location(family: Any) -> Array:
     return members[_effects(dist)[1].argmax()]
 
 
-def measured_over_noise(family: Any, raw: Array, variance: Array) -> Array:
+def measured_over_noise(family: Any, raw: Array, variance: Array, sides: Sides) -> Array:
     """The squared move of the mean, in standard deviations, when `raw` moves by one of its own."""
-    dist = family.pool(raw)
+    dist = family._pooled(raw, sides)
     if isinstance(dist, LabelDistribution | PlackettLuce):  # logits, by MacKay's approximation
         return np.pi / 8 * variance.max(axis=1)
     size = np.sqrt(variance.max(axis=1, keepdims=True)) + 1e-300
-    nudged = family.pool(raw + _SLIGHT * np.sqrt(variance) / size)
+    nudged = family._pooled(raw + _SLIGHT * np.sqrt(variance) / size, sides)
     with np.errstate(all="ignore"):
         slopes = ((nudged.mean() - dist.mean()) / dist.std() / _SLIGHT).reshape(len(dist), -1)
     slopes = np.where(np.isfinite(slopes), slopes, 1)  # Without moments, y's own spread must do.

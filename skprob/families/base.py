@@ -247,7 +247,7 @@ class Family(BaseEstimator):
         shrinkage, shift = self._widening()
         return raw * np.exp(-amounts[:, None] * shrinkage) + amounts[:, None] * shift
 
-    def _doubted(self, raw: Array, variance: Array, leverage: Array) -> Array:
+    def _doubted(self, raw: Array, variance: Array, leverage: Array, sides: Sides) -> Array:
         """The members' raw outputs, widened for doubt about the location, whatever its source.
 
         `variance` (n, k) is that of the location's raw outputs, and `leverage` (n,) is more of it,
@@ -255,23 +255,38 @@ class Family(BaseEstimator):
         """
         if not self._has_spread(varying=True):
             return raw
-        ratio = self._over_noise(raw, variance) + leverage
-        if self._has_log_mean():  # Beyond a factor of e, the mean or the median would run away.
-            factor_of_e = np.broadcast_to(
-                self._locating() / self._log_mean_unit() ** 2, raw[0].shape
-            )
-            most = self._over_noise(raw, factor_of_e)
+        if not self._has_log_mean():
+            ratio = self._over_noise(raw, variance, sides) + leverage
+        else:  # Beyond a factor of e, the mean or the median would run away.
+            factor_of_e = self._locating() / self._log_mean_unit() ** 2
+            most = self._over_noise(raw, np.broadcast_to(factor_of_e, raw[0].shape), sides)
+            ratio = most * variance.max(axis=1) / factor_of_e.max() + leverage
             ratio *= most / (most + ratio + 1e-300)
         return self._widened(raw, np.minimum(0.5 * np.log1p(ratio), _MOST_DOUBT))
+
+    def _pools_by_mean(self) -> bool:
+        """Whether `pool` takes the mean of the raw location and spread, blind to disagreement."""
+        return type(self).pool is Family.pool and not self._widening()[0].any()
+
+    def _with_disagreement(self, raw: Array, sides: Sides) -> Array:
+        """The members' raw outputs, widened until their mean is about as wide as their mixture."""
+        if len(raw) == 1 or not (self._pools_by_mean() and self._has_spread(varying=True)):
+            return raw
+        shift = self._widening()[1]
+        if shift.any():  # The mean of their variances is more than that of their logs gives.
+            log_widths = (raw - raw.mean(axis=0)) @ shift / (shift @ shift)
+            gap = (np.logaddexp.reduce(2 * log_widths) - np.log(len(raw))) / 2
+            raw = self._widened(raw, np.minimum(gap, _MOST_DOUBT))
+        return self._doubted(raw, raw.var(axis=0) * self._locating(), np.zeros(raw.shape[1]), sides)
 
     def _has_spread(self, varying: bool = False) -> bool:
         widens = self._widened(np.ones((1, len(self.raw_names()))), np.ones(1))[0] != 1
         held = np.isin(self.raw_names(), self._constant_names() if varying else [])
         return bool(widens.any() and not (widens & held).any())
 
-    def _over_noise(self, raw: Array, variance: Array) -> Array:
+    def _over_noise(self, raw: Array, variance: Array, sides: Sides) -> Array:
         """What a `variance` (n, k) of the members' outputs adds to y's, as a multiple of it."""
-        return measured_over_noise(self, raw, variance)
+        return measured_over_noise(self, raw, variance, sides)
 
     def _reach(self, y: Array) -> None:
         """Prepare for a network with hidden layers, which may use a link that a GLM must not."""

@@ -6,7 +6,7 @@ from typing import ClassVar, Self
 import numpy as np
 from scipy.special import softmax
 
-from skprob._typing import Array
+from skprob._typing import Array, Sides
 from skprob.distributions import Dirichlet
 from skprob.distributions.dirichlet import SUM_TOLERANCE
 from skprob.families._special import HALF_LOG_TWO_PI, stirling_error
@@ -120,3 +120,10 @@ class DirichletFamily(Family):
     def distribution(self, raw: Array) -> Dirichlet:
         mean = softmax(bounded(raw[:, :-1], *_LOGIT)[0], axis=1)
         return Dirichlet(mean * np.exp(bounded(raw[:, -1:], *_LOG_PRECISION)[0]))
+
+    def _over_noise(self, raw: Array, variance: Array, sides: Sides) -> Array:
+        """Each logit moves on its own, as a move of them all would change nothing."""
+        mean = raw.mean(axis=0)
+        shares = softmax(mean[:, :-1], axis=1)
+        moved = (shares * (1 - shares) * variance[:, :-1]).sum(axis=1) / (self.n_shares_ - 1)
+        return np.asarray(moved * (1 + np.exp(bounded(mean[:, -1], *_LOG_PRECISION)[0])))

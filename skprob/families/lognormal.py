@@ -4,7 +4,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from skprob._typing import Array
+from skprob._typing import Array, Sides
 from skprob.distributions import LogNormal
 from skprob.families._robust import winsorised
 from skprob.families.base import Stage, _PooledFamily
@@ -76,8 +76,8 @@ class LogNormalFamily(_PooledFamily[LogNormal]):
     def _log_mean_unit(self) -> float:
         return self.y_scale_
 
-    def _over_noise(self, raw: Array, variance: Array) -> Array:
-        return self._of_log_y()._over_noise(raw, variance)
+    def _over_noise(self, raw: Array, variance: Array, sides: Sides) -> Array:
+        return self._of_log_y()._over_noise(raw, variance, sides)
 
     def _stages(self) -> list[Stage]:
         return self._of_log_y()._stages()

@@ -6,7 +6,7 @@ from typing import ClassVar, Self
 import numpy as np
 from scipy.linalg import solve_triangular
 
-from skprob._typing import Array
+from skprob._typing import Array, Sides
 from skprob.distributions import MultivariateNormal
 from skprob.families._robust import winsorised
 from skprob.families._special import HALF_LOG_TWO_PI
@@ -131,6 +131,6 @@ class MultivariateNormalFamily(Family):
         is_scale = np.arange(raw.shape[-1]) // len(self.column_locs_) == 1
         return raw + amounts[:, None] * is_scale
 
-    def _over_noise(self, raw: Array, variance: Array) -> Array:
+    def _over_noise(self, raw: Array, variance: Array, sides: Sides) -> Array:
         noise = (self.pool(raw).params["scale_tril"] ** 2).sum(axis=2) / self.column_scales_**2
         return np.asarray(np.mean(variance[:, : noise.shape[1]] / noise, axis=1))

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from skprob._typing import Array
+from skprob._typing import Array, Sides
 from skprob.distributions import NegativeBinomial
 from skprob.families._counts import LOG_MEAN, CountFamily, counts_and_rate
 from skprob.families._special import log_ratio, stirling_error
@@ -79,6 +79,6 @@ class NegativeBinomialFamily(CountFamily):
         mu = np.exp(bounded(raw[:, 0], *LOG_MEAN)[0])
         return NegativeBinomial(mu, np.exp(bounded(raw[:, 1], *_LOG_DISPERSION)[0]))
 
-    def _over_noise(self, raw: Array, variance: Array) -> Array:
+    def _over_noise(self, raw: Array, variance: Array, sides: Sides) -> Array:
         """Widening multiplies the dispersion alone, which is a variance of the log mean."""
         return np.asarray(variance[:, 0] / self.pool(raw).params["dispersion"])

@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 from scipy.special import stdtrit
 
-from skprob._typing import Array
+from skprob._typing import Array, Sides
 from skprob.distributions import StudentT
 from skprob.families._robust import quantiles
 from skprob.families._special import HALF_LOG_TWO_PI, stirling_error
@@ -98,5 +98,5 @@ class StudentTFamily(Family):
     def pool(self, raw: Array) -> StudentT:
         return self.distribution(self._mean_with_disagreement(raw))
 
-    def _over_noise(self, raw: Array, variance: Array) -> Array:
+    def _over_noise(self, raw: Array, variance: Array, sides: Sides) -> Array:
         return np.asarray(variance[:, 1] * (self.y_scale_ / self.pool(raw).scale) ** 2)

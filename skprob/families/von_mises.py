@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from skprob._jit import jitable
-from skprob._typing import Array
+from skprob._typing import Array, Sides
 from skprob.distributions import VonMises
 from skprob.families._special import LOG_TWO_PI, log_scaled_bessel
 from skprob.families.base import Family, bounded, kernel
@@ -132,6 +132,10 @@ class VonMisesFamily(Family):
         shorter = _KNEE * (np.exp(np.minimum(excess, 0)) + np.maximum(excess, 0))
         return np.asarray(raw * (shorter / length)[..., None])
 
-    def _over_noise(self, raw: Array, variance: Array) -> Array:
+    def _pools_by_mean(self) -> bool:
+        """The mean of arrows that disagree is shorter, and so less concentrated already."""
+        return False
+
+    def _over_noise(self, raw: Array, variance: Array, sides: Sides) -> Array:
         of_angle = variance.mean(axis=1) / np.maximum((raw.mean(axis=0) ** 2).sum(axis=1), 1)
         return np.asarray(of_angle * self.pool(raw).params["concentration"])

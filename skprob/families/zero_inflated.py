@@ -8,7 +8,7 @@ from typing import Any, Self, cast
 import numpy as np
 from scipy.special import expit, logit
 
-from skprob._typing import Array
+from skprob._typing import Array, Sides
 from skprob.distributions import UnivariateDistribution, ZeroInflated
 from skprob.families._special import split_logit
 from skprob.families.base import Family, Stage, _PooledFamily, bounded, kernel
@@ -173,8 +173,11 @@ class ZeroInflatedFamily(_PooledFamily[ZeroInflated]):
     def _widening(self) -> Array:
         return np.pad(self.base_._widening(), [(0, 0), (0, 1)])
 
-    def _over_noise(self, raw: Array, variance: Array) -> Array:
-        return self.base_._over_noise(raw[..., :-1], variance[:, :-1])
+    def _pools_by_mean(self) -> bool:
+        return self.base_._pools_by_mean()
+
+    def _over_noise(self, raw: Array, variance: Array, sides: Sides) -> Array:
+        return self.base_._over_noise(raw[..., :-1], variance[:, :-1], sides)
 
     def _locating(self) -> Array:
         return np.append(self.base_._locating(), False)

@@ -5,7 +5,7 @@ from typing import ClassVar, Self
 import numpy as np
 from scipy.special import expit, logit
 
-from skprob._typing import Array
+from skprob._typing import Array, Sides
 from skprob.distributions import ZeroOneInflated
 from skprob.families._special import split_logit
 from skprob.families.base import Stage, _PooledFamily, bounded, kernel
@@ -93,6 +93,12 @@ class ZeroOneInflatedBetaFamily(_PooledFamily[ZeroOneInflated]):
         zero_prob, one_share = expit(bounded(raw[..., 2:], *_LOGIT)[0]).mean(axis=0).T
         base = self.base_.distribution(raw[..., :2].mean(axis=0))
         return ZeroOneInflated(zero_prob, (1 - zero_prob) * one_share, base)
+
+    def _pools_by_mean(self) -> bool:
+        return True
+
+    def _over_noise(self, raw: Array, variance: Array, sides: Sides) -> Array:
+        return self.base_._over_noise(raw[..., :2], variance[:, :2], sides)
 
     def _suits(self, y: Array) -> bool:
         return bool(SHARE.contains(y).all() and PROPORTION.contains(y).any() and y.max() == 1)

@@ -12,7 +12,7 @@ from skprob import (
     GaussianNLLRegressor,
     HeteroscedasticRegressor,
 )
-from skprob.families import NormalFamily
+from skprob.families import GammaFamily, NormalFamily
 from tests.robustness.helpers import SMALL, clean_model
 
 GLM = {"hidden_layer_sizes": (), "n_bins": 0, "solver": "lbfgs"}
@@ -150,6 +150,57 @@ def test_a_network_that_was_picked_on_ten_rows_covers():
         for seed, (train, test) in enumerate(few_rows(50, seed) for seed in range(30))
     ]
     assert 0.85 < np.mean(covered) < 0.95
+
+
+def simulated(name, n, seed):
+    """Rows whose location depends strongly on two of five columns."""
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(n + 300, 5))
+    mean = np.exp(0.4 * X[:, 0] + 0.4 * np.abs(X[:, 1]))
+    shares = np.column_stack([mean, 1 / mean, mean**0])
+    y = {
+        "gamma": lambda: rng.gamma(10, mean / 10),
+        "weibull": lambda: mean * rng.weibull(3, len(X)),
+        "beta": lambda: rng.beta(20 * mean, 20),
+        "dirichlet": lambda: np.array([rng.dirichlet(10 * row) for row in shares]),
+    }[name]()
+    return (X[:n], y[:n]), (X[n:], y[n:])
+
+
+@pytest.mark.parametrize("name", ["gamma", "weibull", "beta", "dirichlet"])
+@pytest.mark.long
+def test_members_that_disagree_widen_any_family(name):
+    covered = [
+        coverage(DistributionRegressor(name, random_state=seed).fit(*train), *test)
+        for seed, (train, test) in enumerate(simulated(name, 50, seed) for seed in range(16))
+    ]
+    assert 0.86 < np.mean(covered) < 0.94
+
+
+def test_pooled_gammas_are_as_wide_as_their_mixture():
+    family = GammaFamily().fit(np.exp(y), np.ones(len(y)))
+    raw = np.random.default_rng(0).normal([0, 3], [0.2, 0.4], (5, 100, 2))
+    members = [family.distribution(each) for each in raw]
+    means, variances = np.array([(each.mean(), each.std() ** 2) for each in members]).swapaxes(0, 1)
+    mixture = np.sqrt(variances.mean(axis=0) + means.var(axis=0))
+    pooled = family.pool(family._with_disagreement(raw, {})).std()
+    assert np.mean(pooled / mixture) == pytest.approx(1, abs=0.02)
+    np.testing.assert_allclose(pooled, mixture, rtol=0.1)
+
+
+@pytest.mark.parametrize("name", ["tweedie", "negative_binomial"])
+def test_doubt_does_not_depend_on_the_unit_of_exposure(name):
+    rng = np.random.default_rng(0)
+    years = rng.uniform(0.5, 1.5, len(X))
+    claims = rng.poisson(rng.gamma(3, years * np.exp(X[:, 0])))
+    y = rng.gamma(2 * claims) if name == "tweedie" else claims
+    spreads = []
+    for unit in (1, 1e-3, 365):
+        model = DistributionRegressor(name, exposure=2, random_state=0)
+        model.fit(np.column_stack([X, years * unit]), y)
+        dist = model.predict_dist([[0, 0, unit], [1.5, 0, unit]])
+        spreads.append(dist.std() / dist.mean())
+    np.testing.assert_allclose(spreads[1:], [spreads[0]] * 2, rtol=0.1)
 
 
 def test_a_network_that_learns_its_noise_is_widened_and_warns():

@@ -157,6 +157,7 @@ MODELS = {
     "later_dates": with_later_dates,
     "long_tail": with_a_long_tail,
     "limited_spread": with_a_limited_spread,
+    "disagreeing": partial(of_family, "gamma", early_stopping=True, max_iter=20),
     "constrained": with_a_constraint,
     "raced": with_screening,
     "stepped": with_steps,
