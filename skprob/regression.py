@@ -29,8 +29,8 @@ class GaussianNLLRegressor(NetworkRegressor):
     ----------
     scale : float or list of float, optional
         The noise level of y, or of each of its columns, if it is known. By default it is measured
-        from the held-out residuals, or from the training ones if no rows are held out. With
-        a censored y it is learned by likelihood.
+        from the held-out residuals, and widened if those are few, or from the training ones if no
+        rows are held out. With a censored y it is learned by likelihood.
     ...and the shared ones
 
     Attributes

@@ -13,23 +13,21 @@ from skprob._model.rechecks import rechecked
 from skprob._network.workers import Workers
 from skprob._typing import Array
 
-_LUCK, _PLENTY = 5, 1_000  # held-out rows
-
 
 def finished(fitter: Fitter, model: Model, needs_mean: bool, workers: Workers) -> Model:
     if fitter.settings.is_exact:
         return model
     rows = fitter.some_rows(model)
     raw = fitter.raw(model, rows)
-    model = _allowing_for_luck(fitter, doubting(fitter, model, rows, raw))
-    model = rechecked(fitter, model, workers.part(0))
+    model = rechecked(fitter, doubting(fitter, model, rows, raw), workers.part(0))
     heads, widened = model.heads, raw
     if doubt := model.doubt:
+        doubt = replace(doubt, amounts=doubt.amounts + fitter.luck)
         widened = heads.widened(doubt.limited(raw), doubt.amounts)
         widened = doubt.with_disagreement(widened, heads, fitter.train.table.take(rows).sides)
     quiet = not needs_mean or len(rows) < FEW_ROWS  # So small a fit has a warning of its own.
     shift = balancing_shift(heads, fitter.train, rows, widened, quiet)
-    model = replace(model, members=model.members.shifted(shift))
+    model = replace(model, members=model.members.shifted(shift), doubt=doubt)
     return for_later_rows(fitter, model, rows, raw, workers.part(0))
 
 
@@ -42,11 +40,3 @@ def doubting(fitter: Fitter, model: Model, rows: Array, raw: Array | None = None
     limits = spread_limits(model, raw)
     doubt = Doubt.of(model.encoder, model.members, fitter.train, rows, raw, model.heads, limits)
     return replace(model, doubt=doubt.after(earlier.doubt) if earlier and earlier.doubt else doubt)
-
-
-def _allowing_for_luck(fitter: Fitter, model: Model) -> Model:
-    """Widen a network that was picked as the best on a few rows, as it is worse on new ones."""
-    if not (model.doubt and fitter.settings.hidden and 0 < fitter.n_judges < _PLENTY):
-        return model
-    amounts = model.doubt.amounts + _LUCK / (fitter.n_judges + _LUCK)
-    return replace(model, doubt=replace(model.doubt, amounts=amounts))

@@ -297,7 +297,7 @@ class Family(BaseEstimator):
             return measured_location(self)
         return np.array(self.raw_names()) == self._location
 
-    def _settle(self, loss: float) -> None:
+    def _settle(self, loss: float, amount: float = 0.0) -> None:
         """Fix what the network does not learn, given the kernel's mean loss on held-out rows."""
 
     def _rescored(self, loss: Array) -> Array:

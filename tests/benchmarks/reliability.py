@@ -1,10 +1,11 @@
 """Totals, and the coverage of 90% intervals on later rows, beyond the data and from few rows.
 
-Run by hand: ``python -m tests.benchmarks.reliability FOLDER [totals later backtest edges few]``.
+Run by hand: ``python -m tests.benchmarks.reliability FOLDER [PART ...]``.
 """
 
 import argparse
 import warnings
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -152,8 +153,27 @@ def few(folder):
             print(f"{name:22} {n} rows: {coverage:.3f}, {warned:.0%} of fits warn", flush=True)
 
 
+def short(folder):
+    """Each family's coverage on the regression tables whose y is positive, cut to a few rows."""
+    names = ["normal", "student_t", "lognormal", "gamma", "weibull"]
+    models = {name: DistributionRegressor(name) for name in names}
+    models["least squares"] = GaussianNLLRegressor()
+    models["one member"] = HeteroscedasticRegressor(n_members=1)
+    tables = (read_table(folder, name) for name in read_baselines(folder).index)
+    results = []
+    for table in (each for each in tables if each.regression and each.y.min() > 0):
+        for n, seed in product((50, 200), range(3)):
+            X, X_new, y, y_new = train_test_split(table.X, table.y, train_size=n, random_state=seed)
+            for name, model in models.items():
+                with warnings.catch_warnings():
+                    warnings.simplefilter("ignore")  # So few rows leave many levels unseen.
+                    model.set_params(random_state=seed).fit(X, y)
+                    results.append((name, n, judged(model, X_new[:1_000], y_new[:1_000]).coverage))
+    print(pd.DataFrame(results).pivot_table(index=0, columns=1, values=2).round(3))
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (totals, later, backtest, edges, few)}
+    parts = {part.__name__: part for part in (totals, later, backtest, edges, few, short)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder")
     parser.add_argument("parts", nargs="*", help=f"any of {list(parts)}")

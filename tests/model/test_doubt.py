@@ -144,9 +144,10 @@ def test_a_glm_on_thirty_rows_covers(estimator):
     assert 0.85 < np.mean(covered) < 0.95
 
 
-def test_a_network_that_was_picked_on_ten_rows_covers():
+@pytest.mark.parametrize("estimator", [GaussianNLLRegressor, HeteroscedasticRegressor])
+def test_a_network_that_was_picked_on_ten_rows_covers(estimator):
     covered = [
-        coverage(HeteroscedasticRegressor(n_members=1, random_state=seed).fit(*train), *test)
+        coverage(estimator(n_members=1, random_state=seed).fit(*train), *test)
         for seed, (train, test) in enumerate(few_rows(50, seed) for seed in range(30))
     ]
     assert 0.85 < np.mean(covered) < 0.95
