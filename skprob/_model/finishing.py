@@ -8,6 +8,7 @@ from skprob._model.fitting import Fitter
 from skprob._model.history import FEW_ROWS
 from skprob._model.later import for_later_rows
 from skprob._model.limits import spread_limits
+from skprob._model.luck import allowing_for_luck
 from skprob._model.model import Model
 from skprob._model.rechecks import rechecked
 from skprob._network.workers import Workers
@@ -19,15 +20,15 @@ def finished(fitter: Fitter, model: Model, needs_mean: bool, workers: Workers) -
         return model
     rows = fitter.some_rows(model)
     raw = fitter.raw(model, rows)
-    model = rechecked(fitter, doubting(fitter, model, rows, raw), workers.part(0))
+    model = allowing_for_luck(fitter, doubting(fitter, model, rows, raw), rows, raw)
+    model = rechecked(fitter, model, workers.part(0))
     heads, widened = model.heads, raw
     if doubt := model.doubt:
-        doubt = replace(doubt, amounts=doubt.amounts + fitter.luck)
         widened = heads.widened(doubt.limited(raw), doubt.amounts)
         widened = doubt.with_disagreement(widened, heads, fitter.train.table.take(rows).sides)
     quiet = not needs_mean or len(rows) < FEW_ROWS  # So small a fit has a warning of its own.
     shift = balancing_shift(heads, fitter.train, rows, widened, quiet)
-    model = replace(model, members=model.members.shifted(shift), doubt=doubt)
+    model = replace(model, members=model.members.shifted(shift))
     return for_later_rows(fitter, model, rows, raw, workers.part(0))
 
 

@@ -29,7 +29,6 @@ from skprob._network.workers import Workers
 from skprob._typing import Array
 
 _BACKTESTS = 2  # The latest are the most like the future: the earliest had few rows to learn from.
-_LUCK, _PLENTY = 5, 1_000  # held-out rows
 
 
 @dataclass(frozen=True)
@@ -80,12 +79,6 @@ class Fitter:
         folds = self.folds[: self.settings.n_members][: _BACKTESTS if self.retrains else None]
         held_out = np.concatenate([fold.held_out for fold in folds])
         return int(np.count_nonzero(np.bincount(held_out)))
-
-    @property
-    def luck(self) -> float:
-        """The widening that is due, as a network picked on a few rows does worse on new ones."""
-        is_due = self.settings.hidden and 0 < self.n_judges < _PLENTY
-        return _LUCK / (self.n_judges + _LUCK) if is_due else 0.0
 
     def fit(self, heads: Heads, workers: Workers) -> tuple[Model, History]:
         heads, places = self._linked(heads), None
@@ -225,7 +218,7 @@ class Fitter:
         data = (self.validation if self.settings.early_stopping else None) or self.train
         means = [(run.losses, heads.presence(data, run.rows)) for run in runs]
         losses, shares = np.average(means, axis=0, weights=sizes)
-        heads.settle(losses / np.where(shares, shares, np.nan), self.luck)
+        heads.settle(losses / np.where(shares, shares, np.nan))
         encoder, members = team.united(self.encoder, self.train.table)
         rng = np.random.default_rng(self.settings.seed)
         scatter_in_voids(encoder, members.net, self.inputs, members.weights, rng)

@@ -155,15 +155,14 @@ class Heads:
         present = [~pd.isna(column[rows]) for column in data.target.columns]
         return np.average(present, axis=1, weights=data.weights[rows])
 
-    def settle(self, losses: Array, amount: float = 0.0) -> None:
+    def settle(self, losses: Array) -> None:
         """Let each family fix what the network does not learn, given its kernel's mean loss.
 
-        The means are over the rows without a gap, and NaN if there were none. A spread that is
-        settled from them is widened by `amount`.
+        The means are over the rows without a gap, and NaN if there were none.
         """
         for family, loss in zip(self.families, losses, strict=True):
             if not np.isnan(loss):
-                family._settle(float(loss), amount)
+                family._settle(float(loss))
 
     def in_units(self, losses: Array, data: Dataset, rows: Array | slice) -> Array:
         """From the kernels' mean losses (..., families) on some rows to the NLL in y's units."""

@@ -9,11 +9,12 @@ from skprob._data.dataset import Dataset
 from skprob._model.balance import balancing_shift
 from skprob._model.check import Check
 from skprob._model.fitting import Fitter
-from skprob._model.folds import Fold, blocks_of_time
+from skprob._model.folds import blocks_of_time
 from skprob._model.heads import Raw
 from skprob._model.history import FEW_ROWS
 from skprob._model.limits import spread_limits
 from skprob._model.model import Later, Model
+from skprob._model.residuals import held_out_raw, slopes
 from skprob._network.workers import Workers
 from skprob._typing import Array
 from skprob._warn import warn
@@ -33,35 +34,15 @@ def for_later_rows(
     settings, train = fitter.settings, fitter.train
     if not (fitter.folds and settings.deals_folds and model.doubt and len(train) >= FEW_ROWS):
         return model
-    rows, held_out = _held_out(fitter.folds, rows, raw)
+    rows, held_out = held_out_raw(fitter.folds, rows, raw)
     data = train.take(rows)
-    residuals = _residuals(model, data, held_out)
+    residuals = rankdata(slopes(model.heads, data, held_out), axis=0)
     dates = [model.schema.numeric.index(j) for j in model.schema.dates]
     if (column := _time_column(model, data, residuals, dates)) is not None:
         return replace(model, later=_later(fitter, model, column, workers))
     if train.groups is None:
         _warn_if_serial(fitter, model, data, residuals, workers)
     return model
-
-
-def _held_out(folds: list[Fold], rows: Array, raw: Array) -> tuple[Array, Array]:
-    """Those of the `rows` that a member held out, and that member's raw outputs for them."""
-    member = np.full(len(rows), -1)
-    for m, fold in enumerate(folds[: len(raw)]):
-        member[np.isin(rows, fold.held_out)] = m
-    found = np.flatnonzero(member >= 0)
-    return rows[found], raw[member[found], found]
-
-
-def _residuals(model: Model, data: Dataset, raw: Array) -> Array:
-    """The ranks (rows, heads) of the loss's slope in each location, which any family has."""
-    objective, heads = model.heads.objective(data, "lbfgs"), model.heads
-    slopes = objective.score(objective.pointers(), raw, objective.loss.y)[1]
-    firsts = [
-        span.start + f._locating().argmax()
-        for f, span in zip(heads.families, heads.spans, strict=True)
-    ]
-    return np.asarray(rankdata(np.nan_to_num(slopes[:, firsts]), axis=0))
 
 
 def _correlations(residuals: Array) -> Array:
@@ -113,7 +94,7 @@ def _later(fitter: Fitter, model: Model, column: int, workers: Workers) -> Later
     drift *= np.repeat(is_constant, [span.stop - span.start for span in heads.spans])
     checks = []
     for folds in (fitter.folds, fitter.folds[:1]):
-        unseen, held_out = _held_out(folds, rows, raw)
+        unseen, held_out = held_out_raw(folds, rows, raw)
         held_out += np.outer((-1) ** np.arange(len(unseen)), drift)
         checks.append(Check.of(heads, train.take(unseen), held_out))
     check = Check(*np.where(is_constant, np.fmax.reduce(checks), checks[0]))
@@ -170,7 +151,7 @@ def _loss_at_the_ends(fitter: Fitter, model: Model, workers: Workers) -> float:
     blocked, _ = probe.fit(model.heads, workers)
     losses = []
     for each, folds in [(blocked, probe.folds), (model, fitter.folds)]:
-        rows, raw = _held_out(folds, rows, fitter.raw(each, rows))
+        rows, raw = held_out_raw(folds, rows, fitter.raw(each, rows))
         data = fitter.train.take(rows)
         check = Check.of(each.heads, data, raw)
         heads = each.checked(check).heads

@@ -297,8 +297,11 @@ class Family(BaseEstimator):
             return measured_location(self)
         return np.array(self.raw_names()) == self._location
 
-    def _settle(self, loss: float, amount: float = 0.0) -> None:
+    def _settle(self, loss: float) -> None:
         """Fix what the network does not learn, given the kernel's mean loss on held-out rows."""
+
+    def _widen_settled(self, amount: float) -> None:
+        """Make a spread that `_settle` has fixed exp(amount) times as wide."""
 
     def _rescored(self, loss: Array) -> Array:
         """Mean losses of the kernel, as they stand after `_settle`."""

@@ -82,9 +82,12 @@ class LeastSquaresFamily(Family):
         self._takes_censored = True
         return self
 
-    def _settle(self, loss: float, amount: float = 0.0) -> None:
+    def _settle(self, loss: float) -> None:
         mean_square = max(2 * (loss - HALF_LOG_TWO_PI), 1e-14)
-        self.scale_ = float(self.scale or self.y_scale_ * math.sqrt(mean_square) * math.exp(amount))
+        self.scale_ = float(self.scale or self.y_scale_ * math.sqrt(mean_square))
+
+    def _widen_settled(self, amount: float) -> None:
+        self.scale_ = float(self.scale or self.scale_ * math.exp(amount))
 
     def _rescored(self, loss: Array) -> Array:
         ratio = self.scale_ / self.y_scale_ * self.options()[0]

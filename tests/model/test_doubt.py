@@ -153,6 +153,27 @@ def test_a_network_that_was_picked_on_ten_rows_covers(estimator):
     assert 0.85 < np.mean(covered) < 0.95
 
 
+def grouped(n_groups, size, effect, rng):
+    """Two columns describe the group, which also has an effect of its own."""
+    groups = np.arange(n_groups).repeat(size)
+    X = np.hstack([rng.normal(size=(n_groups, 2))[groups], rng.normal(size=(len(groups), 3))])
+    shared = rng.normal(0, effect, n_groups)[groups]
+    return X, rng.normal(0.5 * X[:, 0] + X[:, 2] + shared, 0.5), groups
+
+
+@pytest.mark.parametrize(("effect", "least"), [(0, 0.87), (0.7, 0.83)])
+@pytest.mark.long
+def test_few_groups_widen_as_far_as_their_rows_share_errors(effect, least):
+    """Ten groups with strong effects cover about 86%. Counted by their rows, they cover 80%."""
+    covered = []
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        X, y, groups = grouped(10, 40, effect, rng)
+        model = HeteroscedasticRegressor(random_state=seed).fit(X, y, groups=groups)
+        covered.append(coverage(model, *grouped(900, 1, effect, rng)[:2]))
+    assert least < np.mean(covered) < 0.95
+
+
 def simulated(name, n, seed):
     """Rows whose location depends strongly on two of five columns."""
     rng = np.random.default_rng(seed)
