@@ -1,6 +1,7 @@
 """What every family is made of."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import Any, ClassVar, Generic, Literal, Self, TypeVar, cast
 
 import numpy as np
@@ -238,9 +239,13 @@ class Family(BaseEstimator):
     def _widening(self) -> Array:
         """How to make the distribution less sure: each raw output's shrinkage and shift."""
         if self.widening is None or not self.widening.keys() <= set(self.parameters):
-            return measured_widening(self)  # A subclass may have renamed what its base declared.
+            return self._measured_widening  # A subclass may have renamed what its base declared.
         shifts = [self.widening.get(name, 0.0) for name in self.raw_names()]
         return np.array([np.zeros(len(shifts)), shifts])
+
+    @cached_property
+    def _measured_widening(self) -> Array:
+        return measured_widening(self)
 
     def _widened(self, raw: Array, amounts: Array) -> Array:
         """Raw outputs (..., n, k) whose distributions are about exp(amounts) (n,) times as wide."""
@@ -265,8 +270,12 @@ class Family(BaseEstimator):
         return self._widened(raw, np.minimum(0.5 * np.log1p(ratio), _MOST_DOUBT))
 
     def _pools_by_mean(self) -> bool:
-        """Whether `pool` takes the mean of the raw location and spread, blind to disagreement."""
-        return type(self).pool is Family.pool and not self._widening()[0].any()
+        """Whether `pool` takes the mean of the raw location and spread, blind to disagreement.
+
+        A family from outside the package is left so, as its moments may take an integral a row.
+        """
+        is_known = self._location in self.parameters
+        return is_known and type(self).pool is Family.pool and not self._widening()[0].any()
 
     def _with_disagreement(self, raw: Array, sides: Sides) -> Array:
         """The members' raw outputs, widened until their mean is about as wide as their mixture."""
@@ -317,7 +326,7 @@ class Family(BaseEstimator):
         return names
 
     def __getstate__(self) -> dict[str, Any]:
-        return stamped(self.__dict__)
+        return stamped({k: v for k, v in vars(self).items() if k != "_measured_widening"})
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(defaults_of(type(self)) | unstamped(state))

@@ -53,6 +53,16 @@ def test_the_spelling_of_a_parameter_changes_nothing_but_a_declaration_does():
     assert not np.allclose(none, scale, rtol=0.05)
 
 
+def test_predicting_among_the_data_takes_no_moments_of_a_users_distribution(monkeypatch):
+    """SciPy finds some by an integral for each row."""
+    model = DistributionRegressor(SaysSd(), random_state=0).fit(X, COST)
+    expected = model.predict_dist(X.median().to_frame().T).scale
+    for moment in ("mean", "std", "entropy"):
+        monkeypatch.setattr(Normal, moment, None)
+    assert_array_equal(model.predict_dist(X.median().to_frame().T).scale, expected)
+    assert b"_measured" not in pickle.dumps(model)
+
+
 def test_exposure_for_an_amount_is_the_offset_of_statsmodels():
     glm = {"hidden_layer_sizes": (), "n_bins": 0, "solver": "lbfgs", "alpha": 0}
     model = DistributionRegressor(GammaFamily("concentration"), exposure="years", **glm)
