@@ -109,6 +109,7 @@ class Family(BaseEstimator):
     _is_amount: ClassVar[bool] = False  # whether raw output 0 only changes y's unit
     _training_kernels: tuple[Compiled, ...] = ()  # run after the loss, in stochastic training only
     _has_own_spread: ClassVar[bool] = False  # which `_settle` or `_widened` sets, not `widening`
+    _widens_gently: ClassVar[bool] = True  # so that it may be widened with no rows to check that
     _takes_censored = True  # if y is one number, on a line
     _inflatable: ClassVar[bool] = True  # with extra zeros, if its support starts there
     _takes_trials: ClassVar[bool] = False

@@ -140,6 +140,7 @@ class HistogramFamily(_PooledFamily[Histogram]):
     kernel = _histogram
     _training_kernels = (weight_by_scale,)
     _total_slack = 0.02
+    _widens_gently = False  # Beside a large heap, a wider bell can give an outer bin most of y.
 
     def fit(self, y: Array, sample_weight: Array) -> Self:
         return self._fit_censored(censored(y), y, sample_weight)
