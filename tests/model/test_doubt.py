@@ -194,7 +194,7 @@ def simulated(name, n, seed):
 def test_members_that_disagree_widen_any_family(name):
     covered = [
         coverage(DistributionRegressor(name, random_state=seed).fit(*train), *test)
-        for seed, (train, test) in enumerate(simulated(name, 50, seed) for seed in range(16))
+        for seed, (train, test) in enumerate(simulated(name, 50, seed) for seed in range(64))
     ]
     assert 0.86 < np.mean(covered) < 0.94
 
