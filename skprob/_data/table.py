@@ -63,7 +63,10 @@ class Table:
             numbers = self.numbers[rows]
         n_rows = len(range(self.n_rows)[rows]) if isinstance(rows, slice) else len(rows)
         labels = [Labels(column.name, column.codes[rows], column.levels) for column in self.labels]
-        return Table(n_rows, numbers, labels, {k: side[rows] for k, side in self.sides.items()})
+        return Table(n_rows, numbers, labels, self.sides_of(rows))
+
+    def sides_of(self, rows: Rows) -> Sides:
+        return {name: side[rows] for name, side in self.sides.items()}
 
     def chunks(self, size: int) -> Iterator[tuple[slice, "Table"]]:
         for start in range(0, self.n_rows, size):

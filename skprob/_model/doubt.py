@@ -35,7 +35,7 @@ class Doubt:
     # the probabilities back toward a tie.
     steady: Array | None = None
     limits: Array | None = None  # (2, k): on the members' raw outputs, from `spread_limits`
-    heeds_members: bool = False  # whether their disagreement widens every family that has a spread
+    heeds_members: bool = False  # whether their disagreement widens a family that pools by mean
 
     @classmethod
     def of(

@@ -25,7 +25,7 @@ def finished(fitter: Fitter, model: Model, needs_mean: bool, workers: Workers) -
     heads, widened = model.heads, raw
     if doubt := model.doubt:
         widened = heads.widened(doubt.limited(raw), doubt.amounts)
-        widened = doubt.with_disagreement(widened, heads, fitter.train.table.take(rows).sides)
+        widened = doubt.with_disagreement(widened, heads, fitter.train.table.sides_of(rows))
     quiet = not needs_mean or len(rows) < FEW_ROWS  # So small a fit has a warning of its own.
     shift = balancing_shift(heads, fitter.train, rows, widened, quiet)
     model = replace(model, members=model.members.shifted(shift))

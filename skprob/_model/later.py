@@ -98,7 +98,7 @@ def _later(fitter: Fitter, model: Model, column: int, workers: Workers) -> Later
         held_out += np.outer((-1) ** np.arange(len(unseen)), drift)
         checks.append(Check.of(heads, train.take(unseen), held_out))
     check = Check(*np.where(is_constant, np.fmax.reduce(checks), checks[0]))
-    raw = doubt.with_disagreement(raw, heads, train.table.take(rows).sides)
+    raw = doubt.with_disagreement(raw, heads, train.table.sides_of(rows))
     members = later.members.shifted(balancing_shift(heads, train, rows, raw, quiet=True))
     # Members that found no lasting trend have no reason to be surer than those that followed one.
     later = replace(later, members=members, doubt=doubt)
