@@ -110,7 +110,7 @@ class Doubt:
             shrinkage, shift = family._widening()
             if shrinkage.any() and not shift.any():  # Logits that move on grow surer.
                 own, moved = edge, 0
-            elif family._has_log_mean():  # A spread that moves on could take the mean with it.
+            elif family._holds_shape():
                 own = np.where(family._locating(), own, edge)
             wider = family._widened(edge, np.ones(len(rows))) - edge
             own = np.where(wider * (edge - own) > 0, edge, own)

@@ -20,7 +20,6 @@ def allowing_for_luck(fitter: Fitter, model: Model, rows: Array, raw: Array) -> 
         return model
     n_independent = fitter.n_judges / _design_effect(fitter, model, rows, raw)
     amounts = _LUCK / (n_independent + _LUCK) * (n_independent < _PLENTY)
-    amounts *= [family._widens_gently for family in model.heads.families]
     heads = deepcopy(model.heads)
     for family, amount in zip(heads.families, amounts, strict=True):
         family._widen_settled(amount)

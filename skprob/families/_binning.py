@@ -1,7 +1,8 @@
 """Where a histogram of y puts its edges, and how much of y lies between them."""
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+from scipy.optimize import brentq
+from scipy.special import logsumexp, ndtr, ndtri
 
 from skprob._typing import Array
 from skprob.distributions._bins import Bins
@@ -83,11 +84,22 @@ def smooth_scores(edges: Array, shares: Array, unit: float) -> Array:
     """Each bin's normal score in a y blurred by `unit`, standardised.
 
     The scores of y itself would wobble with its quantiles, and be hard to predict closely.
+
+    A flat bell gives a bin its share times exp(score² / 2). Beside a large heap, standardising
+    would take a rare bin so far out that any widening gave it all of y. So the scores shrink until
+    those products add up to no more than for y's own.
     """
     middles = Bins.of(edges[None], np.arange(len(shares))[:, None]).mean()[:, 0]
     scores = ndtri(np.clip(ndtr((middles[:, None] - middles) / unit) @ shares, 1e-9, 1 - 1e-9))
     scores -= shares @ scores
-    return scores / max(np.sqrt(shares @ scores**2), 0.1)
+    scores /= max(np.sqrt(shares @ scores**2), 0.1)
+    own = ndtri(np.clip(shares.cumsum() - shares / 2, 1e-9, 1 - 1e-9))
+    most = logsumexp(own**2 / 2, b=shares)
+
+    def excess(factor: float) -> float:
+        return float(logsumexp((factor * scores) ** 2 / 2, b=shares) - most)
+
+    return scores * brentq(excess, 0, 1) if excess(1) > 0 else scores
 
 
 def _tails(y: Array, knots: Array, unit: float) -> tuple[list[float], list[float]]:

@@ -19,7 +19,7 @@ Stage = tuple[Compiled, Array]
 _D = TypeVar("_D", bound=Distribution)
 
 _LOG_SCALE = (-11.0, 16.0)  # the bounds of a log scale, in units of y's own spread
-_MOST_DOUBT = 9.0  # an amount of widening that stays within those bounds
+_MOST_WIDENING = 9.0  # an amount of widening that stays within those bounds
 
 
 def kernel(function: Callable[..., None]) -> Compiled:
@@ -109,7 +109,6 @@ class Family(BaseEstimator):
     _is_amount: ClassVar[bool] = False  # whether raw output 0 only changes y's unit
     _training_kernels: tuple[Compiled, ...] = ()  # run after the loss, in stochastic training only
     _has_own_spread: ClassVar[bool] = False  # which `_settle` or `_widened` sets, not `widening`
-    _widens_gently: ClassVar[bool] = True  # so that it may be widened with no rows to check that
     _takes_censored = True  # if y is one number, on a line
     _inflatable: ClassVar[bool] = True  # with extra zeros, if its support starts there
     _takes_trials: ClassVar[bool] = False
@@ -261,14 +260,26 @@ class Family(BaseEstimator):
         """
         if not self._has_spread(varying=True):
             return raw
-        if not self._has_log_mean():
+        if (limit := self._most_doubt()) == np.inf:
             ratio = self._over_noise(raw, variance, sides) + leverage
-        else:  # Beyond a factor of e, the mean or the median would run away.
-            factor_of_e = self._locating() / self._log_mean_unit() ** 2
-            most = self._over_noise(raw, np.broadcast_to(factor_of_e, raw[0].shape), sides)
-            ratio = most * variance.max(axis=1) / factor_of_e.max() + leverage
+        else:
+            at_limit = np.broadcast_to(self._locating() * limit**2, raw[0].shape)
+            most = self._over_noise(raw, at_limit, sides)
+            ratio = most * variance.max(axis=1) / limit**2 + leverage
             ratio *= most / (most + ratio + 1e-300)
-        return self._widened(raw, np.minimum(0.5 * np.log1p(ratio), _MOST_DOUBT))
+        return self._widened(raw, np.minimum(0.5 * np.log1p(ratio), _MOST_WIDENING))
+
+    def _most_doubt(self) -> float:
+        """The standard deviation of the raw location at which doubt levels off.
+
+        Where y has an end, more than a factor of e in its mean or its odds would pile y up there.
+        Its median or its mean would run away, and an interval could shrink to nothing.
+        """
+        return 1 / self._log_mean_unit() if self._has_log_mean() else np.inf
+
+    def _holds_shape(self) -> bool:
+        """Whether only the location goes on beyond the data, as a spread could do such harm too."""
+        return self._has_explosive_mean() or self._most_doubt() < np.inf
 
     def _pools_by_mean(self) -> bool:
         """Whether `pool` takes the mean of the raw location and spread, blind to disagreement.
@@ -286,7 +297,7 @@ class Family(BaseEstimator):
         if shift.any():  # The mean of their variances is more than that of their logs gives.
             log_widths = (raw - raw.mean(axis=0)) @ shift / (shift @ shift)
             gap = (np.logaddexp.reduce(2 * log_widths) - np.log(len(raw))) / 2
-            raw = self._widened(raw, np.minimum(gap, _MOST_DOUBT))
+            raw = self._widened(raw, np.minimum(gap, _MOST_WIDENING))
         return self._doubted(raw, raw.var(axis=0) * self._locating(), np.zeros(raw.shape[1]), sides)
 
     def _has_spread(self, varying: bool = False) -> bool:

@@ -103,6 +103,9 @@ class BetaFamily(Family):
         log_sum = bounded(raw[:, 1], _LEAST_LOG_CONCENTRATION, self._most_log_concentration())[0]
         return Beta(expit(logit_mean) * np.exp(log_sum), expit(-logit_mean) * np.exp(log_sum))
 
+    def _most_doubt(self) -> float:
+        return 1 / self.y_scale_
+
     def _most_log_concentration(self) -> float:
         """Proportions near 1e-12 need a concentration 1e12 times as large for the same shape."""
         return 20.0 + abs(self.y_loc_)

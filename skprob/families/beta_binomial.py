@@ -94,6 +94,9 @@ class BetaBinomialFamily(TrialsFamily):
         correlation = np.clip(excess / pairs if pairs else 0, 0.05 / max(size, 1), 0.9)
         return logit([p, 1 - correlation])
 
+    def _most_doubt(self) -> float:
+        return 1.0
+
     def _out_of(self, trials: Array | int, raw: Array) -> BetaBinomial:
         logit_p = bounded(raw[:, 0], *LOGIT)[0]
         total = np.exp(bounded(raw[:, 1], *_LOG_CONCENTRATION)[0])

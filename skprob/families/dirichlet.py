@@ -121,6 +121,9 @@ class DirichletFamily(Family):
         mean = softmax(bounded(raw[:, :-1], *_LOGIT)[0], axis=1)
         return Dirichlet(mean * np.exp(bounded(raw[:, -1:], *_LOG_PRECISION)[0]))
 
+    def _most_doubt(self) -> float:
+        return 1.0
+
     def _over_noise(self, raw: Array, variance: Array, sides: Sides) -> Array:
         """Each logit moves on its own, as a move of them all would change nothing."""
         mean = raw.mean(axis=0)

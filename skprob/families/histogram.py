@@ -140,7 +140,6 @@ class HistogramFamily(_PooledFamily[Histogram]):
     kernel = _histogram
     _training_kernels = (weight_by_scale,)
     _total_slack = 0.02
-    _widens_gently = False  # Beside a large heap, a wider bell can give an outer bin most of y.
 
     def fit(self, y: Array, sample_weight: Array) -> Self:
         return self._fit_censored(censored(y), y, sample_weight)
@@ -219,6 +218,14 @@ class HistogramFamily(_PooledFamily[Histogram]):
 
     def _locating(self) -> Array:
         return np.arange(len(self.raw_names())) == 0
+
+    def _most_doubt(self) -> float:
+        """That of y's own scores."""
+        return 1.0
+
+    def _holds_shape(self) -> bool:
+        """The bumps follow a trend as much as the bell does."""
+        return False
 
     def _widening(self) -> Array:
         """The bell widens, and the bumps flatten."""

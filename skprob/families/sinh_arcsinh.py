@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from skprob._jit import jitable
-from skprob._typing import Array
+from skprob._typing import Array, Sides
 from skprob.distributions import SinhArcsinh
 from skprob.families._reweighting import weight_by_scale
 from skprob.families._robust import quantiles
@@ -151,6 +151,14 @@ class SinhArcsinhFamily(Family):
             mean[:, 3] += heavier
             mean[:, 1] -= 1.15 * heavier
         return self.distribution(mean)
+
+    def _with_disagreement(self, raw: Array, sides: Sides) -> Array:
+        """`pool` would add the locs' variance to scale², which under a skew moves the mean."""
+        if len(raw) == 1 or not self._has_spread(varying=True):
+            return raw
+        variance = raw.var(axis=0) * self._locating()
+        widened = self._doubted(raw, variance, np.zeros(raw.shape[1]), sides)
+        return np.where(self._locating(), raw.mean(axis=0), widened)
 
     def _has_explosive_mean(self) -> bool:
         return True

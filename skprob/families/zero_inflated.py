@@ -176,6 +176,9 @@ class ZeroInflatedFamily(_PooledFamily[ZeroInflated]):
     def _pools_by_mean(self) -> bool:
         return self.base_._pools_by_mean()
 
+    def _most_doubt(self) -> float:
+        return self.base_._most_doubt()
+
     def _over_noise(self, raw: Array, variance: Array, sides: Sides) -> Array:
         return self.base_._over_noise(raw[..., :-1], variance[:, :-1], sides)
 

@@ -97,6 +97,9 @@ class ZeroOneInflatedBetaFamily(_PooledFamily[ZeroOneInflated]):
     def _pools_by_mean(self) -> bool:
         return True
 
+    def _most_doubt(self) -> float:
+        return self.base_._most_doubt()
+
     def _over_noise(self, raw: Array, variance: Array, sides: Sides) -> Array:
         return self.base_._over_noise(raw[..., :2], variance[:, :2], sides)
 

@@ -4,6 +4,7 @@ import pickle
 
 import numpy as np
 import pytest
+from scipy.special import polygamma
 
 from skprob import (
     BernoulliClassifier,
@@ -12,7 +13,8 @@ from skprob import (
     GaussianNLLRegressor,
     HeteroscedasticRegressor,
 )
-from skprob.families import GammaFamily, NormalFamily
+from skprob.distributions import Beta
+from skprob.families import BetaBinomialFamily, GammaFamily, NormalFamily, SinhArcsinhFamily
 from tests.robustness.helpers import SMALL, clean_model
 
 GLM = {"hidden_layer_sizes": (), "n_bins": 0, "solver": "lbfgs"}
@@ -42,9 +44,9 @@ WIDTHS = {
     "gamma": lambda dist: 1 / dist.concentration,
     "zero_inflated_gamma": lambda dist: 1 / dist.base.concentration,
     "weibull": lambda dist: dist.std() / dist.mean(),
-    "dirichlet": lambda dist: 1 / dist.concentration.sum(axis=1),
+    "dirichlet": lambda dist: polygamma(1, dist.concentration).sum(axis=1),
     "negative_binomial": lambda dist: dist.dispersion,
-    "beta": lambda dist: dist.std() ** 2 / dist.mean() / (1 - dist.mean()),
+    "beta": lambda dist: polygamma(1, dist.a) + polygamma(1, dist.b),  # that of logit y
     "multivariate_normal": lambda dist: dist.entropy(),
     "von_mises": lambda dist: 1 / dist.concentration,
 }
@@ -67,6 +69,51 @@ def test_a_tweedies_spread_grows_with_distance():
         widths = model.predict_dist(along(0, sign=sign)).dispersion
         assert (np.diff(widths) > 0).all()
         assert widths[-1] > 1.5 * widths[0]
+
+
+FAR = np.array([[0, 5], [0, 1e4], [-5, 0], [-50, 0]])
+
+
+@pytest.mark.parametrize("name", ["beta", "zero_one_inflated_beta", "beta_binomial", "dirichlet"])
+def test_doubt_does_not_pile_a_share_up_at_its_end(name):
+    """With no concentration left, a small share would be zero for certain."""
+    rng = np.random.default_rng(0)
+    share = rng.beta(2 * np.exp(X[:, 0]), 30)
+    y = {
+        "beta_binomial": rng.binomial(1_000, share),
+        "dirichlet": np.column_stack([share, 1 - share]),
+    }.get(name, share)
+    family = BetaBinomialFamily(trials=1_000) if name == "beta_binomial" else name
+    dist = DistributionRegressor(family, random_state=0, **SMALL).fit(X, y).predict_dist(FAR)
+    if name == "dirichlet":
+        dist = Beta(*dist.concentration.T)
+    assert (dist.ppf(0.95) > 2 * dist.mean()).all()
+
+
+@pytest.mark.parametrize("n", [100, 1_000])
+def test_doubt_does_not_empty_a_histograms_heap(n):
+    """No column matters, so in truth y is zero nine times in ten, with a mean of 2."""
+    rng = np.random.default_rng(0)
+    y = rng.gamma(2, 10, n) * (rng.random(n) < 0.1)
+    model = DistributionRegressor("histogram", n_members=2, random_state=0).fit(X[:n], y)
+    dist = model.predict_dist(np.vstack([X[:50], FAR]))
+    assert dist.point_mass(0).min() > 0.7
+    assert dist.mean().max() < 6
+
+
+def test_a_histogram_of_one_value_predicts_it():
+    model = DistributionRegressor("histogram", random_state=0, **SMALL).fit(X[:40], np.zeros(40))
+    assert model.predict_dist(FAR).point_mass(0).min() > 0.9
+
+
+@pytest.mark.filterwarnings("ignore:The sinh_arcsinh fit has")
+@pytest.mark.parametrize("seed", [0, 4, 6])
+def test_a_sinh_arcsinhs_tails_do_not_carry_its_mean_away(seed):
+    """The true mean is 0.6 at the edge of the data, and falls from there."""
+    rng = np.random.default_rng(seed)
+    X = rng.uniform(-1, 1, (1_000, 2))
+    model = DistributionRegressor("sinh_arcsinh", random_state=seed).fit(X, rng.lognormal(X[:, 0]))
+    assert model.predict(along(0, sign=-1)).max() < 2
 
 
 def test_a_trend_that_goes_on_stays_within_the_interval():
@@ -208,6 +255,15 @@ def test_pooled_gammas_are_as_wide_as_their_mixture():
     pooled = family.pool(family._with_disagreement(raw, {})).std()
     assert np.mean(pooled / mixture) == pytest.approx(1, abs=0.02)
     np.testing.assert_allclose(pooled, mixture, rtol=0.1)
+
+
+def test_pooled_sinh_arcsinhs_keep_their_mixtures_mean():
+    family = SinhArcsinhFamily().fit(y, np.ones(len(y)))
+    raw = np.random.default_rng(0).normal([0, 0, 1, 0.3], [2, 0, 0, 0], (5, 100, 4))
+    members = [family.distribution(each) for each in raw]
+    mean = np.mean([each.mean() for each in members], axis=0)
+    pooled = family.pool(family._with_disagreement(raw, {}))
+    np.testing.assert_allclose(pooled.mean(), mean, atol=0.1 * members[0].std()[0])
 
 
 @pytest.mark.parametrize("name", ["tweedie", "negative_binomial"])
