@@ -153,12 +153,18 @@ class SinhArcsinhFamily(Family):
         return self.distribution(mean)
 
     def _with_disagreement(self, raw: Array, sides: Sides) -> Array:
-        """`pool` would add the locs' variance to scale², which under a skew moves the mean."""
+        """In a form that keeps the mean in place, which under a skew `pool` alone would not.
+
+        It would add the locs' variance to scale², and make the tails as heavy as the narrowest
+        member is far from the rest. One that is e times narrower adds next to nothing to a tail.
+        """
         if len(raw) == 1 or not self._has_spread(varying=True):
             return raw
         variance = raw.var(axis=0) * self._locating()
         widened = self._doubted(raw, variance, np.zeros(raw.shape[1]), sides)
-        return np.where(self._locating(), raw.mean(axis=0), widened)
+        widened[..., 0] = raw[..., 0].mean(axis=0)
+        widened[..., 1] = np.maximum(widened[..., 1], widened[..., 1].max(axis=0) - 1)
+        return widened
 
     def _has_explosive_mean(self) -> bool:
         return True

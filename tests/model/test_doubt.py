@@ -266,6 +266,14 @@ def test_pooled_sinh_arcsinhs_keep_their_mixtures_mean():
     np.testing.assert_allclose(pooled.mean(), mean, atol=0.1 * members[0].std()[0])
 
 
+def test_one_narrow_sinh_arcsinh_does_not_blow_up_the_pool():
+    family = SinhArcsinhFamily().fit(y, np.ones(len(y)))
+    raw = np.array([[[0, log_scale, 1, 0.3]] for log_scale in (0, 0, 0, 0, -8)])
+    widest = family.distribution(raw[0])
+    pooled = family.pool(family._with_disagreement(raw, {}))
+    assert abs(pooled.mean() - widest.mean()) < 0.5 * widest.std()
+
+
 @pytest.mark.parametrize("name", ["tweedie", "negative_binomial"])
 def test_doubt_does_not_depend_on_the_unit_of_exposure(name):
     rng = np.random.default_rng(0)
