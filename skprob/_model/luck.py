@@ -7,18 +7,28 @@ import numpy as np
 import pandas as pd
 
 from skprob._model.fitting import Fitter
+from skprob._model.history import FEW_ROWS
 from skprob._model.model import Model
 from skprob._model.residuals import held_out_raw, slopes
 from skprob._typing import Array
+from skprob._warn import warn
 
 _LUCK, _PLENTY = 5, 1_000  # independent held-out rows
+_SHARED = 3  # a design effect that unrelated rows seldom reach
 
 
 def allowing_for_luck(fitter: Fitter, model: Model, rows: Array, raw: Array) -> Model:
     """`raw` is its members' on `rows`."""
     if not (model.doubt and fitter.settings.hidden and fitter.n_judges):
         return model
-    n_independent = fitter.n_judges / _design_effect(fitter, model, rows, raw)
+    effect = _design_effect(fitter, model, rows, raw)
+    if effect.max() > _SHARED and (n_groups := len(pd.unique(fitter.train.groups))) < FEW_ROWS:
+        warn(
+            f"Rows in the same group share their errors, and {n_groups} groups are too few to show "
+            "how much a new one may differ. Its distributions may be far too narrow. Use at least "
+            f"{FEW_ROWS} groups, or treat the intervals with caution."
+        )
+    n_independent = fitter.n_judges / effect
     amounts = _LUCK / (n_independent + _LUCK) * (n_independent < _PLENTY)
     heads = deepcopy(model.heads)
     for family, amount in zip(heads.families, amounts, strict=True):

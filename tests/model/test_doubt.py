@@ -1,6 +1,7 @@
 """Doubt grows beyond the data, and counts when rows are few."""
 
 import pickle
+import warnings
 
 import numpy as np
 import pytest
@@ -208,6 +209,20 @@ def grouped(n_groups, size, effect, rng):
     return X, rng.normal(0.5 * X[:, 0] + X[:, 2] + shared, 0.5), groups
 
 
+def test_few_groups_that_share_errors_warn():
+    rng = np.random.default_rng(0)
+    model = HeteroscedasticRegressor(random_state=0)
+    X, y, groups = grouped(10, 40, 0.7, rng)
+    with pytest.warns(UserWarning, match="10 groups are too few"):
+        model.fit(X, y, groups=groups)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("error", ".*groups are too few")
+        model.fit(X, y, groups=rng.permutation(groups))
+        X, y, groups = grouped(40, 10, 0.7, rng)
+        model.fit(X, y, groups=groups)
+
+
+@pytest.mark.filterwarnings("ignore:Rows in the same group")
 @pytest.mark.parametrize(("effect", "least"), [(0, 0.87), (0.7, 0.83)])
 @pytest.mark.long
 def test_few_groups_widen_as_far_as_their_rows_share_errors(effect, least):
