@@ -103,6 +103,13 @@ def with_later_dates():
     return model, X[-12:].assign(size=np.linspace(0, 5, 12))
 
 
+def beyond_the_data(name):
+    X, y = simulate(name, N_ROWS)
+    X = pd.DataFrame(X).add_prefix("x")
+    model = tiny(name, n_members=2, early_stopping=True, max_iter=20).fit(X, y)
+    return model, X[:12].assign(x0=np.linspace(-9, 9, 12))
+
+
 def with_a_long_tail():
     X, y = table()
     return tiny().fit(X, np.exp(y)), X
@@ -158,6 +165,7 @@ MODELS = {
     "long_tail": with_a_long_tail,
     "limited_spread": with_a_limited_spread,
     "disagreeing": partial(of_family, "gamma", early_stopping=True, max_iter=20),
+    **{f"far_{n}": partial(beyond_the_data, n) for n in ("beta", "histogram", "sinh_arcsinh")},
     "constrained": with_a_constraint,
     "raced": with_screening,
     "stepped": with_steps,
