@@ -78,16 +78,21 @@ class Yardstick(NamedTuple):
     largest: Array  # (heads, 1)
     steepest: float  # the norm of a row's gradient at the outputs
     dispersion: float  # a nat in this loss's units, which grow where y is wilder than its family
+    leverage: float  # the usual weight of the rows that move the loss, if below the mean weight
 
     @classmethod
-    def of(cls, nll: Array, grad: Array) -> "Yardstick":
+    def of(cls, nll: Array, grad: Array, weights: Array) -> "Yardstick":
         n_ordinary = len(grad) - 2 - len(grad) // 500
         if n_ordinary < 1 or not np.isfinite(nll).all():
-            return cls(np.zeros((len(nll), 1)), np.zeros((len(nll), 1)), 0.0, 1.0)
+            return cls(np.zeros((len(nll), 1)), np.zeros((len(nll), 1)), 0.0, 1.0, 1.0)
         losses = np.sort(nll)[:, :n_ordinary]
-        steepest = np.sort(np.hypot.reduce(grad, axis=1, initial=0))[n_ordinary - 1]
+        norms = np.hypot.reduce(grad, axis=1, initial=0)
+        steepest = np.sort(norms)[n_ordinary - 1]
+        pulls = weights / weights.max() * (norms / (norms.max() or 1) + 1e-9) ** 2
+        leverage = np.fmin(np.average(weights, weights=pulls) / weights.mean(), 1)
         dispersion = np.minimum(losses.mean(axis=1), losses.std(axis=1)).max(initial=1.0)
-        return cls(losses[:, [n_ordinary // 2]], losses[:, -1:], float(steepest), float(dispersion))
+        usual, largest = losses[:, [n_ordinary // 2]], losses[:, -1:]
+        return cls(usual, largest, float(steepest), float(dispersion), float(leverage))
 
 
 def damped(losses: Array, caps: Array | float) -> Array:
@@ -133,7 +138,8 @@ class Trainer:
         self.shuffle = Shuffle(sample.rows.astype(np.int32), np.array([0, rng.integers(1, 2**63)]))
         self.pointers = sample.objective.pointers()
         self._steps_a_call = math.ceil(1e8 / (batch_size * len(state.weights)))
-        self.yardstick = Yardstick.of(*self._by_row(sample.thinned(min(rows_a_check(net), 10_000))))
+        some = sample.thinned(min(rows_a_check(net), 10_000))
+        self.yardstick = Yardstick.of(*self._by_row(some), self.loss.sample_weight[some.rows])
 
     def capped(self, sample: Sample) -> Sample:
         """Before training: the sample with room for the losses of its large values.

@@ -142,7 +142,8 @@ class Member:
         guard = Guard(trainer, probe)
         best = trainer.score(run.weights, held_out, WIDENINGS) if held_out else guard.at_first
         if held_out and self.weights is None:  # On few rows, some check beats ignoring X by luck.
-            luck = 2 * trainer.yardstick.dispersion / max(len(held_out.rows), 12)
+            unit = trainer.yardstick.dispersion * trainer.yardstick.leverage
+            luck = 2 * unit / max(len(held_out.rows), 12)
             best = best._replace(criterion=best.criterion - luck)
         done, score = 0, best
 
