@@ -53,10 +53,10 @@ class Extent:
         """Its two corners (2, columns) as dense inputs, cut to where those tell values apart."""
         return numeric.standardised(np.clip([self.low, self.high], -_CLEAREST, _CLEAREST))
 
-    def outsiders(self, box: Array, dense: Array) -> Array:
-        """The rows that lie outside the `box` or the ellipsoid."""
+    def outsiders(self, box: Array, dense: Array, new_gaps: Array) -> Array:
+        """The rows that lie outside the `box` or the ellipsoid, or have one of the `new_gaps`."""
         own = dense[:, : len(self.low)]
-        outside = self._radii(dense) > 1
+        outside = (self._radii(dense) > 1) | new_gaps.any(axis=0)
         if (beyond := (own < box[0]) | (own > box[1])).any():
             outside |= beyond.any(axis=1)
         return outside.nonzero()[0]

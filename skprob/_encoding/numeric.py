@@ -129,6 +129,12 @@ class NumericEncoder:
         """The kept columns (columns, rows), in spreads from their medians, with gaps as NaN."""
         return _scaled(table.dense(self.columns), self.median[:, None], self.spread[:, None])
 
+    def new_gaps(self, table: Table) -> Array:
+        """A mask (columns, rows) of the gaps in those kept columns that had none in training."""
+        gaps = np.isnan(table.dense(self.columns, table.exact_type))
+        gaps[self.gapped] = False
+        return np.asarray(gaps)
+
     def standardised(self, scaled: Array) -> Array:
         """The dense inputs that scaled values (..., columns) give."""
         return np.asarray(((_softened(scaled) if self.soften else scaled) - self.mean) / self.std)

@@ -27,7 +27,7 @@ from skprob._model.chunks import learn_chunk
 from skprob._model.finishing import finished
 from skprob._model.fitting import Fitter
 from skprob._model.heads import Heads
-from skprob._model.history import History, warn_if_diverged, warn_if_doubtful
+from skprob._model.history import FEW_ROWS, History, warn_if_diverged, warn_if_doubtful
 from skprob._model.model import Model
 from skprob._model.settings import Settings
 from skprob._network.workers import Workers, one_blas_thread
@@ -120,6 +120,7 @@ class NetworkEstimator(BaseEstimator):
                 history = history._replace(held_out_nll=model.nll(validation))
                 model.heads.warn_if_rescaled(train, validation)
             warn_if_doubtful(history, fitter.settings, len(train), fitter.n_judges)
+            model.heads.warn_if_scarce(train, FEW_ROWS)
             draft._review(model, train)
             draft.feature_importances_ = importances(fitter, model)
             draft._glm = kept_of_glm(fitter, model, X)

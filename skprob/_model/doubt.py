@@ -24,6 +24,8 @@ class Doubt:
     They are: how far the members moved since the edge of the data; a share of each column's trend,
     carried on to the row; a share of the location's spread, for an unheard-of combination; and
     the error of a slope fitted to pure noise, so that even a useless column counts.
+
+    A gap in a column that had none could hide any value, so it adds that column's whole trend.
     """
 
     extent: Extent
@@ -103,6 +105,7 @@ class Doubt:
             beyond[:, self.steady] = 0
             raw[:, rows] = np.where(of_labels(heads), at_edge, raw[:, rows])
         variance = beyond @ self.trends**2 + np.outer(strangeness, self.spreads) ** 2
+        unknown = numeric.new_gaps(outside).T @ self.trends**2
         leverage = beyond.sum(axis=1) / self.n_rows
         for family, span in zip(heads.families, heads.spans, strict=True):
             own, edge = raw[:, rows, span], at_edge[..., span]
@@ -114,6 +117,6 @@ class Doubt:
                 own = np.where(family._locating(), own, edge)
             wider = family._widened(edge, np.ones(len(rows))) - edge
             own = np.where(wider * (edge - own) > 0, edge, own)
-            doubt = _SHARE**2 * variance[:, span] + moved**2
+            doubt = _SHARE**2 * variance[:, span] + moved**2 + unknown[:, span]
             raw[:, rows, span] = family._doubted(own, doubt, leverage, outside.sides)
         return raw

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from skprob._model.balance import balancing_shift
+from skprob._model.copies import warn_if_copied
 from skprob._model.doubt import Doubt
 from skprob._model.fitting import Fitter
 from skprob._model.history import FEW_ROWS
@@ -19,6 +20,7 @@ def finished(fitter: Fitter, model: Model, needs_mean: bool, workers: Workers) -
     if fitter.settings.is_exact:
         return model
     rows = fitter.some_rows(model)
+    warn_if_copied(fitter, model.heads, rows)
     raw = fitter.raw(model, rows)
     model = allowing_for_luck(fitter, doubting(fitter, model, rows, raw), rows, raw)
     model = rechecked(fitter, model, workers.part(0))

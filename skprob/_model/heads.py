@@ -192,6 +192,17 @@ class Heads:
             return type(parts[0])(**{**parts[0].params, "names": self.names})
         return parts[0]
 
+    def warn_if_scarce(self, train: Dataset, least: int) -> None:
+        """Warn where the table has enough rows, but too few of them have a value of y."""
+        for j, (_, seen) in enumerate(self.observed(train)):
+            if seen.n_telling < least <= len(train):
+                cause = "missing" if seen.bounds is None else "censored"
+                warn(
+                    f"{train.target.label(j)} is {cause} in all but {seen.n_telling} of "
+                    f"{len(train):,} rows, so its distributions may be far off and too narrow. Use "
+                    f"at least {least} known values, or treat the intervals with caution."
+                )
+
     def warn_if_rescaled(self, train: Dataset, validation: Dataset) -> None:
         """Warn where y_val looks as if it had missed a transformation that y went through."""
         pairs = zip(self.observed(train), self.observed(validation), strict=True)

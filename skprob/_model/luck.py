@@ -28,7 +28,8 @@ def allowing_for_luck(fitter: Fitter, model: Model, rows: Array, raw: Array) -> 
             "how much a new one may differ. Its distributions may be far too narrow. Use at least "
             f"{FEW_ROWS} groups, or treat the intervals with caution."
         )
-    n_independent = fitter.n_judges / effect
+    present = np.array([seen.rows.mean() or 1 for _, seen in model.heads.observed(fitter.train)])
+    n_independent = fitter.n_judges * present / effect
     amounts = _LUCK / (n_independent + _LUCK) * (n_independent < _PLENTY)
     heads = deepcopy(model.heads)
     for family, amount in zip(heads.families, amounts, strict=True):

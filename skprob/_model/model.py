@@ -47,7 +47,8 @@ class Model:
             return Raw(outputs, table.sides)
         outputs = doubt.limited(outputs)
         doubted = undoubted = self.heads.widened(outputs, doubt.amounts)
-        if len(rows := doubt.extent.outsiders(self._box, inputs.dense)):
+        new_gaps = self.encoder.numeric.new_gaps(table)
+        if len(rows := doubt.extent.outsiders(self._box, inputs.dense, new_gaps)):
             parts = self.encoder, self.members, self.heads
             outputs = doubt.added_to(outputs, rows, table, inputs, *parts)
             doubted = self.heads.widened(outputs, doubt.amounts)

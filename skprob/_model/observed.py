@@ -56,6 +56,14 @@ class Observed(NamedTuple):
         """What is known of y in `rows`."""
         return self.values if self.bounds is None else self.bounds
 
+    @property
+    def n_telling(self) -> int:
+        """The rows that say where y lies: all but the gaps, or those open at the commoner end."""
+        if self.bounds is None:
+            return len(self.values)
+        open_ends = [np.isinf(self.bounds[end]).sum() for end in ("lower", "upper")]
+        return int(len(self.values) - max(open_ends))
+
     def fit(self, family: Family, weights: Array, label: str) -> None:
         """Let the family learn y's scale or labels."""
         if not self.rows.any():

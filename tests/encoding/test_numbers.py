@@ -42,4 +42,5 @@ def test_a_row_beyond_even_a_wild_value_is_an_outsider():
     extent = Extent.of(encoder.numeric, table(X), table(X), np.ones(3, bool))
     rows = np.array([[0, 1, 1], [np.nan, 1, 0], [0, 1.5e9, 1], [0, 1, -0.01], [9, 1, 1]])
     dense = encoder.transform(table(rows), np.float64).dense
-    assert_array_equal(extent.outsiders(extent.box(encoder.numeric), dense), [2, 3, 4])
+    box, gaps = extent.box(encoder.numeric), encoder.numeric.new_gaps(table(rows))
+    assert_array_equal(extent.outsiders(box, dense, gaps), [2, 3, 4])

@@ -127,6 +127,20 @@ def test_far_along_a_useless_column_doubt_grows_too():
     assert scale[-1] > 3 * scale[0]
 
 
+def test_a_gap_that_training_never_had_is_as_wide_as_the_values_it_may_hide():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(1_000, 3))
+    model = HeteroscedasticRegressor(random_state=0, **SMALL).fit(X, rng.normal(4 * X[:, 0]))
+    dist = model.predict_dist([[0, 0, 0], [np.nan, 0, 0], [0, np.nan, 0]])
+    np.testing.assert_allclose(dist.std(), [1, np.hypot(4, 1), 1], rtol=0.2)
+
+
+def test_a_gap_that_training_never_had_makes_a_classifier_less_sure():
+    model = BernoulliClassifier(random_state=0, **SMALL).fit(X, y > 0.5)
+    seen, hidden = model.predict_proba([[0, 0], [np.nan, 0]])[:, 1]
+    assert seen < 0.1 < hidden < 0.4  # In truth they are 0.05 and 0.25.
+
+
 def test_an_unheard_of_combination_of_usual_values_is_doubted():
     twins = np.column_stack([X[:, 0], X[:, 0] + 0.05 * X[:, 1]])
     model = HeteroscedasticRegressor(random_state=0, **SMALL).fit(twins, y)
@@ -198,6 +212,21 @@ def test_a_network_that_was_picked_on_ten_rows_covers(estimator):
         coverage(estimator(n_members=1, random_state=seed).fit(*train), *test)
         for seed, (train, test) in enumerate(few_rows(50, seed) for seed in range(30))
     ]
+    assert 0.85 < np.mean(covered) < 0.95
+
+
+@pytest.mark.filterwarnings("ignore:.*is missing in all but")
+@pytest.mark.long
+def test_an_output_with_few_values_covers():
+    covered = []
+    for seed in range(24):
+        rng = np.random.default_rng(seed)
+        X = rng.normal(size=(1_000, 5))
+        y = rng.normal(X[:, :2])
+        known = np.where(np.arange(300)[:, None] < [300, 10], y[:300], np.nan)
+        model = DistributionRegressor(["normal"] * 2, random_state=seed).fit(X[:300], known)
+        lower, upper = model.predict_dist(X[300:]).marginal(1).interval(0.9)
+        covered.append(np.mean((lower < y[300:, 1]) & (y[300:, 1] < upper)))
     assert 0.85 < np.mean(covered) < 0.95
 
 
