@@ -18,7 +18,7 @@ from sklearn.utils.validation import check_is_fitted
 from skprob._data.frames import collected
 from skprob._data.rows import index_of, read_weights, warn_if_misaligned
 from skprob._data.targets import Target
-from skprob._estimator.regressor import DistributionRegressorMixin, marginals_of
+from skprob._estimator.regressor import DistributionRegressorMixin, NetworkRegressor, marginals_of
 from skprob._estimator.state import restore, state_of
 from skprob._recalibration.outputs import learn_corrections
 from skprob._sklearn import count_rows
@@ -68,8 +68,9 @@ class CalibratedRegressorCV(DistributionRegressorMixin, MetaEstimatorMixin, Base
     Notes
     -----
     One map serves all the rows, so coverage holds on average and not in each kind of row. The map
-    moves the mean as well as the spread. Each of several outputs has a map of its own and is then
-    independent of the others; labels and directions stay as they are.
+    moves the mean as well as the spread, and `fit` warns if the predicted means then miss the
+    held-out rows' total. Each of several outputs has a map of its own and is then independent of
+    the others; labels and directions stay as they are.
 
     Examples
     --------
@@ -144,7 +145,11 @@ class CalibratedRegressorCV(DistributionRegressorMixin, MetaEstimatorMixin, Base
             held_out = [(test, dist) for (_, test), dist in zip(splits, dists, strict=True)]
 
         layout = _layout(held_out[0][1])
-        corrections = learn_corrections(held_out, target.like(*layout), weights, guaranteed=frozen)
+        *_, inner = layers(fitted)
+        by_mean = not isinstance(inner, NetworkRegressor) or inner.point == "mean"
+        corrections = learn_corrections(
+            held_out, target.like(*layout), weights, guaranteed=frozen, predicts_mean=by_mean
+        )
         self.estimator_, self._corrections, self._layout = fitted, corrections, layout
         return self
 

@@ -7,6 +7,7 @@ import pandas as pd
 
 from skprob._data.targets import Target
 from skprob._recalibration.knots import effective_rows, learn_knots
+from skprob._recalibration.totals import balanced
 from skprob._typing import Array
 from skprob._warn import warn
 from skprob.distributions import Joint, UnivariateDistribution
@@ -24,7 +25,12 @@ class Correction(TypedDict):
 
 
 def learn_corrections(
-    held_out: list[tuple[Array, Any]], target: Target, weights: Array, *, guaranteed: bool
+    held_out: list[tuple[Array, Any]],
+    target: Target,
+    weights: Array,
+    *,
+    guaranteed: bool,
+    predicts_mean: bool,
 ) -> list[Correction | None]:
     """A correction for each output on a line, from each split's test rows and predictions."""
     first = held_out[0][1]
@@ -38,13 +44,19 @@ def learn_corrections(
         known = weights > 0
         if len(target.columns) > 1:
             known &= ~pd.isna(y)
-        found = []
+        found, parts = [], []
         for (rows, _), dist in zip(held_out, dists, strict=True):
-            kept = rows[known[rows]]
-            found.append(np.vstack([_places(dist[known[rows]], y[kept], label), weights[kept]]))
-        low, high, shares = np.hstack(found)
-        conformal = guaranteed and not is_censored(y)
-        corrections.append(_correction(low, high, shares, label, conformal))
+            parts.append(dist[known[rows]])
+            found.append(_places(parts[-1], y[rows[known[rows]]], label))
+        kept = np.concatenate([rows[known[rows]] for rows, _ in held_out])
+        (low, high), shares = np.hstack(found), weights[kept]
+        correction = _correction(low, high, shares, label, guaranteed and not is_censored(y))
+        if not is_censored(y):
+            correction["knots"] = balanced(
+                correction["knots"], parts, y[kept].astype(np.float64), shares, label,
+                quiet=not predicts_mean,
+            )  # fmt: skip
+        corrections.append(correction)
     if not any(corrections):
         raise ValueError(
             f"A {type(first).__name__} cannot be recalibrated: only numbers on a line can be, and "

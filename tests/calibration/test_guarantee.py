@@ -58,6 +58,7 @@ def test_intervals_cover_on_average_and_are_not_much_wider(noise, n, coverage):
 @pytest.mark.parametrize("noise", NOISES)
 @pytest.mark.parametrize("n", [19, 20, 47, 333])
 @pytest.mark.parametrize("decimals", [0, 9])
+@pytest.mark.filterwarnings("ignore:The recalibrated")  # Wild rows spoil the mean.
 def test_every_interval_holds_that_of_split_conformal_prediction(noise, n, decimals):
     y = np.sort(NOISES[noise].rvs(n, random_state=n)).round(decimals)
     tails = np.linspace(1 / (n + 1) + 1e-9, 0.25, 300)
