@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from skprob._typing import Array
 from skprob.distributions._checks import quietly
+from skprob.distributions._moments import CheckedMoments
 from skprob.distributions.univariate import UnivariateDistribution
 
 BLOCK = 2048
@@ -34,8 +35,12 @@ class OverBase(UnivariateDistribution):
     logpdf = property(lambda self: self._likelihood("logpdf"), doc="`log_prob`, if continuous.")
 
 
-class ReweightedDistribution(OverBase):
+class ReweightedDistribution(CheckedMoments, OverBase):
     """The values of `base` with other probabilities."""
+
+    @property
+    def _transformed(self) -> bool:
+        return isinstance(self.base, CheckedMoments) and self.base._transformed
 
     def _is_atom(self, y: Array) -> Array:
         return self._counts | (self.base.point_mass(y) > 0)
@@ -46,24 +51,27 @@ class ReweightedDistribution(OverBase):
         y = self._values(y)
         return np.where(self._is_atom(y) | np.isnan(y), np.exp(self.log_prob(y)), 0.0)
 
-    def mean(self) -> Array:
+    def _mean(self) -> Array:
         def mean(rows: Self) -> Array:
             # Measured from the median, the tolerance is a share of the spread and not of y itself.
             median = rows.median()
             return median + rows.expect(lambda y: y - median)
 
-        return self._unless_infinite(self.base.mean(), self._by_blocks(mean, BLOCK))
+        return self._unless_infinite("mean", self._by_blocks(mean, BLOCK))
 
-    def var(self) -> Array:
+    def _var(self) -> Array:
         def var(rows: Self) -> Array:
-            mean = rows.mean()
+            mean = rows._mean()
             return rows.expect(lambda y: (y - mean) ** 2)
 
-        return self._unless_infinite(self.base.var(), self._by_blocks(var, BLOCK))
+        return self._unless_infinite("var", self._by_blocks(var, BLOCK))
 
-    def _unless_infinite(self, of_base: Array, moment: Array) -> Array:
+    def _unless_infinite(self, name: str, moment: Array) -> Array:
         """A moment that the base lacks stays so while a tail is open, whatever quadrature says."""
         low, high = self._support()
+        # The base warns of its own far tails, unless they may have been cut off.
+        cut = self._transformed and not np.array_equal([low, high], self.base._support())
+        of_base = getattr(self.base, f"_{name}" if cut else name)()
         lacking = ~np.isfinite(of_base) & (np.isinf(low) | np.isinf(high))
         return np.where(lacking, of_base, moment)
 

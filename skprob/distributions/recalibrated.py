@@ -204,16 +204,16 @@ class Recalibrated(ReweightedDistribution):
         standard._restore(base=base, knots=self._tables, which=which, index=None, name=None)
         return standard
 
-    def mean(self) -> Array:
+    def _mean(self) -> Array:
         if not isinstance(self.base, Normal):
-            return super().mean()
-        shift = ReweightedDistribution.mean(self._standard())
+            return super()._mean()
+        shift = ReweightedDistribution._mean(self._standard())
         return self.base.loc + self.base.scale * shift[self._which]
 
-    def var(self) -> Array:
+    def _var(self) -> Array:
         if not isinstance(self.base, Normal):
-            return super().var()
-        return self.base.var() * ReweightedDistribution.var(self._standard())[self._which]
+            return super()._var()
+        return self.base.var() * ReweightedDistribution._var(self._standard())[self._which]
 
     def _crps(self, y: Array) -> Array:
         def pinball(rows: Self, y: Array) -> Array:

@@ -12,6 +12,7 @@ from scipy.special import log_expit, ndtr, ndtri
 from skprob._typing import Array
 from skprob.distributions import _mapped
 from skprob.distributions._checks import quietly
+from skprob.distributions._moments import CheckedMoments
 from skprob.distributions._monotone import MonotoneMap
 from skprob.distributions._numerics import QUICK, Effort, weighted
 from skprob.distributions._reweighted import unweighted
@@ -25,7 +26,7 @@ from skprob.distributions.zero_inflated import ZeroInflated, crps_with_point_mas
 _BLOCK = 2048
 
 
-class Transformed(ContinuousDistribution):
+class Transformed(CheckedMoments, ContinuousDistribution):
     """The distribution of ``transformer.inverse_transform(Z)``, where Z follows `base`.
 
     Its density is p(y) = base.pdf(z)·|dz/dy| / m, with z = transform(y). Z is cut to the range
@@ -35,7 +36,8 @@ class Transformed(ContinuousDistribution):
     has extra zeros, y has a point mass, and `log_prob` is the log of that mass.
 
     Moments, entropy, the mode and the CRPS are found numerically. Under a steep inverse the mean
-    may rest on the far tail or not exist, as for Box-Cox with a negative λ: use the median there.
+    may rest on the far tail or not exist, as for Box-Cox with a negative λ. Then `mean`, `var` and
+    `std` warn: use the median and quantiles there.
     The CRPS leaves out levels within 1e-15 of 0 and 1, so it is finite even where it should not be.
 
     Parameters
@@ -61,6 +63,7 @@ class Transformed(ContinuousDistribution):
     """
 
     _settings = ("column",)
+    _transformed = True
     base: UnivariateDistribution
     column: int
     # Each row uses the map at its position in `_which`.
@@ -284,7 +287,7 @@ class Transformed(ContinuousDistribution):
         result[rough] = ContinuousDistribution._crps(rows._take(rough), values[rough])
         return result.reshape(y.shape)
 
-    def mean(self) -> Array:
+    def _mean(self) -> Array:
         def mean(rows: Self) -> Array:
             # Measured from the median, the tolerance is a share of the spread and not of y itself.
             median = rows.median()
@@ -292,9 +295,9 @@ class Transformed(ContinuousDistribution):
 
         return self._by_blocks(mean, _BLOCK)
 
-    def var(self) -> Array:
+    def _var(self) -> Array:
         def var(rows: Self) -> Array:
-            mean = rows.mean()
+            mean = rows._mean()
             return rows._expect(lambda y: (y - mean) ** 2, QUICK)
 
         return self._by_blocks(var, _BLOCK)

@@ -265,3 +265,41 @@ def test_the_entropy_counts_a_tie_as_a_point_mass():
     lost = stats.norm.expect(lambda z: -stats.norm.logpdf(z), lb=0.05, ub=0.25)
     expected = stats.norm.entropy() - lost - mass * np.log(mass)
     assert_allclose(sd.Transformed(sd.Normal(0, 1), tie).entropy(), expected, atol=1e-4)
+
+
+def powered(method, power, base):
+    transformer = PowerTransformer(method, standardize=False).fit(SKEWED)
+    transformer.lambdas_[:] = power
+    return sd.Transformed(base, transformer)
+
+
+@pytest.mark.parametrize("moment", ["mean", "std"])
+@pytest.mark.parametrize(
+    "dist",
+    [
+        powered("box-cox", -0.3, sd.Normal(0, 1)),
+        powered("yeo-johnson", -0.7, sd.Normal(0.6, 0.25)),
+        powered("yeo-johnson", 2.7, sd.Normal(-0.6, 0.25)),
+        sd.Transformed(sd.StudentT(4, 0, 1), LOG),
+        sd.Recalibrated(powered("box-cox", -0.3, sd.Normal(0, 0.15)), [[-32, -16], [32, 16]]),
+        sd.Recalibrated(powered("box-cox", -0.3, sd.Normal(0, 1)), [[-32, -16], [32, 16]]),
+    ],
+    ids=["box-cox", "yeo-johnson", "lower-pole", "log-t", "widened-to-a-pole", "recalibrated"],
+)
+def test_a_moment_that_does_not_exist_is_said(dist, moment):
+    with pytest.warns(UserWarning, match="1 of 1 rows.*blows up.*median"):
+        getattr(dist, moment)()
+
+
+def test_a_pole_that_is_out_of_reach_or_cut_off_is_not_said():
+    near = powered("box-cox", -0.3, sd.Normal(0, 1))
+    for dist in powered("box-cox", -0.3, sd.Normal(0, 0.1)), sd.Truncated(near, upper=20):
+        y = dist.sample(50_000, random_state=0)
+        assert_allclose([*dist.mean(), *dist.std()], [y.mean(), y.std()], rtol=0.03)
+
+
+def test_wide_rows_and_rows_deep_in_a_tie_are_not_said():
+    assert_allclose(sd.Transformed(sd.Normal(0, 2), LOG).std(), stats.lognorm(2).std(), rtol=1e-5)
+    ties = QuantileTransformer(n_quantiles=5).fit(np.array([[0, 0, 0, 1, 2.0]]).T)
+    dist = sd.Transformed(sd.Normal(0.1, 0.05), ties)
+    assert_allclose([dist.mean(), dist.std()], 0, atol=1e-6)
