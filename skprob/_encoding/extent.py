@@ -53,13 +53,13 @@ class Extent:
         """Its two corners (2, columns) as dense inputs, cut to where those tell values apart."""
         return numeric.standardised(np.clip([self.low, self.high], -_CLEAREST, _CLEAREST))
 
-    def outsiders(self, box: Array, dense: Array, new_gaps: Array) -> Array:
-        """The rows that lie outside the `box` or the ellipsoid, or have one of the `new_gaps`."""
+    def is_outside(self, box: Array, dense: Array) -> Array:
+        """Which rows lie outside the `box` or the ellipsoid."""
         own = dense[:, : len(self.low)]
-        outside = (self._radii(dense) > 1) | new_gaps.any(axis=0)
+        outside = self._radii(dense) > 1
         if (beyond := (own < box[0]) | (own > box[1])).any():
             outside |= beyond.any(axis=1)
-        return outside.nonzero()[0]
+        return outside
 
     def beyond(self, numeric: NumericEncoder, table: Table) -> Array:
         """How far (rows, columns) each value lies outside the box, in standard deviations."""

@@ -53,6 +53,12 @@ class LevelEncoder:
             return [known.get(levels[j], len(known)) for j in codes.tolist()]
         return np.array([known.get(level, len(known)) for level in levels], np.int32).take(codes)
 
+    def unknown_rows(self, column: Labels) -> Array | list[int]:
+        """Those whose level was unseen or rare in training."""
+        if all(map(self._numbers.__contains__, column.levels)):
+            return []
+        return np.flatnonzero(np.equal(self.numbers(column), len(self.levels)))
+
     def warn_if_unfamiliar(self, column: Labels) -> None:
         """Warn of a known level spelt otherwise, or of far more unknown ones than in training."""
         if self._familiar.issuperset(column.levels):

@@ -8,6 +8,7 @@ Both show in the rows that share their X, whose y agree far more, or far less, t
 import numpy as np
 import pandas as pd
 
+from skprob._data.dataset import Dataset
 from skprob._model.fitting import Fitter
 from skprob._model.heads import Heads
 from skprob._model.history import FEW_ROWS
@@ -16,23 +17,22 @@ from skprob._warn import warn
 
 _MANY = 0.2  # of the rows, as repeats of an earlier one
 _CLEAR = 10  # rows that chance would give, of which fewer than a tenth are found
-_MOST_COLUMNS = 50  # of each block of inputs, to tell rows apart by
+_MOST_COLUMNS = 50  # of numbers, and of labels, to tell rows apart by
 
 
 def warn_if_copied(fitter: Fitter, heads: Heads, rows: Array) -> None:
     """Judge by these `rows` of the training data."""
     if not (fitter.folds and fitter.settings.deals_folds) or fitter.train.groups is not None:
         return
-    inputs, n = fitter.inputs, len(rows)
-    x = _codes(np.hstack([block[rows, :_MOST_COLUMNS] for block in inputs[:2]]))
-    if (n_x := x.max() + 1) > (1 - _MANY) * n:
+    data, n, rng = fitter.train.take(rows), len(rows), np.random.default_rng(0)
+    x = _codes(columns := _columns(data))
+    if (n_x := _count(x)) > (1 - _MANY) * n:
         return
-    data = fitter.train.take(rows)
-    y = _codes(heads.objective(data, "lbfgs").loss.y)
-    found, by_chance = (
-        len(pd.unique(x * n + each)) for each in (y, np.random.default_rng(0).permutation(y))
-    )
-    if n_x >= FEW_ROWS and by_chance - n_x >= _CLEAR * max(found - n_x, 1):
+    y = _codes(heads.objective(data, "lbfgs").loss.y.T)
+    found, by_chance = _count(x * n + y), _count(x * n + rng.permutation(y))
+    # Columns with few values repeat anyway, and y may well follow from them.
+    is_coarse = n - _count(_codes(rng.permuted(columns, axis=1))) > (n - n_x) / 2
+    if not is_coarse and n_x >= FEW_ROWS and by_chance - n_x >= _CLEAR * max(found - n_x, 1):
         warn(
             f"{1 - found / n:.0%} of the rows are copies of others, in both X and y. They reward "
             "learning the noise, so the model will be too sure of any new row that is not a copy. "
@@ -46,8 +46,19 @@ def warn_if_copied(fitter: Fitter, heads: Heads, rows: Array) -> None:
         )
 
 
-def _codes(matrix: Array) -> Array:
+def _columns(data: Dataset) -> Array:
+    """Some of X's (columns, rows) as numbers, with one for each date."""
+    numeric = np.unique(data.schema.numeric, return_index=True)[1][:_MOST_COLUMNS]
+    codes = [column.codes for column in data.table.labels[:_MOST_COLUMNS]]
+    return np.vstack([data.table.dense(numeric), *codes])
+
+
+def _codes(columns: Array) -> Array:
     """A number for each row, which only equal rows share."""
-    bits = matrix.view(f"u{matrix.itemsize}").astype(np.uint64)
-    factors = np.random.default_rng(0).integers(2**64, size=matrix.shape[1], dtype=np.uint64)
-    return np.asarray(pd.factorize((bits ^ bits >> 32) @ factors)[0])
+    bits = columns.astype(np.float64).view(np.uint64)
+    factors = np.random.default_rng(0).integers(2**64, size=len(bits), dtype=np.uint64)
+    return np.asarray(pd.factorize(factors @ (bits ^ bits >> 32))[0])
+
+
+def _count(codes: Array) -> int:
+    return len(pd.unique(codes))

@@ -26,6 +26,7 @@ class Doubt:
     the error of a slope fitted to pure noise, so that even a useless column counts.
 
     A gap in a column that had none could hide any value, so it adds that column's whole trend.
+    Likewise a level that the members do not know adds the variance of the known ones' effects.
     """
 
     extent: Extent
@@ -38,6 +39,7 @@ class Doubt:
     steady: Array | None = None
     limits: Array | None = None  # (2, k): on the members' raw outputs, from `spread_limits`
     heeds_members: bool = False  # whether their disagreement widens a family that pools by mean
+    of_levels: Array | None = None  # (columns of labels, k): from `level_variances`
 
     @classmethod
     def of(
@@ -71,14 +73,29 @@ class Doubt:
         if limits is not None and earlier.limits is not None:
             both = np.concatenate([limits, earlier.limits])
             limits = np.array([both.min(axis=0), both.max(axis=0)])
+        of_levels = self.of_levels
+        if of_levels is not None and earlier.of_levels is not None:
+            of_levels = np.average([earlier.of_levels, of_levels], axis=0, weights=shares)
         return replace(
             self,
+            of_levels=of_levels,
             limits=limits,
             extent=earlier.extent.joined(self.extent),
             n_rows=earlier.n_rows + self.n_rows,
             trends=np.average([earlier.trends, self.trends], axis=0, weights=shares),
             spreads=np.average([earlier.spreads, self.spreads], axis=0, weights=shares),
         )
+
+    def of_unknowns(self, encoder: Encoder, table: Table) -> Array:
+        """The variance (rows, k) that new gaps and unknown levels add to the location."""
+        variance = np.zeros((table.n_rows, len(self.spreads)))
+        if (gaps := encoder.numeric.new_gaps(table)).any():
+            variance += gaps.T @ self.trends**2
+        if self.of_levels is not None:
+            for j, levels in enumerate(encoder.categories):
+                if len(rows := levels.unknown_rows(table.labels[j])):
+                    variance[rows] += self.of_levels[j]
+        return variance
 
     def limited(self, raw: Array) -> Array:
         return raw if self.limits is None else np.clip(raw, *self.limits)
@@ -90,10 +107,10 @@ class Doubt:
         return np.concatenate(parts, axis=-1)
 
     def added_to(
-        self, raw: Array, rows: Array, table: Table, inputs: Inputs, encoder: Encoder,
-        members: Members, heads: Heads,
+        self, raw: Array, rows: Array, unknown: Array, table: Table, inputs: Inputs,
+        encoder: Encoder, members: Members, heads: Heads,
     ) -> Array:  # fmt: skip
-        """The members' raw outputs for a table, widened in the `rows` outside the extent."""
+        """The members' raw outputs for a table, widened in the `rows` that are in doubt."""
         extent, numeric = self.extent, encoder.numeric
         dense, moved_in = inputs.dense[rows], inputs.dense.copy()
         moved_in[rows] = nearest = extent.nearest(numeric, dense)
@@ -105,7 +122,6 @@ class Doubt:
             beyond[:, self.steady] = 0
             raw[:, rows] = np.where(of_labels(heads), at_edge, raw[:, rows])
         variance = beyond @ self.trends**2 + np.outer(strangeness, self.spreads) ** 2
-        unknown = numeric.new_gaps(outside).T @ self.trends**2
         leverage = beyond.sum(axis=1) / self.n_rows
         for family, span in zip(heads.families, heads.spans, strict=True):
             own, edge = raw[:, rows, span], at_edge[..., span]
@@ -117,6 +133,6 @@ class Doubt:
                 own = np.where(family._locating(), own, edge)
             wider = family._widened(edge, np.ones(len(rows))) - edge
             own = np.where(wider * (edge - own) > 0, edge, own)
-            doubt = _SHARE**2 * variance[:, span] + moved**2 + unknown[:, span]
+            doubt = _SHARE**2 * variance[:, span] + moved**2 + unknown[rows, span]
             raw[:, rows, span] = family._doubted(own, doubt, leverage, outside.sides)
         return raw

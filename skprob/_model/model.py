@@ -47,10 +47,11 @@ class Model:
             return Raw(outputs, table.sides)
         outputs = doubt.limited(outputs)
         doubted = undoubted = self.heads.widened(outputs, doubt.amounts)
-        new_gaps = self.encoder.numeric.new_gaps(table)
-        if len(rows := doubt.extent.outsiders(self._box, inputs.dense, new_gaps)):
+        unknown = doubt.of_unknowns(self.encoder, table)
+        is_outside = doubt.extent.is_outside(self._box, inputs.dense)
+        if len(rows := np.flatnonzero(is_outside | unknown.any(axis=1))):
             parts = self.encoder, self.members, self.heads
-            outputs = doubt.added_to(outputs, rows, table, inputs, *parts)
+            outputs = doubt.added_to(outputs, rows, unknown, table, inputs, *parts)
             doubted = self.heads.widened(outputs, doubt.amounts)
         return Raw(
             doubt.with_disagreement(doubted, self.heads, table.sides), table.sides, undoubted

@@ -42,10 +42,12 @@ _RECORDS: dict[type, dict[str, str]] = {
     Extent: _keys("low", "high", "std", "sphering"),
     Doubt: _keys(
         "extent", "n_rows", "trends", "spreads", "amounts", "steady", "limits", "heeds_members",
+        "of_levels",
     ),
     Later: _keys("column", "spans", "model"),
 }  # fmt: skip
-_NO_EFFECT = {"limits": None, "heeds_members": False}  # for a stored doubt that lacks them
+# For a stored doubt that lacks them.
+_NO_EFFECT = {"limits": None, "heeds_members": False, "of_levels": None}
 _LAYERED = ("weights", "momentum", "variance")  # the optimiser's arrays, with one value a weight
 
 

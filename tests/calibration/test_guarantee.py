@@ -77,6 +77,7 @@ MASSES = {
 }
 
 
+@pytest.mark.filterwarnings("ignore:The recalibrated distributions have a mean")
 @pytest.mark.parametrize("kind", MASSES)
 @pytest.mark.parametrize("n", [19, 150])
 @pytest.mark.long

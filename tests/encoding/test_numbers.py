@@ -42,5 +42,4 @@ def test_a_row_beyond_even_a_wild_value_is_an_outsider():
     extent = Extent.of(encoder.numeric, table(X), table(X), np.ones(3, bool))
     rows = np.array([[0, 1, 1], [np.nan, 1, 0], [0, 1.5e9, 1], [0, 1, -0.01], [9, 1, 1]])
     dense = encoder.transform(table(rows), np.float64).dense
-    box, gaps = extent.box(encoder.numeric), encoder.numeric.new_gaps(table(rows))
-    assert_array_equal(extent.outsiders(box, dense, gaps), [2, 3, 4])
+    assert_array_equal(extent.is_outside(extent.box(encoder.numeric), dense), [0, 0, 1, 1, 1])

@@ -21,7 +21,8 @@ def test_groups_are_held_out_whole():
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=(200, 10)).repeat(5, axis=0), rng.normal(size=200).repeat(5)
     model = GaussianNLLRegressor(n_members=2, random_state=0)
-    assert model.fit(X, y).scale_ < 0.3
+    with pytest.warns(UserWarning, match="80% of the rows are copies"):
+        assert model.fit(X, y).scale_ < 0.3
     assert model.fit(X, y, groups=np.arange(1_000) // 5).scale_ == pytest.approx(1, abs=0.15)
 
 

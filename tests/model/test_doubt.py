@@ -4,8 +4,10 @@ import pickle
 import warnings
 
 import numpy as np
+import pandas as pd
 import pytest
-from scipy.special import polygamma
+from scipy.special import expit, polygamma
+from scipy.stats import zscore
 
 from skprob import (
     BernoulliClassifier,
@@ -139,6 +141,33 @@ def test_a_gap_that_training_never_had_makes_a_classifier_less_sure():
     model = BernoulliClassifier(random_state=0, **SMALL).fit(X, y > 0.5)
     seen, hidden = model.predict_proba([[0, 0], [np.nan, 0]])[:, 1]
     assert seen < 0.1 < hidden < 0.4  # In truth they are 0.05 and 0.25.
+
+
+def shops(n_shops, n_rows, rng):
+    """Known shops, whose effects have a standard deviation of 2, and one new shop."""
+    shop, effects = rng.integers(0, n_shops, n_rows), 2 * zscore(rng.normal(size=n_shops))
+    X = pd.DataFrame({"shop": [f"s{each}" for each in shop], "x": rng.normal(size=n_rows)})
+    return X, effects[shop], pd.DataFrame({"shop": ["new", "s0"], "x": 0})
+
+
+@pytest.mark.parametrize("n_shops", [30, 300])
+def test_a_new_level_is_as_wide_as_the_known_ones_lie_apart(n_shops):
+    rng = np.random.default_rng(0)
+    X, effects, new = shops(n_shops, 4_000, rng)
+    model = HeteroscedasticRegressor(n_members=2, random_state=0).fit(X, rng.normal(effects))
+    restored = pickle.loads(pickle.dumps(model))
+    np.testing.assert_allclose(restored.predict_dist(new).std(), [np.hypot(2, 1), 1], rtol=0.2)
+
+
+def test_a_new_level_gets_about_the_overall_rate_of_a_rare_label():
+    """At the average effect the chance is a quarter of that. One fit can be off by over a half."""
+    ratios = []
+    for rng in map(np.random.default_rng, range(6)):
+        X, effects, new = shops(30, 4_000, rng)
+        chance = expit(effects - 4)
+        model = BernoulliClassifier(random_state=0).fit(X, rng.random(len(X)) < chance)
+        ratios.append(model.predict_proba(new)[0, 1] / chance.mean())
+    assert np.mean(ratios) == pytest.approx(1, abs=0.35)
 
 
 def test_an_unheard_of_combination_of_usual_values_is_doubted():

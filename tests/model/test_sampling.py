@@ -48,6 +48,10 @@ def test_rows_that_are_equal_by_chance_do_not_warn(chance):
     assert "table of counts" not in said
 
 
+def test_a_y_that_follows_from_coarse_columns_does_not_warn():
+    assert "copies" not in complaints(DistributionRegressor(**QUICK), CELLS, CHANCE)
+
+
 @pytest.mark.parametrize("family", ["bernoulli", "poisson"])
 def test_a_table_of_counts_warns(family):
     y = np.random.default_rng(0).binomial(1 if family == "bernoulli" else 5, CHANCE)

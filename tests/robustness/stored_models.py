@@ -110,6 +110,13 @@ def beyond_the_data(name):
     return model, X[:12].assign(x0=np.linspace(-9, 9, 12))
 
 
+def with_unknowns():
+    X, y = table()
+    new = X[:12].astype({"town": object})
+    new.loc[::4, "town"], new.loc[::3, "size"] = "Lima", np.nan
+    return tiny().fit(X, y), new
+
+
 def with_a_long_tail():
     X, y = table()
     return tiny().fit(X, np.exp(y)), X
@@ -166,6 +173,7 @@ MODELS = {
     "limited_spread": with_a_limited_spread,
     "disagreeing": partial(of_family, "gamma", early_stopping=True, max_iter=20),
     **{f"far_{n}": partial(beyond_the_data, n) for n in ("beta", "histogram", "sinh_arcsinh")},
+    "unknowns": with_unknowns,
     "constrained": with_a_constraint,
     "raced": with_screening,
     "stepped": with_steps,

@@ -126,12 +126,14 @@ def test_far_from_the_training_range_a_network_without_bins_stays_finite(name):
 
 
 @every_family
-def test_a_gap_in_a_column_that_had_none_counts_as_its_median(name):
+def test_a_gap_in_a_column_that_had_none_counts_as_its_median_with_doubt(name):
     X, gapped = training_rows(name)[0], new_rows(name)[0][:20]
     filled = gapped.copy()
     gapped[:, 0], filled[:, 0] = np.nan, np.quantile(X[:, 0], 0.5, method="lower")
     with pytest.warns(UserWarning, match="Column 0 of X is empty"):
-        assert_same(clean_model(name), gapped, clean_model(name), filled)
+        found, at_median = (clean_model(name).predict_uncertainty(X) for X in (gapped, filled))
+    np.testing.assert_allclose(found.aleatoric, at_median.aleatoric, rtol=1e-12)
+    assert found.epistemic.sum() >= at_median.epistemic.sum()
 
 
 @every_family
