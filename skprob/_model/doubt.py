@@ -25,8 +25,8 @@ class Doubt:
     carried on to the row; a share of the location's spread, for an unheard-of combination; and
     the error of a slope fitted to pure noise, so that even a useless column counts.
 
-    A gap in a column that had none could hide any value, so it adds that column's whole trend.
-    Likewise a level that the members do not know adds the variance of the known ones' effects.
+    A gap in a column that had none, or a level that the members do not know, could hide any value.
+    It adds the variance of the known values' effects.
     """
 
     extent: Extent
@@ -39,7 +39,7 @@ class Doubt:
     steady: Array | None = None
     limits: Array | None = None  # (2, k): on the members' raw outputs, from `spread_limits`
     heeds_members: bool = False  # whether their disagreement widens a family that pools by mean
-    of_levels: Array | None = None  # (columns of labels, k): from `level_variances`
+    unknowns: Array | None = None  # (columns, k): from `unknown_variances`
 
     @classmethod
     def of(
@@ -73,12 +73,12 @@ class Doubt:
         if limits is not None and earlier.limits is not None:
             both = np.concatenate([limits, earlier.limits])
             limits = np.array([both.min(axis=0), both.max(axis=0)])
-        of_levels = self.of_levels
-        if of_levels is not None and earlier.of_levels is not None:
-            of_levels = np.average([earlier.of_levels, of_levels], axis=0, weights=shares)
+        unknowns = self.unknowns
+        if unknowns is not None and earlier.unknowns is not None:
+            unknowns = np.average([earlier.unknowns, unknowns], axis=0, weights=shares)
         return replace(
             self,
-            of_levels=of_levels,
+            unknowns=unknowns,
             limits=limits,
             extent=earlier.extent.joined(self.extent),
             n_rows=earlier.n_rows + self.n_rows,
@@ -89,12 +89,13 @@ class Doubt:
     def of_unknowns(self, encoder: Encoder, table: Table) -> Array:
         """The variance (rows, k) that new gaps and unknown levels add to the location."""
         variance = np.zeros((table.n_rows, len(self.spreads)))
+        if self.unknowns is None:
+            return variance
         if (gaps := encoder.numeric.new_gaps(table)).any():
-            variance += gaps.T @ self.trends**2
-        if self.of_levels is not None:
-            for j, levels in enumerate(encoder.categories):
-                if len(rows := levels.unknown_rows(table.labels[j])):
-                    variance[rows] += self.of_levels[j]
+            variance += gaps.T @ self.unknowns[: len(gaps)]
+        for j, levels in enumerate(encoder.categories):
+            if len(rows := levels.unknown_rows(table.labels[j])):
+                variance[rows] += self.unknowns[len(gaps) + j]
         return variance
 
     def limited(self, raw: Array) -> Array:

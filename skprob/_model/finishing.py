@@ -12,7 +12,7 @@ from skprob._model.limits import spread_limits
 from skprob._model.luck import allowing_for_luck
 from skprob._model.model import Model
 from skprob._model.rechecks import rechecked
-from skprob._model.unknowns import level_variances
+from skprob._model.unknowns import unknown_variances
 from skprob._network.workers import Workers
 from skprob._typing import Array
 
@@ -43,5 +43,5 @@ def doubting(fitter: Fitter, model: Model, rows: Array, raw: Array | None = None
     raw = fitter.raw(model, rows) if raw is None else raw
     limits = spread_limits(model, raw)
     doubt = Doubt.of(model.encoder, model.members, fitter.train, rows, raw, model.heads, limits)
-    doubt = replace(doubt, of_levels=level_variances(fitter, model, rows, raw))
+    doubt = replace(doubt, unknowns=unknown_variances(fitter, model, rows, raw))
     return replace(model, doubt=doubt.after(earlier.doubt) if earlier and earlier.doubt else doubt)

@@ -1,42 +1,65 @@
-"""How much a level tells, and so how much is in doubt where the members do not know it."""
-
-from dataclasses import replace
+"""How much each column tells, and so how much is in doubt where the members cannot read it."""
 
 import numpy as np
 
-from skprob._data.table import Labels
+from skprob._data.table import Labels, Table
 from skprob._model.fitting import Fitter
 from skprob._model.model import Model
 from skprob._model.monotone import of_labels
+from skprob._network.numpy_net import layers_of
 from skprob._typing import Array
 
-_ROWS, _ALL_ROWS = (16, 400), 4_000  # for each column, and for them all
+_FEWEST, _MOST_ROWS, _MOST_CELLS = 16, 4_000, 2**22  # rows for one column; for all the columns
 _ENOUGH = 100  # training rows with rare levels, that halve the doubt
 _OF_LOGITS = 0.6  # Shrinkage draws the average level toward the overall rate already.
-_UNKNOWN = "\0"
 
 
-def level_variances(fitter: Fitter, model: Model, rows: Array, raw: Array) -> Array:
-    """(columns of labels, k): the mean squared move of the location when one's level is hidden.
+def unknown_variances(fitter: Fitter, model: Model, rows: Array, raw: Array) -> Array:
+    """The location's (columns, k), for the encoder's numbers and then its labels.
 
     `raw` is the members' on `rows`. Where many training rows had rare levels, the members have
     learned their spread already, and less of it counts.
     """
-    table, k = fitter.train.table, raw.shape[2]
-    if not (n_columns := len(table.labels)):
-        return np.zeros((0, k))
-    n_each = np.clip(_ALL_ROWS // n_columns, *_ROWS)
+    schema, encoder, heads = model.schema, model.encoder, model.heads
+    moves = _squared_moves(fitter, model, rows, raw) * heads.locating()
+    numbers = np.array(schema.numeric, int)[encoder.numeric.columns]  # A date gives several.
+    of_numbers = moves[numbers] / np.bincount(numbers)[numbers, None]
+    n_rare = len(fitter.train) * (1 - np.array([each.shares.sum() for each in encoder.categories]))
+    shares = np.outer(_ENOUGH / (_ENOUGH + n_rare), np.where(of_labels(heads), _OF_LOGITS, 1))
+    return np.vstack([of_numbers, shares * moves[schema.categorical]])
+
+
+def _squared_moves(fitter: Fitter, model: Model, rows: Array, raw: Array) -> Array:
+    """The raw outputs' mean (columns of X, k) when one column is hidden.
+
+    Of a very wide table, only the columns with the largest weights are tried.
+    """
+    encoder, net, sources = model.encoder, model.members.net, model.encoder.sources(model.schema)
+    table, dtype = fitter.train.table, fitter.inputs.dense.dtype.type
+    moves = np.zeros((len(model.schema.kinds), raw.shape[2]))
+    first = layers_of(net, model.members.weights[0])[0][0]
+    sizes = np.bincount(sources, np.einsum("iu,iu->i", first, first), len(moves))
+    most = min(_MOST_ROWS, _MOST_CELLS // len(moves))
+    tried = np.argsort(-sizes, kind="stable")[: max(most // _FEWEST, 1)]
+    n_rows = len(rows) * (1 if fitter.earlier else 4)  # A stream averages over its chunks.
+    n_each = max(min(most, n_rows) // len(tried), _FEWEST)
     some = np.random.default_rng(0).permutation(len(rows))[:n_each]
-    copies = table.take(np.tile(rows[some], n_columns))
-    hidden = np.arange(n_columns).repeat(len(some))
-    labels = [
-        Labels(name, np.where(hidden == j, len(levels), codes), [*levels, _UNKNOWN])
-        for j, (name, codes, levels) in enumerate(copies.labels)
-    ]
-    inputs = model.encoder.transform(replace(copies, labels=labels), fitter.inputs.dense.dtype.type)
-    blind = model.members.raw_as_trained(inputs, np.arange(len(hidden), dtype=np.int32))
-    moves = blind.mean(axis=0).reshape(n_columns, -1, k) - raw[:, some].mean(axis=0)
-    n_rare = table.n_rows * (1 - np.array([each.shares.sum() for each in model.encoder.categories]))
-    shares = model.heads.locating() * np.where(of_labels(model.heads), _OF_LOGITS, 1)
-    weights = np.outer(_ENOUGH / (_ENOUGH + n_rare), shares)
-    return np.asarray(weights * np.mean(moves**2, axis=1))
+
+    seen = encoder.transform(table.take(np.tile(rows[some], len(tried))), dtype)
+    blank, hidden = encoder.transform(_blank_row(table), dtype), tried.repeat(len(some))
+    of_tables, of_sparse = sources[net.table_rows[:-1]], sources[net.table_rows[-1] :]
+    np.copyto(seen.dense, blank.dense, where=sources[: encoder.n_dense] == hidden[:, None])
+    np.copyto(seen.positions, blank.positions, where=of_tables == hidden[:, None])
+    if encoder.n_sparse:
+        owners = hidden.repeat(np.diff(seen.sparse_starts))
+        seen.sparse_values[of_sparse[seen.sparse_columns] == owners] = 0
+    blind = model.members.raw_as_trained(seen, np.arange(len(hidden), dtype=np.int32))
+    changes = blind.mean(axis=0).reshape(len(tried), len(some), -1) - raw[:, some].mean(axis=0)
+    moves[tried] = np.mean(changes**2, axis=1)
+    return moves
+
+
+def _blank_row(table: Table) -> Table:
+    """With a gap for each number, and for each label a level that no table has."""
+    labels = [Labels(column.name, np.zeros(1, int), ["\0"]) for column in table.labels]
+    return Table(1, np.full((1, table.n_numbers), np.nan), labels)

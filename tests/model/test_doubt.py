@@ -137,6 +137,17 @@ def test_a_gap_that_training_never_had_is_as_wide_as_the_values_it_may_hide():
     np.testing.assert_allclose(dist.std(), [1, np.hypot(4, 1), 1], rtol=0.2)
 
 
+def test_a_new_gap_counts_by_its_columns_own_effect_and_not_by_its_trend():
+    """The first column has no trend, and the third has one only by following the second."""
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(2_000, 3))
+    X[:, 2] += 2 * X[:, 1]
+    y = rng.normal(3 * np.abs(X[:, 0]) + 3 * X[:, 1])
+    model = HeteroscedasticRegressor(n_members=2, random_state=0).fit(X, y)
+    spreads = model.predict_dist([[np.nan, 0, 0], [1, 0, np.nan]]).std()
+    np.testing.assert_allclose(spreads, [np.hypot(3, 1), 1], rtol=0.25)
+
+
 def test_a_gap_that_training_never_had_makes_a_classifier_less_sure():
     model = BernoulliClassifier(random_state=0, **SMALL).fit(X, y > 0.5)
     seen, hidden = model.predict_proba([[0, 0], [np.nan, 0]])[:, 1]
