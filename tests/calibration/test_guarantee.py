@@ -45,7 +45,7 @@ NOISES = {
 @pytest.mark.slow
 @pytest.mark.parametrize("noise", NOISES)
 @pytest.mark.parametrize(("n", "coverage"), [(3, 0.5), (9, 0.8), (19, 0.9), (30, 0.9), (200, 0.9)])
-@pytest.mark.filterwarnings("ignore:y is calibrated on only")
+@pytest.mark.filterwarnings("ignore:y is calibrated on only", "ignore:The recalibrated")
 def test_intervals_cover_on_average_and_are_not_much_wider(noise, n, coverage):
     truth, rng, covered = NOISES[noise], np.random.default_rng(0), []
     for y in truth.rvs((80, n), random_state=rng):

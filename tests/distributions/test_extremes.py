@@ -239,6 +239,7 @@ WILD = {
 
 
 @pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:.*rests on values rarer")  # as for a log-normal of sigma 10
 @pytest.mark.parametrize("key", WILD)
 @SEEDED
 @given(data=st.data())
