@@ -1,5 +1,7 @@
 """Far tails against mpmath, and the extreme parameters that a fitted model can produce."""
 
+import warnings
+
 import mpmath as mp
 import numpy as np
 import pytest
@@ -239,7 +241,6 @@ WILD = {
 
 
 @pytest.mark.slow
-@pytest.mark.filterwarnings("ignore:.*rests on values rarer")  # as for a log-normal of sigma 10
 @pytest.mark.parametrize("key", WILD)
 @SEEDED
 @given(data=st.data())
@@ -255,8 +256,11 @@ def test_extreme_parameters_give_no_nan(key, data):
     for method in "log_prob", "logcdf", "logsf", "point_mass", "crps":
         assert not np.isnan(getattr(dist, method)(y)).any(), method
     assert_allclose(dist.cdf(y) + dist.sf(y), 1, rtol=1e-7)
-    for method in "mean", "mode", "std", "entropy":
-        assert not np.isnan(getattr(dist, method)()).any(), method
+    with warnings.catch_warnings():
+        # True of a log-normal of sigma 10. A mark would lose to the module's own.
+        warnings.filterwarnings("ignore", ".*rests on values rarer")
+        for method in "mean", "mode", "std", "entropy":
+            assert not np.isnan(getattr(dist, method)()).any(), method
 
 
 @SEEDED
