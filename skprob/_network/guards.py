@@ -17,9 +17,12 @@ class Guard:
         self.trainer, self.probe, self.n_heads = trainer, probe, probe.objective.n_heads
         self.at_first = trainer.score(trainer.state.average, probe)
         self._exploded = self._stumbled = False
+        self._lowest, self._fittest = np.inf, trainer.state.average
 
-    def look(self, steps: range, n_steps: int, kept: Array) -> None:
+    def look(self, steps: range, n_steps: int, loss: float, kept: Array) -> None:
         """Note any trouble in these steps of a run. It shows early, when the rate is highest."""
+        if loss < self._lowest:
+            self._lowest, self._fittest = loss, self.trainer.state.average.copy()
         if steps.start < 0.1 * n_steps <= steps.stop:
             self._stumbled = not self._gain(self.trainer.state.average) > -2.0 * self.n_heads
         if steps.start < 0.2 * n_steps:
@@ -29,9 +32,16 @@ class Guard:
         """Whether the present weights are clearly worse than the first, or NaN."""
         return not self._gain(self.trainer.state.average) > -0.25 * self.n_heads
 
-    def has_spoilt(self, kept: Array) -> bool:
-        """Whether earlier trouble taints these weights. A great gain is a recovery."""
-        return self._exploded or (self._stumbled and not self._gain(kept) > 1.0)
+    def has_spoilt(self, kept: Array, fell_back: bool, were_chosen: bool) -> bool:
+        """Whether trouble taints these weights, or made training fall back on them.
+
+        A great gain is a recovery. It also clears weights that a fold chose over it, as a network
+        that has learned a few rows by heart grows so sharp that any step can lose them.
+        """
+        if self._exploded or not (self._stumbled or fell_back):
+            return self._exploded
+        rivals = [kept, self._fittest] if were_chosen else [kept]
+        return not any(self._gain(each) > 1.0 for each in rivals)
 
     def margin(self, first: Array, n_steps: int, n_rows: int) -> float:
         """After one pass through a chunk: how far it is from divergence, which is below zero."""

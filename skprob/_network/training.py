@@ -156,11 +156,12 @@ class Member:
             totals = np.zeros(train.objective.n_heads)
             for count in trainer.train(range(done, check), schedule.rates, totals):
                 yield count / schedule.n_steps
-            guard.look(range(done, check), schedule.n_steps, run.weights)
-            if not is_finite(totals):
+            losses = totals / (check - done)
+            guard.look(range(done, check), schedule.n_steps, losses.sum(), run.weights)
+            if not is_finite(losses):
                 break
             run.steps.append(check)
-            run.train_losses.append(totals / (check - done))
+            run.train_losses.append(losses)
             done = check
             if held_out:
                 score = _next_score(trainer, held_out, score)
@@ -172,7 +173,7 @@ class Member:
         is_lost = guard.is_lost()
         if not held_out and not is_lost:
             run.weights, run.best_step = average.copy(), done
-        run.diverged = (is_lost and not run.best_step) or guard.has_spoilt(run.weights)
+        run.diverged = guard.has_spoilt(run.weights, is_lost and not run.best_step, bool(held_out))
         yield 1 - done / schedule.n_steps
         return best
 

@@ -1,10 +1,13 @@
 """A fit that diverged or was cut off says so, and stays usable."""
 
+import warnings
+
 import numpy as np
 import pytest
 from scipy import stats
 from sklearn.exceptions import ConvergenceWarning
 
+from skprob import DistributionRegressor
 from tests.families.cases import NAMES, simulate
 from tests.robustness.helpers import (
     assert_finite,
@@ -48,6 +51,14 @@ def test_a_stumble_from_which_training_recovers_does_not_warn(seed):
     y[:6] *= [0.5, 0.75, 1.25, 1.5, 2, 3]  # The components narrow so far that steps overshoot.
     model = model_for("gaussian_mixture").set_params(random_state=seed).fit(X, y)
     assert np.abs(model.predict_dist(X).median() - 3).max() < 0.3
+
+
+def test_a_stumble_after_rows_are_learned_by_heart_is_seldom_called_divergence(recwarn):
+    X, y = simulate("histogram", 400)
+    warnings.simplefilter("always")
+    for seed, rows in enumerate(np.split(np.arange(400), 40)):
+        DistributionRegressor("histogram", random_state=seed).fit(X[rows], y[rows])
+    assert sum("diverged" in str(each.message) for each in recwarn) <= 4
 
 
 @pytest.mark.parametrize("params", [{}, {"early_stopping": False}, {"solver": "lbfgs"}], ids=str)
