@@ -55,9 +55,11 @@ def network_for(settings: Settings, encoder: Encoder, train: Dataset, heads: Hea
     return constrained(net, encoder, train.schema, heads)
 
 
-def _schedule_for(variant: Variant, usual: Schedule) -> Schedule:
+def _schedule_for(variant: Variant, usual: Schedule, may_whiten: bool) -> Schedule:
     alpha = usual.alpha * (_LIGHT if variant.light else 1)
-    schedule = replace(usual, alpha=alpha, lasso=_LASSO * variant.lasso)
+    schedule = replace(
+        usual, alpha=alpha, lasso=_LASSO * variant.lasso, whitens=variant.deep and may_whiten
+    )
     if not variant.additive:
         return schedule
     rate = _ADDITIVE_RATE * usual.learning_rate
@@ -102,7 +104,7 @@ class Variants:
         held_out = member.held_out._replace(inputs=train.inputs)
         if self.validation:
             held_out = self._recoded(member.held_out, self.validation, variant, encoder)
-        schedule = _schedule_for(variant, member.schedule)
+        schedule = _schedule_for(variant, member.schedule, self._may_whiten)
         member = replace(member, net=net, schedule=schedule, train=train, held_out=held_out)
         return Entrant(member, encoder)
 
@@ -116,6 +118,11 @@ class Variants:
     def adopt(self, revised: "Variants") -> None:
         """From now on, screen that member as the copy does."""
         self._proposals.update(revised._proposals)
+
+    @property
+    def _may_whiten(self) -> bool:
+        """Whitened steps overfit a short table, and would work against constraints on signs."""
+        return len(self.train) >= _SHORT and not self.train.schema.directions
 
     @property
     def _is_labels(self) -> bool:

@@ -46,13 +46,14 @@ class Optimiser(NamedTuple):
     gradient: Floats
     momentum: Floats
     variance: Floats
-    segments: Ints  # where each starts: biases, later layers, each feature, and the sparse inputs
+    segments: Ints  # their starts: biases, a whitened layer, later ones, features, sparse inputs
     rates: Doubles  # each segment's multiple of the step size
     gains: DoubleMatrix  # (features, 4): the gain, its gradient, and that one's two moments
     running_norm: Doubles  # (1,): the usual size of one row's gradient at the outputs
     alpha: float
     lasso: float  # the share of its step size by which a feature's weight is drawn to zero
     signs: Floats  # the network's
+    whitening: Floats  # its room, or else empty
 
 
 class Shuffle(NamedTuple):

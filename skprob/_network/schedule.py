@@ -23,6 +23,7 @@ class Schedule:
     learning_rate: float
     alpha: float
     lasso: float = 0.0  # in standard errors of a weight's gradient over all the training rows
+    whitens: bool = False  # the steps of a second hidden layer
     check_every: int = 1  # of the usual checks, counting back from the last
     steps_an_epoch: float = 1.0
 

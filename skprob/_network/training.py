@@ -124,7 +124,8 @@ class Member:
         schedule = self.schedule
         # Adam measures a gradient in standard errors of one batch.
         lasso = schedule.lasso * (schedule.batch_size / len(self.train.rows)) ** 0.5
-        state = loop.new_optimiser(net, self.first_weights(rng), schedule.alpha, lasso)
+        weights = self.first_weights(rng)
+        state = loop.new_optimiser(net, weights, schedule.alpha, lasso, schedule.whitens)
         return Trainer(net, state, self.train.received(), schedule.batch_size, rng)
 
     def widen(self, weights: Array, amounts: Array) -> None:

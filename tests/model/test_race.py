@@ -114,13 +114,14 @@ def test_a_second_layer_follows_a_target_that_folds_back_on_itself():
 
 
 def test_steps_find_thresholds_that_interact():
-    X = np.random.default_rng(0).normal(size=(6_000, 5))
-    y = ((X[:, 0] > 0.93) & (X[:, 1] < 0.37)) | ((X[:, 2] < -1.21) & (X[:, 3] > -0.55))
-    models = (BernoulliClassifier(n_bins=n_bins, alpha=0.2, **PAIR) for n_bins in ("auto", 18))
-    auto, binned = (
-        nll(y[1_500:], model.fit(X[:1_500], y[:1_500]).predict_dist(X[1_500:])) for model in models
-    )
-    assert auto < 0.6 * binned
+    def loss(n_bins, seed):
+        X = np.random.default_rng(seed).normal(size=(6_000, 5))
+        y = ((X[:, 0] > 0.93) & (X[:, 1] < 0.37)) | ((X[:, 2] < -1.21) & (X[:, 3] > -0.55))
+        model = BernoulliClassifier(n_bins=n_bins, alpha=0.2, **PAIR).fit(X[:1_500], y[:1_500])
+        return nll(y[1_500:], model.predict_dist(X[1_500:]))
+
+    auto, binned = (sum(loss(n_bins, seed) for seed in range(3)) for n_bins in ("auto", 18))
+    assert auto < 0.5 * binned
 
 
 def test_a_tree_never_sees_the_rows_that_its_member_holds_out():

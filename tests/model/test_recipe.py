@@ -15,6 +15,7 @@ from scipy import sparse, stats
 from skprob import DistributionRegressor, GaussianNLLRegressor, HeteroscedasticRegressor
 from skprob._data.table import Table
 from skprob._encoding.encoder import Encoder
+from skprob._model.variants import Variants
 from skprob._network.ensemble import Ensemble
 from skprob._network.kernels.optimiser import new_optimiser
 from skprob._network.layout import initial_weights, lay_out
@@ -157,6 +158,19 @@ def test_checks_at_the_ends_of_epochs_suit_rare_columns(monkeypatch):
     at_ends, checks = loss(), Schedule.checks
     monkeypatch.setattr(Schedule, "checks", lambda self: checks(replace(self, steps_an_epoch=1)))
     assert at_ends < loss() - 0.003
+
+
+def test_whitened_steps_fit_a_clean_target_more_closely(monkeypatch):
+    rng = np.random.default_rng(0)
+    X = rng.uniform(-1, 1, (4_000, 4))
+    y = rng.normal(np.sin(4 * X[:, 0] * X[:, 1]) + np.cos(3 * X[:, 2]) * X[:, 3], 0.003)
+
+    def loss():
+        return nll(fit("normal", X[:2_000], y[:2_000], n_members=2), X[2_000:], y[2_000:])
+
+    whitened = loss()
+    monkeypatch.setattr(Variants, "_may_whiten", False)
+    assert whitened < loss() - 0.1
 
 
 def test_beta_weighting_fits_hard_rows_that_plain_nll_calls_noise():

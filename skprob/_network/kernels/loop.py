@@ -16,6 +16,7 @@ from skprob._network.kernels.optimiser import new_optimiser as new_optimiser
 from skprob._network.kernels.optimiser import update, update_sparse
 from skprob._network.kernels.products import multiply
 from skprob._network.kernels.signatures import INPUTS, LOSS, NETWORK, OPTIMISER, ROWS, SHUFFLE
+from skprob._network.kernels.whitening import whitened_step
 from skprob._network.records import Loss, Network, Optimiser, Shuffle
 from skprob._typing import Array
 
@@ -93,6 +94,8 @@ def train(
     nll, scratch = np.empty((len(totals), size)), np.empty(4 * (n_raw + n_columns))
     room = new_batch(net, size), np.empty(size, np.int32), raw, y, nll, grad, scratch
     _link(net)
+    if len(state.whitening):
+        whitened_step.link()
     _train(kernels, loss, net, inputs, shuffle, state, steepest, steps_done, rates, totals, *room)
 
 

@@ -16,6 +16,7 @@ from skprob._jit import in_place
 from skprob._jit.calls import part
 from skprob._network.kernels.signatures import INPUTS, OPTIMISER, ROWS
 from skprob._network.kernels.strips import if_above, inverse_root, strips, sum_of, zeros
+from skprob._network.kernels.whitening import room_for, whitened_step
 from skprob._network.records import Network, Optimiser
 from skprob._typing import Array
 
@@ -23,25 +24,31 @@ _BETA1, _BETA2, _AVERAGING = 0.9, 0.99, 0.01
 _GAIN_RATE, _GAIN_DECAY = 0.5, 0.5  # as multiples of the step size and of alpha
 _LEAST_GAIN, _MOST_GAIN = 0.02, 20.0
 _RAMP_RATE, _SPARSE_RATE = 0.5, 0.5
+_FEATURES = 3  # the first of their segments
 _GAIN, _PULL, _MOMENTUM, _VARIANCE = range(4)
 _ZERO, _TINY, _EPSILON = np.array([0, 1e-25, 1e-16], np.float32)
 
 
-def new_optimiser(net: Network, weights: Array, alpha: float, lasso: float = 0.0) -> Optimiser:
-    n_dense, first = net.table_rows[0], net.matrix_at[0]
+def new_optimiser(
+    net: Network, weights: Array, alpha: float, lasso: float = 0.0, whitens: bool = False
+) -> Optimiser:
+    n_dense, first, later = net.table_rows[0], net.matrix_at[0], net.bias_at[-1]
     features = first + net.widths[0] * np.append(np.arange(n_dense), net.table_rows)
     # One step moves all of a feature's ramps, so each takes less of it the more there are.
     ramps = _RAMP_RATE * np.sqrt(16 / np.maximum(np.diff(net.table_rows), 16))
-    rates = np.concatenate([np.ones(2 + n_dense), np.where(net.is_ramp, ramps, 1), [_SPARSE_RATE]])
+    tables = np.where(net.is_ramp, ramps, 1)
+    # Adam only decays a whitened layer, and keeps its moments.
+    rates = np.concatenate([[1, 0, 1], np.ones(n_dense), tables, [_SPARSE_RATE]])
     gains = np.zeros((len(features) - 1, 4))
     # The steps of all features add up in a unit, so those of a wide table start smaller.
     gains[:, _GAIN] = np.clip((64 / max(len(gains), 1)) ** 0.75, _LEAST_GAIN, 1)
     now, average, gradient, momentum, variance = _aligned_zeros(5, len(weights), int(first))
     now[:] = average[:] = weights
-    segments = np.concatenate([[0, net.bias_at[-1]], features])
+    segments = np.concatenate([[0, later, net.matrix_at[2] if whitens else later], features])
+    (whitening,) = _aligned_zeros(1, room_for(net) if whitens else 0, 0)
     return Optimiser(
         now, average, gradient, momentum, variance, segments, rates, gains, np.ones(1),
-        float(alpha), lasso, net.signs,
+        float(alpha), lasso, net.signs, whitening,
     )  # fmt: skip
 
 
@@ -65,14 +72,16 @@ def update(
     # Adam's steps ignore the gradient's size. So, like a prior, decay must yield to sharp data.
     decay = rate * state.alpha * min(0.5 / state.running_norm[0], 3.0)
     keep, at = max(1.0 - decay, 0.0), state.segments
-    for segment in range(2):  # The biases come first, and do not decay.
-        _adam(state, at[segment], at[segment + 1], size, keep if segment else 1.0, 0.0, mix)
+    for s in range(_FEATURES):  # The biases come first, and do not decay.
+        _adam(state, at[s], at[s + 1], size * state.rates[s], keep if s else 1.0, 0.0, mix)
+    if len(state.whitening):
+        whitened_step(state, net, step, size)
     for f in range(len(state.gains)):
-        feature = state.gains[f]
+        feature, s = state.gains[f], _FEATURES + f
         growth = _move_gain(feature, size * _GAIN_RATE, decay * _GAIN_RATE * _GAIN_DECAY)
-        own_size = size * state.rates[2 + f] * feature[_GAIN]
+        own_size = size * state.rates[s] * feature[_GAIN]
         cut = own_size * state.lasso
-        feature[_PULL] = _adam(state, at[2 + f], at[3 + f], own_size, keep * growth, cut, mix)
+        feature[_PULL] = _adam(state, at[s], at[s + 1], own_size, keep * growth, cut, mix)
     if net.n_sparse:
         update_sparse(state, inputs, rows, net.widths[0], size * state.rates[-1], keep)
 
