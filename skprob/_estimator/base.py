@@ -186,7 +186,7 @@ class NetworkEstimator(BaseEstimator):
         return fitter.fit(earlier.heads if earlier else self._heads(fitter.train), workers)
 
     def _review(self, model: Model, train: Dataset) -> None:
-        """Warn if `predict` would mislead, though training went well."""
+        """Look for predictions that would mislead, though training went well."""
 
     def _check_weighting(self, target: Target, classes: Any) -> None:
         """Refuse parameters for `_weights` that do not suit the y of training."""

@@ -1,6 +1,6 @@
 """What the regressors share: point estimates, quantiles and the score."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from skprob._estimator.base import NetworkEstimator
 from skprob._estimator.classifier import accuracy
 from skprob._estimator.parameters import check_parameters
 from skprob._typing import Array
+from skprob._warn import warn
 from skprob.distributions import Interval, Ordinal
 from skprob.distributions._censored import is_censored
 from skprob.distributions._labels import LabelDistribution
@@ -27,6 +28,7 @@ class DistributionRegressorMixin(RegressorMixin):
     predict_dist: Callable[[Any], Any]
     _point_of: Callable[[Any], Array]
     _truth: Callable[..., tuple[list[Array], Array]]
+    _caveats: Sequence[str] = ()  # about the spread, so no concern of one who wants only the mean
 
     def predict(self, X: Any, return_std: bool = False) -> Any:
         """The point estimate in each row, of shape (n,) or (n, outputs).
@@ -36,14 +38,18 @@ class DistributionRegressorMixin(RegressorMixin):
         dist = self.predict_dist(X)
         points = [self._point_of(marginal) for marginal in marginals_of(dist)]
         point = stack_outputs(points) if len(points) > 1 else np.array(points[0])
+        if return_std:
+            self._warn_of_spread()
         return (point, dist.std()) if return_std else point
 
     def predict_interval(self, X: Any, coverage: float = 0.9) -> Interval:
         """The equal-tailed interval ``(lower, upper)`` that holds y with this probability."""
+        self._warn_of_spread()
         return self.predict_dist(X).interval(coverage)
 
     def predict_quantiles(self, X: Any, quantiles: ArrayLike) -> Array:
         """Each row's quantiles: (n,) for one level, (n, levels) for a list."""
+        self._warn_of_spread()
         return self.predict_dist(X).quantile(quantiles)
 
     def score(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> float:
@@ -68,6 +74,10 @@ class DistributionRegressorMixin(RegressorMixin):
                 scores.append(r2_score(column, point, sample_weight=weights))
         return float(np.mean(scores))
 
+    def _warn_of_spread(self) -> None:
+        for caveat in self._caveats:
+            warn(caveat)
+
 
 class NetworkRegressor(DistributionRegressorMixin, NetworkEstimator):
     """An estimator of quantities."""
@@ -81,6 +91,7 @@ class NetworkRegressor(DistributionRegressorMixin, NetworkEstimator):
             return marginal.mode()
         if isinstance(self.point, str):
             return getattr(marginal, self.point)()
+        self._warn_of_spread()
         return marginal.quantile(self.point)
 
 

@@ -14,14 +14,14 @@ from skprob._format import defaults_of, stamped, unstamped
 from skprob._model.storage import pack_model, unpack_model
 
 _ROUTED = ("fit", "partial_fit", "predict", "score")
+_PRIVATE = {"skprob_glm": "_glm", "skprob_caveats": "_caveats"}  # plain data, by its stored key
 
 
 def state_of(estimator: Any) -> dict[str, Any]:
     state = dict(vars(estimator))
     if "_model" in state:
         state["skprob_model"] = pack_model(state.pop("_model"))
-    if "_glm" in state:
-        state["skprob_glm"] = state.pop("_glm")
+    state |= {key: state.pop(name) for key, name in _PRIVATE.items() if name in state}
     if "family_scores_" in state:
         state["family_scores_"] = state["family_scores_"].to_dict("tight")
     if request := state.pop("_metadata_request", None):
@@ -40,8 +40,7 @@ def restore(estimator: Any, stored: dict[str, Any]) -> None:
         state["skprob_model"] = state.pop("model")
     if "skprob_model" in state:
         state["_model"] = unpack_model(state.pop("skprob_model"), version)
-    if "skprob_glm" in state:
-        state["_glm"] = state.pop("skprob_glm")
+    state |= {name: state.pop(key) for key, name in _PRIVATE.items() if key in state}
     if "family_scores_" in state:
         state["family_scores_"] = pd.DataFrame.from_dict(state["family_scores_"], "tight")
     if splitter := state.pop("skprob_splitter", None):

@@ -1,5 +1,6 @@
-"""What a likelihood does not see: a mean that has run away, and mass where y never is."""
+"""What training does not see: a runaway mean, too narrow a family, and mass where y never is."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ import pandas as pd
 
 from skprob._data.dataset import Dataset
 from skprob._model.model import Model
+from skprob._observations import Output
 from skprob._typing import Array
 from skprob._warn import warn
 from skprob.distributions import UnivariateDistribution
@@ -14,6 +16,8 @@ from skprob.distributions import UnivariateDistribution
 ROWS_CHECKED = 5_000
 _FEWEST_ROWS = 30  # On a smaller chunk, a sound mean can lose to the constant by luck.
 _WORST_R2 = -0.5  # A median in the mean's place seldom scores under −0.2.
+_MOST_MISSED = 0.2  # of the training rows, by 90% intervals
+_SETTLED = 500  # steps, before which a stream's mean is too rough to judge its family by
 
 
 def wild_r2(dist: Any, y: Array, weights: Array) -> float | None:
@@ -44,6 +48,28 @@ def warn_if_mean_is_wild(model: Model, train: Dataset) -> None:
                 f"than a constant does: R² is {r2:.3g} on the training rows. In a heavy tail, a "
                 "small error in the spread is a large one in the mean. Set point='median', or "
                 "choose a family with a lighter tail. If it has none, look for wild values in X."
+            )
+
+
+def narrow_families(model: Model, train: Dataset) -> Iterator[str]:
+    """A complaint of each family whose spread follows from its mean, if y varies far more."""
+    is_rigid = [not (each._has_spread() or each._has_own_spread) for each in model.heads.families]
+    stream, data = model.members.stream, train.thinned(ROWS_CHECKED)
+    if not any(is_rigid) or (stream and stream.steps < _SETTLED):
+        return
+    parts = zip(model.marginals(data.table), model.heads.observed(data), strict=True)
+    for j, (dist, (family, seen)) in enumerate(parts):
+        if not (is_rigid[j] and isinstance(dist, UnivariateDistribution) and seen.rows.any()):
+            continue
+        shares = data.weights[seen.rows] / data.weights[seen.rows].sum()
+        low, high = Output(j, seen.known, dist[seen.rows], shares, seen.rows).pit_range()
+        missed = shares @ ((high < 0.05) | (low > 0.95))
+        if missed > max(_MOST_MISSED, 0.1 + 1.2 * np.linalg.norm(shares)):  # four standard errors
+            yield (
+                f"The {family.name} fit is too narrow for {data.target.label(j)}: its 90% "
+                f"intervals miss {missed:.0%} of the training rows, and it has no spread to widen. "
+                "Choose a family that learns one, such as 'negative_binomial' for counts, "
+                "'beta_binomial' for trials or 'gamma' for amounts."
             )
 
 
