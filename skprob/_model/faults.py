@@ -54,9 +54,10 @@ def warn_if_mean_is_wild(model: Model, train: Dataset) -> None:
 def narrow_families(model: Model, train: Dataset) -> Iterator[str]:
     """A complaint of each family whose spread follows from its mean, if y varies far more."""
     is_rigid = [not (each._has_spread() or each._has_own_spread) for each in model.heads.families]
-    stream, data = model.members.stream, train.thinned(ROWS_CHECKED)
+    stream = model.members.stream
     if not any(is_rigid) or (stream and stream.steps < _SETTLED):
         return
+    data = train.thinned(ROWS_CHECKED)
     parts = zip(model.marginals(data.table), model.heads.observed(data), strict=True)
     for j, (dist, (family, seen)) in enumerate(parts):
         if not (is_rigid[j] and isinstance(dist, UnivariateDistribution) and seen.rows.any()):

@@ -30,9 +30,9 @@ WILDER = {
 }
 
 
-def model_of(family, **params):
+def model_of(family):
     trials = "n" if family == "binomial" else None
-    return DistributionRegressor(family, trials=trials, n_members=1, random_state=0, **params)
+    return DistributionRegressor(family, trials=trials, n_members=1, random_state=0)
 
 
 @pytest.mark.parametrize("family", WILDER)
