@@ -45,6 +45,8 @@ def numba_type(record: Any) -> Any:
     def of_field(hint: Any) -> Any:
         if hint in (int, float, bool):
             return numba.typeof(hint())
+        if hasattr(hint, "_fields"):
+            return numba_type(hint)
         dtype, ndim = hint.__metadata__
         return types.Array(getattr(types, dtype), ndim, "C")
 

@@ -9,6 +9,7 @@ from skprob._data.table import Labels, Table
 from skprob._encoding.encoder import Encoder
 from skprob._network.ensemble import Ensemble
 from skprob._network.kernels import loop
+from skprob._network.kernels.layers import new_batch
 from skprob._network.kernels.optimiser import new_optimiser
 from skprob._network.layout import count_weights, lay_out
 from skprob._network.numpy_net import Design, differentiate, layers_of
@@ -37,8 +38,10 @@ def expand(net, inputs):
             blocks.append(
                 ((position == levels) - net.centres[start:stop]) * (position < len(levels))
             )
-    parts = inputs.sparse_values, inputs.sparse_columns, inputs.sparse_starts
-    return np.hstack([*blocks, sparse.csr_array(parts, (ROWS, net.n_sparse)).toarray()])
+    if net.n_sparse:
+        parts = inputs.sparse_values, inputs.sparse_columns, inputs.sparse_starts
+        blocks.append(sparse.csr_array(parts, (ROWS, net.n_sparse)).toarray())
+    return np.hstack(blocks)
 
 
 def twin(net, weights, design):
@@ -59,6 +62,7 @@ def labels(codes):
         ((), "hardswish", 2),
         ((7,), "hardswish", 1),
         ((41,), "hardswish", 2),
+        ((48,), "hardswish", 2),
         ((64,), "relu", 1),
         ((19,), "relu", 3),
         ((9, 6), "hardswish", 6),
@@ -107,3 +111,20 @@ def test_outputs_and_gradient_agree_with_the_twin(hidden, activation, n_outputs)
     trainer = Trainer(net, state, Sample(inputs, Objective.of(heads, shares), rows), ROWS, rng)
     list(trainer.train(range(1), lambda steps: 0.0 * steps, np.zeros(n_outputs)))
     assert_allclose(10 * state.momentum, in_numpy, atol=2e-5)
+
+
+def test_the_end_of_the_last_ramp_reads_nothing_that_the_room_held_before(monkeypatch):
+    def spoilt_batch(net, size):
+        batch = new_batch(net, size)
+        batch.lookups.stack[:] = np.nan
+        return batch
+
+    monkeypatch.setattr(loop, "new_batch", spoilt_batch)
+    rng = np.random.default_rng(0)
+    table = Table(ROWS, rng.integers(9, size=(ROWS, 2)).astype(float), [])
+    encoder = Encoder.fit(table, 5, soften=True, whole=False)
+    inputs, net = encoder.transform(table, np.float32), lay_out(encoder, (), 0, np.ones(1, bool), 1)
+    assert inputs.positions[:, -1].max() == np.diff(net.table_rows)[-1]
+    weights, raw = rng.standard_normal(count_weights(net), np.float32), np.empty((ROWS, 1))
+    loop.predict_raw(net, weights, inputs, np.arange(ROWS, dtype=np.int32), raw)
+    assert_allclose(raw, twin(net, weights, expand(net, inputs)), atol=2e-5)

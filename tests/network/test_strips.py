@@ -25,7 +25,7 @@ def both_products(a, b, b_transposed, a_transposed, panel, out):
     multiply(a, b_transposed, True, panel, out[2])
 
 
-@pytest.mark.parametrize("size", [0, 1, WIDTH - 1, WIDTH, WIDTH + 1, 3 * WIDTH + 5])
+@pytest.mark.parametrize("size", [0, 1, WIDTH // 2, WIDTH - 1, WIDTH, WIDTH + 1, 3 * WIDTH + 5])
 def test_strips_work_on_their_range_and_on_nothing_beside_it(size):
     inside = np.random.default_rng(size).standard_normal(size, np.float32)
     x = np.pad(inside, (3, WIDTH), constant_values=1e30)
@@ -37,7 +37,7 @@ def test_strips_work_on_their_range_and_on_nothing_beside_it(size):
 
 @pytest.mark.parametrize("rows", [1, 6, 13])
 @pytest.mark.parametrize("depth", [0, 1, PANEL_ROWS, 2 * PANEL_ROWS + 3])
-@pytest.mark.parametrize("columns", [1, WIDTH, 2 * WIDTH + 7])
+@pytest.mark.parametrize("columns", [1, WIDTH // 2 + 1, WIDTH, 3 * WIDTH // 2, 2 * WIDTH + 7])
 def test_products_are_numpys_whatever_the_room_held_before(rows, depth, columns):
     rng = np.random.default_rng(0)
     a, b = (rng.standard_normal(shape, np.float32) for shape in [(rows, depth), (depth, columns)])

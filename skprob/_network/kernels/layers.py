@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -18,13 +17,13 @@ from skprob._network.kernels.activations import (
     fused,
     fused_back,
 )
-from skprob._network.kernels.lookups import Lookup, add_lookup, locate, lookup_gradient
+from skprob._network.kernels.lookups import Lookups, add_lookups, lookup_gradients
 from skprob._network.kernels.products import PANEL_ROWS, multiply
-from skprob._network.kernels.signatures import INPUTS, MATRIX, NETWORK, ROWS
+from skprob._network.kernels.signatures import INPUTS, MATRIX, ROWS
 from skprob._network.kernels.strips import WIDTH, prefetch, strips
 from skprob._network.kernels.views import as_matrix, between
 from skprob._network.records import Network
-from skprob._typing import Array, FloatMatrix, Floats, IndexMatrix
+from skprob._typing import Array, FloatMatrix, Floats
 
 _ZERO = np.float32(0)
 _ROWS_AHEAD = 8  # Shuffled rows lie far apart, and each takes long to arrive.
@@ -34,9 +33,7 @@ class Batch(NamedTuple):
     """Room for one batch. The last two hold every layer, one after another."""
 
     dense: FloatMatrix  # with room to spare in each row
-    entries: IndexMatrix  # (tables, rows), as in a `Lookup`
-    shares: FloatMatrix
-    table: FloatMatrix
+    lookups: Lookups
     panel: FloatMatrix
     z: Floats  # A hidden layer's lacks its bias. The backward pass turns each into its gradient.
     activation: Floats
@@ -47,14 +44,14 @@ BATCH = numba_type(Batch)
 
 def new_batch(net: Network, size: int) -> Batch:
     starts, units = net.table_rows.tolist(), size * int(net.bias_at[-1])
-    longest = max((stop - start for start, stop in pairwise(starts)), default=0)
-    tables = len(starts) - 1, size
+    cells, n_entries = (size, len(starts) - 1), starts[-1] - starts[0] + len(starts)
     # Rows of an odd number of cache lines let a column use every set of the cache.
     padded = 16 * (math.ceil(starts[0] / 16) | 1)
-    dense, shares, table, panel, z, activation = _aligned(
-        (size, padded), tables, (longest + 1, WIDTH), (PANEL_ROWS, WIDTH), (units,), (units,)
+    dense, shares, stack, panel, z, activation = _aligned(
+        (size, padded), cells, (n_entries, WIDTH), (PANEL_ROWS, WIDTH), (units,), (units,)
     )
-    return Batch(dense, np.empty(tables, np.int32), shares, table, panel, z, activation)
+    lookups = Lookups(int(np.count_nonzero(net.is_ramp)), np.empty(cells, np.int32), shares, stack)
+    return Batch(dense, lookups, panel, z, activation)
 
 
 def _aligned(*shapes: tuple[int, ...]) -> Iterator[Array]:
@@ -101,7 +98,7 @@ def forward(net: Network, weights: Array, inputs: Inputs, rows: Array, batch: Ba
             batch.dense[i, s] = inputs.dense[rows[i], s]
     multiply(batch.dense[:n, :n_dense], first, False, batch.panel, z)
     if len(net.is_ramp):
-        add_lookups(net, first, inputs.positions, rows, batch, z)
+        add_lookups(net, first, inputs.positions, rows, batch.lookups, z)
     if net.n_sparse:
         add_sparse(between(first, net.table_rows[-1], len(first)), inputs, rows, z)
     for layer in range(last):
@@ -149,30 +146,9 @@ def backward(
     first = first_matrix(net, gradient)
     multiply(batch.dense[:n, : net.table_rows[0]].T, delta, False, batch.panel, first)
     if len(net.is_ramp):
-        lookup_gradients(net, delta, batch, first)
+        lookup_gradients(net, delta, batch.lookups, first)
     if net.n_sparse:
         add_sparse_gradient(delta, inputs, rows, between(first, net.table_rows[-1], len(first)))
-
-
-@part(NETWORK, MATRIX, MATRIX, ROWS, BATCH, MATRIX, wrapped=False)
-def add_lookups(
-    net: Network, matrix: Array, positions: Array, rows: Array, batch: Batch, z: Array
-) -> None:
-    for j in range(len(net.is_ramp)):
-        start, stop = net.table_rows[j], net.table_rows[j + 1]
-        centres = between(net.centres, start, stop)
-        lookup = Lookup(net.is_ramp[j], centres, batch.entries[j], batch.shares[j])
-        locate(lookup, positions[:, j], rows)
-        add_lookup(lookup, between(matrix, start, stop), batch.table, z)
-
-
-@part(NETWORK, MATRIX, BATCH, MATRIX, wrapped=False)
-def lookup_gradients(net: Network, delta: Array, batch: Batch, gradient: Array) -> None:
-    for j in range(len(net.is_ramp)):
-        start, stop = net.table_rows[j], net.table_rows[j + 1]
-        centres = between(net.centres, start, stop)
-        lookup = Lookup(net.is_ramp[j], centres, batch.entries[j], batch.shares[j])
-        lookup_gradient(lookup, delta, batch.table, between(gradient, start, stop))
 
 
 @part(MATRIX, INPUTS, ROWS, MATRIX, wrapped=False)

@@ -5,78 +5,94 @@ one-hot columns times theirs is one of K vectors. Either is read from a table of
 so a cell costs two rows of arithmetic and not K. A one-hot table's last entry is the average level,
 and stands for the levels that it does not know.
 
-A table is made for one strip of units at a time, so that it stays in the nearest cache.
+The tables are stacked, for one strip of units at a time, and each row visits them all in turn. Its
+sum then stays in registers, and rows that share an entry need not wait for each other to write it.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from skprob._jit import in_place
+from skprob._jit.calls import part
+from skprob._jit.compiler import numba_type
+from skprob._network.kernels.signatures import MATRIX, NETWORK, ROWS
 from skprob._network.kernels.strips import WIDTH, padded, strip, zeros
-from skprob._typing import Array
+from skprob._network.records import Network
+from skprob._typing import Array, FloatMatrix, IndexMatrix
 
 
-class Lookup(NamedTuple):
-    """One table's inputs in a batch."""
+class Lookups(NamedTuple):
+    """Room for the looked-up inputs of one batch."""
 
-    is_ramp: bool
-    centres: Array  # (K)
-    entries: Array  # (rows): the one at or below the row's position
-    shares: Array  # (rows): of the way to the next
+    n_ramped: int  # the tables of ramps, which come first
+    entries: IndexMatrix  # (rows, tables): the one in the stack at or below the row's position
+    shares: FloatMatrix  # of the way to the next
+    stack: FloatMatrix  # with a spare entry, for a share of zero beyond the last ramp's end
 
 
-@in_place
-def locate(lookup: Lookup, positions: Array, rows: Array) -> None:
-    """Fill `lookup` from the positions of the given rows."""
-    highest = np.int32(len(lookup.centres) - lookup.is_ramp)
+_LOOKUPS = numba_type(Lookups)
+
+
+@part(NETWORK, MATRIX, MATRIX, ROWS, _LOOKUPS, MATRIX, wrapped=False)
+def add_lookups(
+    net: Network, weights: Array, positions: Array, rows: Array, room: Lookups, z: Array
+) -> None:
+    """Add to `z` (rows, units) the inputs at these rows' `positions`, times their `weights`."""
+    (n_ramped, entries, shares, stack), starts = room, net.table_rows
+    n_tables = len(starts) - 1
     for i in range(len(rows)):
-        position = positions[np.uint32(rows[i])]
-        entry = min(np.int32(position), highest)
-        lookup.entries[i], lookup.shares[i] = entry, position - np.float32(entry)
-
-
-@in_place
-def add_lookup(lookup: Lookup, weights: Array, table: Array, z: Array) -> None:
-    """Add to `z` (rows, units) the inputs times their `weights` (K, units)."""
-    (is_ramp, centres, entries, shares), (size, units) = lookup, weights.shape
-    for left in range(0, units, WIDTH):
-        width = min(units - left, WIDTH)
-        own, s = padded(width), strip(left, left + width)
-        running, mean = zeros(), zeros()
-        for k in range(size):
-            row = weights[k, s]
-            table[k, own] = running if is_ramp else row
-            running += row
-            mean += centres[k] * row
-        table[size, own] = running if is_ramp else mean
+        for j in range(n_tables):
+            position = positions[np.uint32(rows[i]), j]
+            entries[i, j] = starts[j] - starts[0] + j + np.int32(position)
+            shares[i, j] = position - np.float32(np.int32(position))
+    for left in range(0, z.shape[1], WIDTH):
+        width = min(z.shape[1] - left, WIDTH)
+        own, s, at, offset = padded(width), strip(left, left + width), 0, zeros()
+        for j in range(n_tables):
+            running, mean = zeros(), zeros()
+            for k in range(starts[j], starts[j + 1]):
+                row = weights[k, s]
+                stack[at, own] = running if j < n_ramped else row
+                running += row
+                mean += net.centres[np.uint64(k)] * row
+                at += 1
+            stack[at, own] = running if j < n_ramped else mean
+            at, offset = at + 1, offset - mean
+        stack[at, own] = zeros()
         for i in range(len(z)):
-            value = table[entries[i], own]
-            if is_ramp:
-                value = value + shares[i] * (table[entries[i] + 1, own] - value)
-            z[i, s] += value - mean
+            total = z[i, s] + offset
+            for j in range(n_ramped):
+                low, high = stack[entries[i, j], own], stack[entries[i, j] + 1, own]
+                total += low + shares[i, j] * (high - low)
+            for j in range(n_ramped, n_tables):
+                total += stack[entries[i, np.uint64(j)], own]
+            z[i, s] = total
 
 
-@in_place
-def lookup_gradient(lookup: Lookup, delta: Array, table: Array, gradient: Array) -> None:
-    """The transpose of `add_lookup`: from `delta` (rows, units) to `gradient` (K, units)."""
-    (is_ramp, centres, entries, shares), (size, units) = lookup, gradient.shape
-    for left in range(0, units, WIDTH):
-        width = min(units - left, WIDTH)
-        own, s = padded(width), strip(left, left + width)
-        for k in range(size + 1):
-            table[k, own] = zeros()
-        total = zeros()
+@part(NETWORK, MATRIX, _LOOKUPS, MATRIX, wrapped=False)
+def lookup_gradients(net: Network, delta: Array, room: Lookups, gradient: Array) -> None:
+    """The transpose of `add_lookups`: from `delta` (rows, units) to the weights' `gradient`."""
+    (n_ramped, entries, shares, stack), starts = room, net.table_rows
+    n_tables = len(starts) - 1
+    for left in range(0, delta.shape[1], WIDTH):
+        width = min(delta.shape[1] - left, WIDTH)
+        own, s, total = padded(width), strip(left, left + width), zeros()
+        for at in range(len(stack)):
+            stack[at, own] = zeros()
         for i in range(len(delta)):
-            k, row = entries[i], delta[i, s]
+            row = delta[i, s]
             total += row
-            if is_ramp:
-                upper = shares[i] * row
-                table[k + 1, own] += upper
-                row = row - upper
-            table[k, own] += row
-        above, known = total, total if is_ramp else total - table[size, own]
-        for k in range(size):
-            entry = table[k, own]
-            above = above - entry  # A ramp is on at every entry above its own.
-            gradient[k, s] = (above if is_ramp else entry) - centres[k] * known
+            for j in range(n_ramped):
+                at, upper = entries[i, j], shares[i, j] * row
+                stack[at, own] += row - upper
+                stack[at + 1, own] += upper
+            for j in range(n_ramped, n_tables):
+                stack[entries[i, np.uint64(j)], own] += row
+        for j in range(n_tables):
+            shift, above = j - starts[0], total  # from a weight to its entry
+            known = total if j < n_ramped else total - stack[starts[j + 1] + shift, own]
+            for k in range(starts[j], starts[j + 1]):
+                entry = stack[k + shift, own]
+                above = above - entry  # A ramp is on at every entry above its own.
+                centre = net.centres[np.uint64(k)]
+                gradient[k, s] = (above if j < n_ramped else entry) - centre * known

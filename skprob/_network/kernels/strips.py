@@ -40,7 +40,7 @@ def strip(start: int, stop: int) -> slice:
 
 
 def padded(width: int) -> slice:
-    """The start of a row that has room for a whole strip, so that no access needs a mask."""
+    """The start of a row that has room for a whole strip: that or half of it, with no mask."""
     return slice(0, width)
 
 
@@ -86,6 +86,7 @@ class _Values(types.Type):
     """The numbers in a strip."""
 
 
+_HALF = WIDTH // 2  # one register, which needs no mask
 _STRIP = _Strip("strip")
 _STRIPS, _SINGLES, _DOUBLES = _Strips("strips", _STRIP), _Values("singles"), _Values("doubles")
 _INT32, _INT64, _FLOAT = ir.IntType(32), ir.IntType(64), ir.FloatType()
@@ -152,6 +153,12 @@ def _strip(context: Any, builder: Any, signature: Any, ends: Any) -> Any:
     return cgutils.make_anonymous_struct(builder, ends)
 
 
+def _padded(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    half = _INT64(_HALF)
+    stop = builder.select(builder.icmp_signed("<=", *args, half), half, _INT64(WIDTH))
+    return cgutils.make_anonymous_struct(builder, [_INT64(0), stop])
+
+
 def _strips(context: Any, builder: Any, signature: Any, ends: Any) -> Any:
     return cgutils.alloca_once_value(builder, cgutils.make_anonymous_struct(builder, ends))
 
@@ -195,15 +202,24 @@ def _shared(builder: Any, emit: Callable[..., Any], result: Any, *args: Any) -> 
     return builder.call(function, args)
 
 
+def _lanes(count: int) -> Any:
+    return ir.VectorType(_INT32, count)(list(range(count)))
+
+
 def _lanes_below(builder: Any, size: Any) -> Any:
     sizes = _repeated(builder, builder.trunc(size, _INT32))
-    return builder.icmp_signed("<", _LANES(list(range(WIDTH))), sizes)
+    return builder.icmp_signed("<", _lanes(WIDTH), sizes)
 
 
 def _load(builder: Any, address: Any, size: Any) -> None:
     with builder.if_then(builder.icmp_signed(">=", size, _INT64(WIDTH)), likely=True):
         builder.ret(builder.load(address, align=4))
-    vector, mask = address.type.pointee, _lanes_below(builder, size)
+    vector = address.type.pointee
+    with builder.if_then(builder.icmp_signed("==", size, _INT64(_HALF))):
+        half = ir.VectorType(vector.element, _HALF)
+        values = builder.load(builder.bitcast(address, half.as_pointer()), align=4)
+        builder.ret(builder.shuffle_vector(values, half(None), _lanes(WIDTH)))
+    mask = _lanes_below(builder, size)
     name = f"masked.load.{_suffix(vector)}.p0{_suffix(vector)}"
     builder.ret(_llvm(builder, name, vector, address, _INT32(4), mask, vector(None)))
 
@@ -211,6 +227,10 @@ def _load(builder: Any, address: Any, size: Any) -> None:
 def _store(builder: Any, address: Any, size: Any, values: Any) -> None:
     with builder.if_then(builder.icmp_signed(">=", size, _INT64(WIDTH)), likely=True):
         builder.store(values, address, align=4)
+        builder.ret_void()
+    with builder.if_then(builder.icmp_signed("==", size, _INT64(_HALF))):
+        half = builder.shuffle_vector(values, values, _lanes(_HALF))
+        builder.store(half, builder.bitcast(address, half.type.as_pointer()), align=4)
         builder.ret_void()
     name = f"masked.store.{_suffix(values.type)}.p0{_suffix(values.type)}"
     _llvm(builder, name, ir.VoidType(), values, address, _INT32(4), _lanes_below(builder, size))
@@ -254,7 +274,7 @@ _define(strip, [_STRIP(types.int64, types.int64)], _strip)
 _define(
     prefetch, [types.void(types.float32[:, ::1], types.Tuple([types.int64, _STRIP]))], _prefetch
 )
-_define(padded, [_STRIP(types.int64)], lambda *_: _ENDS([0, WIDTH]))
+_define(padded, [_STRIP(types.int64)], _padded)
 _define(strips, [_STRIPS(types.int64, types.int64)], _strips)
 _teach(_SINGLES)
 _teach(_DOUBLES)
