@@ -29,7 +29,8 @@ solver : {"adam", "lbfgs"}, default="adam"
     "lbfgs" fits one network to all rows, in float64, to the exact optimum of the mean NLL plus
     ½·alpha·‖weights‖². It is for GLMs and tiny tables.
 n_members : int, default=5
-    Networks to pool, each stopped early on its own fold. A single member holds out 20%.
+    Networks to pool, each stopped early on its own fold. A single member holds out 20%. For labels
+    on 1,000 to 100,000 rows they then retrain on all rows, unless `cv` or the layers are given.
 cv : int, splitter or list of splits, optional
     The members' folds. By default they are shuffled, stratified for classifiers, and by group if
     `fit` is given ``groups``; where a date column calls for it, more members hold out blocks of
@@ -83,8 +84,8 @@ loss_curve_, validation_loss_curve_ : ndarray
 loss_curve_epochs_ : ndarray
     The epoch at each point of those curves.
 validation_nll_ : float or None
-    The held-out NLL a row, in y's units: each member's on its own fold, which pooling usually
-    improves on, or the whole model's on ``X_val``.
+    The held-out NLL a row, in y's units: each member's on its own fold, which pooling and any
+    retraining usually improve on, or the whole model's on ``X_val``.
 """
 
 

@@ -33,6 +33,7 @@ def learn_chunk(fitter: Fitter, heads: Heads, workers: Workers) -> tuple[Model, 
     assert members.stream
     heads.settle(members.stream.losses)
     history = History(np.ones(1), heads.in_units(losses[None], chunk, slice(None)), None, None, 1)
-    # Members that have moved on have left the model for later dates behind.
-    model, rows = replace(model, members=members, heads=heads, later=None), fitter.some_rows(model)
+    # Members that have moved on have left behind those for later dates, and those of the folds.
+    model = replace(model, members=members, heads=heads, later=None, tested=None)
+    rows = fitter.some_rows(model)
     return doubting(fitter, model, rows[:: -(-len(rows) // 1_000)].copy()), history

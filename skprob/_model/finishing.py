@@ -23,7 +23,8 @@ def finished(fitter: Fitter, model: Model, needs_mean: bool, workers: Workers) -
     rows = fitter.some_rows(model)
     warn_if_copied(fitter, model.heads, rows)
     raw = fitter.raw(model, rows)
-    model = allowing_for_luck(fitter, doubting(fitter, model, rows, raw), rows, raw)
+    on_folds = fitter.raw(model.as_tested(), rows) if model.tested else raw
+    model = allowing_for_luck(fitter, doubting(fitter, model, rows, raw), rows, on_folds)
     model = rechecked(fitter, model, workers.part(0))
     heads, widened = model.heads, raw
     if doubt := model.doubt:
@@ -32,7 +33,8 @@ def finished(fitter: Fitter, model: Model, needs_mean: bool, workers: Workers) -
     quiet = not needs_mean or len(rows) < FEW_ROWS  # So small a fit has a warning of its own.
     shift = balancing_shift(heads, fitter.train, rows, widened, quiet)
     model = replace(model, members=model.members.shifted(shift))
-    return for_later_rows(fitter, model, rows, raw, workers.part(0))
+    later = for_later_rows(fitter, model.as_tested(), rows, on_folds, workers.part(0))
+    return replace(model, later=later)
 
 
 def doubting(fitter: Fitter, model: Model, rows: Array, raw: Array | None = None) -> Model:

@@ -3,23 +3,23 @@
 import math
 from copy import deepcopy
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 
 from skprob._data.dataset import Dataset
 from skprob._encoding.encoder import Encoder, Inputs
 from skprob._model.blending import blended
-from skprob._model.check import Check
 from skprob._model.folds import Fold, folds_for, is_partition
 from skprob._model.heads import Heads
 from skprob._model.history import FEW_ROWS, History, mean_curve
 from skprob._model.model import Model
 from skprob._model.monotone import with_voids_bridged
 from skprob._model.race import race
+from skprob._model.retraining import after_backtests, with_their_folds
 from skprob._model.settings import Settings
 from skprob._model.team import Place, Team, team_of
-from skprob._model.variants import Entrant, Variants, network_for
+from skprob._model.variants import SHORT, Entrant, Variants, network_for
 from skprob._network.layout import scatter_in_voids
 from skprob._network.members import Members
 from skprob._network.schedule import Schedule
@@ -29,6 +29,7 @@ from skprob._network.workers import Workers
 from skprob._typing import Array
 
 _BACKTESTS = 2  # The latest are the most like the future: the earliest had few rows to learn from.
+_REFITTED = range(SHORT, 100_001)  # rows
 
 
 @dataclass(frozen=True)
@@ -82,16 +83,22 @@ class Fitter:
 
     def fit(self, heads: Heads, workers: Workers) -> tuple[Model, History]:
         heads, places = self._linked(heads), None
+        share = 0.35 * (refits := self._refits(heads))
         if self.races:
             variants = self._variants(heads)  # Backtests must be of the variant that is retrained.
-            places, team = race(variants, not self.retrains, workers.part(0.9))
+            places, team = race(variants, not self.retrains, workers.part(0.9 - share))
             team = blended(variants, places[0].variant, team, workers.part(0.1))
         else:
             team = Team.trained([Entrant(m, self.encoder) for m in self._members(heads)], workers)
         if self.retrains:
-            team = self._retrained(heads, team, workers)
+            n_tests = min(_BACKTESTS, len(self.folds))
+            team = after_backtests(team, heads, self.train, n_tests, workers.part(0))
         model = self._model(heads, team)
-        return model, self._history(model, team.runs)._replace(places=places)
+        history = self._history(model, team.runs)._replace(places=places)
+        if refits:
+            team = with_their_folds(team, workers.part(share))
+            model = replace(self._model(heads, team), tested=model.members)
+        return model, history
 
     def part(self, heads: Heads, places: list[Place], workers: Workers) -> Model:
         """Only these members of a fit, in variants that are taken as given."""
@@ -153,6 +160,15 @@ class Fitter:
         settings = replace(self.settings, n_members=1)
         return replace(self, settings=settings, schedule=schedule, races=False)
 
+    def _refits(self, heads: Heads) -> bool:
+        """Whether members end on all the rows, which the user's own folds or layers rule out.
+
+        A short table gains more from members that differ, and a very long one lacks steps, not
+        rows. Numbers gain too little for the time.
+        """
+        is_open = self.races and self.settings.may_deepen and self.settings.cv is None
+        return bool(is_open and self.folds and heads.are_labels and len(self.train) in _REFITTED)
+
     def _linked(self, heads: Heads) -> Heads:
         """A copy, whose families may have changed their links to reach all of y."""
         heads = deepcopy(heads)
@@ -177,40 +193,15 @@ class Fitter:
             inputs = self.encoder.transform(self.validation.table, np.float32)
             splits = [(whole, Sample.of(inputs, heads.objective(self.validation, "adam")))]
         splits = splits or [(whole, None)]
+        earlier = self.earlier.as_tested() if self.earlier and self.folds else self.earlier
         return [
             Member(
                 net, self.schedule, *splits[m % len(splits)], start,
-                self.earlier.members.weights[m] if self.earlier else None,
+                earlier.members.weights[m] if earlier else None,
                 (settings.seed, m), settings.n_members,
             )
             for m in range(settings.n_members)
         ]  # fmt: skip
-
-    def _retrained(self, heads: Heads, team: Team, workers: Workers) -> Team:
-        """Train anew on all rows, for the typical best epochs: drift can spoil any one backtest."""
-        entrants, runs, n_rows = team.entrants, team.runs, len(self.train)
-        pairs = [(entrant.member, run) for entrant, run in zip(entrants, runs, strict=True)]
-        steps_a_row = [run.best_step / len(m.train.rows) for m, run in pairs if run.best_step]
-        n_steps = min(int(np.median(steps_a_row or 0) * n_rows), self.schedule.n_steps)
-        first = entrants[0].member  # It had the most rows, so all take its inputs.
-        whole = Sample.of(first.train.inputs, first.train.objective)
-        first = replace(first, train=whole, held_out=whole._replace(rows=runs[0].rows))
-        jobs = [
-            partial(replace(first, seed=m.seed, weights=m.weights).rerun, n_steps, runs[0].weights)
-            for m, _ in pairs
-        ]
-        retrained = np.stack(workers.run(jobs))
-        # The new members have seen every row, so their spread is held to the backtests' errors.
-        tests = pairs[: min(_BACKTESTS, len(self.folds))]
-        rows = np.concatenate([run.rows for _, run in tests])
-        tested = [member.raw(run.weights, member.judges(run)) for member, run in tests]
-        own = Members(first.net, retrained).raw_as_trained(whole.inputs, rows).mean(axis=0)
-        raw = np.where(heads.locating(), np.concatenate(tested), own)
-        amounts = Check.of(heads, self.train.take(rows), raw).amounts
-        for run, weights in zip(runs, retrained, strict=True):
-            first.widen(weights, amounts)
-            run.weights = weights
-        return Team([entrants[0]] * len(runs), runs)
 
     def _model(self, heads: Heads, team: Team) -> Model:
         runs = team.runs

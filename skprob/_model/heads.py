@@ -18,6 +18,7 @@ from skprob._warn import warn
 from skprob.distributions import Distribution, Joint
 from skprob.distributions._spelling import warn_if_classes_are_twins, warn_if_misspelt
 from skprob.families import Family
+from skprob.families._labels import LabelFamily
 
 
 class Raw(NamedTuple):
@@ -154,6 +155,10 @@ class Heads:
             return np.ones(1)
         present = [~pd.isna(column[rows]) for column in data.target.columns]
         return np.average(present, axis=1, weights=data.weights[rows])
+
+    @property
+    def are_labels(self) -> bool:
+        return all(isinstance(each, LabelFamily) for each in self.families)
 
     def settle(self, losses: Array) -> None:
         """Let each family fix what the network does not learn, given its kernel's mean loss.

@@ -29,20 +29,20 @@ _WIDE_GAP = 0.05  # of the dates' range
 
 def for_later_rows(
     fitter: Fitter, model: Model, rows: Array, raw: Array, workers: Workers
-) -> Model:
-    """The model, with a second for new dates if it needs one. `raw` is its members' on `rows`."""
+) -> Later | None:
+    """A second model for new dates, if this one needs it. `raw` is its members' on `rows`."""
     settings, train = fitter.settings, fitter.train
     if not (fitter.folds and settings.deals_folds and model.doubt and len(train) >= FEW_ROWS):
-        return model
+        return None
     rows, held_out = held_out_raw(fitter.folds, rows, raw)
     data = train.take(rows)
     residuals = rankdata(slopes(model.heads, data, held_out), axis=0)
     dates = [model.schema.numeric.index(j) for j in model.schema.dates]
     if (column := _time_column(model, data, residuals, dates)) is not None:
-        return replace(model, later=_later(fitter, model, column, workers))
+        return _later(fitter, model, column, workers)
     if train.groups is None:
         _warn_if_serial(fitter, model, data, residuals, workers)
-    return model
+    return None
 
 
 def _correlations(residuals: Array) -> Array:

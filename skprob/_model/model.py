@@ -39,6 +39,11 @@ class Model:
     fold_seed: int
     doubt: Doubt | None = None
     later: "Later | None" = None
+    tested: Members | None = None  # those that held out the folds, if the members have seen them
+
+    def as_tested(self) -> "Model":
+        """With members that have never trained on their folds."""
+        return replace(self, members=self.tested, tested=None) if self.tested else self
 
     def _raw(self, table: Table) -> Raw:
         inputs = self.encoder.transform(table, np.float64)

@@ -66,6 +66,7 @@ def pack_model(model: Model) -> _State:
         "hidden": net.widths[:-1].tolist(),
         "activation": ACTIVATIONS[net.activation],
         "members": [_as_layers(net, weights) for weights in model.members.weights],
+        "tested": model.tested and [_as_layers(net, weights) for weights in model.tested.weights],
         "fold_seed": model.fold_seed,
         "doubt": doubt and _pack(doubt) | {"extent": _pack(doubt.extent)},
         "later": later and _pack(later) | {"model": pack_model(later.model)},
@@ -105,8 +106,10 @@ def unpack_model(state: _State, version: int) -> Model:
         doubt = _unpack(Doubt, _NO_EFFECT | doubt | {"extent": extent})
     if later := state["later"]:
         later = _unpack(Later, later | {"model": unpack_model(later["model"], version)})
+    if tested := state.get("tested"):
+        tested = Members(net, np.stack([_as_vector(net, layers) for layers in tested]))
     members = Members(net, weights, stream)
-    return Model(schema, encoder, members, heads, state["fold_seed"], doubt, later)
+    return Model(schema, encoder, members, heads, state["fold_seed"], doubt, later, tested)
 
 
 def _migrated(state: _State, version: int) -> _State:

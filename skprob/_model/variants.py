@@ -21,10 +21,9 @@ from skprob._network.records import Network
 from skprob._network.schedule import Schedule
 from skprob._network.trainer import Sample
 from skprob._network.training import Member, Run
-from skprob.families._labels import LabelFamily
 
 _NARROW, _WIDE, _FEW = (48, 32), (64, 64), 4
-_SHORT = 1_000  # rows
+SHORT = 1_000  # rows
 _LIGHT = 0.2  # of the usual decay
 _LASSO = 0.5  # standard errors
 _ADDITIVE_STEPS, _ADDITIVE_RATE = 0.2, 3.0  # as multiples of a network's
@@ -90,7 +89,7 @@ class Variants:
     def additive(self, winner: Variant) -> Variant | None:
         """The model without hidden layers to blend with the winner. Numbers would gain little."""
         is_open = self.settings.may_deepen and not self.train.schema.directions
-        if not (is_open and self._is_labels and len(self.members[0].start) <= _MOST_BLENDED):
+        if not (is_open and self.heads.are_labels and len(self.members[0].start) <= _MOST_BLENDED):
             return None
         light = self.settings.may_lighten
         return Variant(light=light, lasso=light, screened=winner.screened, additive=True)
@@ -122,11 +121,7 @@ class Variants:
     @property
     def _may_whiten(self) -> bool:
         """Whitened steps overfit a short table, and would work against constraints on signs."""
-        return len(self.train) >= _SHORT and not self.train.schema.directions
-
-    @property
-    def _is_labels(self) -> bool:
-        return all(isinstance(each, LabelFamily) for each in self.heads.families)
+        return len(self.train) >= SHORT and not self.train.schema.directions
 
     @property
     def _layers(self) -> tuple[int, int]:
@@ -138,14 +133,14 @@ class Variants:
         settings, may_bin = self.settings, self.settings.n_bins is None
         light = settings.may_lighten and bool(settings.hidden)
         # A number can show detail that is too fine for a label, and a lasso would prune it.
-        lasso = light and self._is_labels
+        lasso = light and self.heads.are_labels
         plain = Variant(deep=settings.may_deepen, light=lasso, lasso=lasso, screened=screened)
         encoder, stepped = self._encoder(plain, 0), plain._replace(steps=True)
         ramps = not (may_bin and encoder.numeric.ramped)
         smooth = Variant(ramps=ramps, deep=plain.deep, screened=screened)
         shapes = [plain, smooth._replace(light=light)]
         # Under constraints one layer follows too few shapes, however short the table.
-        if len(self.train) < _SHORT and not self.train.schema.directions:
+        if len(self.train) < SHORT and not self.train.schema.directions:
             shapes += [each._replace(deep=False) for each in (plain, smooth) if each.deep]
         elif may_bin and settings.hidden and self._encoder(stepped, 0).n_dense > encoder.n_dense:
             shapes.append(stepped)

@@ -32,6 +32,7 @@ class Run:
     rows: Array = field(default_factory=lambda: np.zeros(0, np.int32))  # held out, else trained on
     losses: Array = field(default_factory=lambda: np.zeros(0))  # on those rows
     by_row: Array = field(default_factory=lambda: np.zeros(0))  # as in a `Score`
+    widening: Array = field(default_factory=lambda: np.zeros(0))  # each head's, in the weights
     diverged: bool = False
     cut_off: bool = False
 
@@ -74,14 +75,15 @@ class Member:
         # Pooling widens the prediction too, so one of many members needs only part of its amount.
         # The pool is also more accurate than the member whose errors set that amount.
         credit = self._credit() * (1 - 1 / self.n_members) * bool(self.held_out and run.best_step)
-        self.widen(run.weights, best.amounts / self.n_members**0.75 - credit)
+        run.widening = best.amounts / self.n_members**0.75 - credit
+        self.widen(run.weights, run.widening)
         return run
 
-    def rerun(self, n_steps: int, backtested: Array) -> Generator[float, None, Array]:
-        """The weights after `n_steps`, or as many more as it takes to beat the `backtested` ones.
+    def rerun(self, n_steps: int, tested: Array) -> Generator[float, None, Array]:
+        """The weights after `n_steps`, or as many more as it takes to beat the `tested` ones.
 
         Those never saw the rows that judge both, so weights that lose to them are undertrained or
-        have diverged. If none win, the backtested ones stand.
+        have diverged. If none win, the tested ones stand.
         """
         assert self.held_out
         trainer, done = self._new_trainer(), 0
@@ -89,14 +91,14 @@ class Member:
             trainer.capped(self.held_out.received()),
             np.zeros(self.train.objective.n_heads),
         )
-        bar = trainer.score(np.require(backtested, None, "W"), judges, WIDENINGS).criterion
+        bar = trainer.score(np.require(tested, None, "W"), judges, WIDENINGS).criterion
         for check in [n_steps, *(each for each in self.schedule.checks() if each > n_steps)]:
-            for _ in trainer.train(range(done, check), self.schedule.rates, totals):
-                yield 0.0
+            for count in trainer.train(range(done, check), self.schedule.rates, totals):
+                yield count / check * (check == n_steps)
             done, weights = check, trainer.state.average
             if is_finite(weights) and trainer.score(weights, judges, WIDENINGS).criterion <= bar:
                 return weights.copy()
-        return backtested.copy()
+        return tested.copy()
 
     def judges(self, run: Run) -> Sample:
         """The held-out rows by which that run was judged."""

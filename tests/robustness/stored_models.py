@@ -145,6 +145,12 @@ def with_steps():
     return BernoulliClassifier(n_members=2, max_iter=20, random_state=0).fit(X, y), X
 
 
+def retrained():
+    X, y = simulate("bernoulli", 1_000)
+    X = pd.DataFrame(X).add_prefix("x")
+    return BernoulliClassifier(n_members=2, n_bins=2, max_iter=5, random_state=0).fit(X, y), X
+
+
 def backtested():
     """With a splitter and a request for metadata, which are stored in forms of their own."""
     X, model = features(), tiny(cv=TimeSeriesSplit(2), early_stopping=True)
@@ -176,6 +182,7 @@ MODELS = {
     "unknowns": with_unknowns,
     "constrained": with_a_constraint,
     "raced": with_screening,
+    "retrained": retrained,
     "stepped": with_steps,
     "backtested": backtested,
     "deep": partial(of_family, "normal", hidden_layer_sizes=(4, 3), activation="relu"),

@@ -87,6 +87,7 @@ TRAITS = {
     "later_dates": lambda model: model._model.later,
     "long_tail": lambda model: model.family_.reach_,
     "raced": lambda model: (model.feature_importances_ == 0).any(),
+    "retrained": lambda model: model._model.tested,
     "stepped": has_a_step,
     "streamed": lambda model: model._model.members.stream,
     "trials": lambda model: "trials" in model._model.schema.sides,
