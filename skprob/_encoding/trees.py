@@ -49,7 +49,7 @@ class Grove:
     """Some rows, ready to grow trees on."""
 
     x: Array  # (columns, rows)
-    bins: Any  # one-hot (rows, columns · bins)
+    bins: Array  # (rows, columns), numbered on from one column to the next
     targets: Array  # (rows, k)
     weights: Array  # with a mean of 1
 
@@ -104,17 +104,18 @@ class Grove:
         Its ranks are spread like a normal's, so that a few large errors can show their cause.
         """
         targets, (d, n) = _targets(errors, ndtri).astype(np.float32), self.x.shape
-        counts = np.bincount(self.bins.indices, minlength=d * _BINS).reshape(d, _BINS)
+        counts = np.bincount(self.bins.ravel(), minlength=d * _BINS).reshape(d, _BINS)
         part_of_bin = ((counts.cumsum(axis=1) - counts / 2) * PARTS / (n + 1)).astype(np.int32)
-        parts = part_of_bin.take(self.bins.indices).reshape(n, d)
-        found = scan(parts, contexts, targets, self.weights)
+        found = scan(part_of_bin.take(self.bins), contexts, targets, self.weights)
         found[[split.column for split in self.tree(rng, targets).splits]] = True
         return found
 
     def _best_gains(self, rows: Array, residuals: Array, rng: np.random.Generator) -> Array:
         """Each column's, for the residuals and for the same shuffled."""
         k, weighted = residuals.shape[1], self._sums(rows, residuals)
-        sums = self.bins[rows].T @ np.hstack([weighted, rng.permutation(weighted[:, 1:])])
+        sums = _one_hot(self.bins.take(rows, axis=0)) @ np.hstack(
+            [weighted, rng.permutation(weighted[:, 1:])]
+        )
         running = sums.reshape(len(self.x), _BINS, -1).cumsum(axis=1)
         parts = slice(1, 1 + k), slice(1 + k, None)
         return np.array([_gains(running, part).max(axis=1) for part in parts])
@@ -138,14 +139,20 @@ def _targets(gradient: Array, quantile: Callable[[Array], Array] | None = None) 
     return np.asarray(targets)
 
 
-def _binned(x: Array) -> Any:
+def _binned(x: Array) -> Array:
     (d, n), sample = x.shape, np.sort(x[:, :: max(1, x.shape[1] // 1_000)])
     edges = sample[:, np.arange(_BINS - 1) * sample.shape[1] // (_BINS - 1)]
     codes = np.empty((n, d), np.int32)
     for j in range(d):
         codes[:, j] = np.searchsorted(edges[j], x[j]) + j * _BINS
+    return codes
+
+
+def _one_hot(bins: Array) -> Any:
+    """With a row for each bin of each column, and a column for each row."""
+    n, d = bins.shape
     starts = np.arange(n + 1, dtype=np.int32) * d
-    return sparse.csr_array((np.ones(n * d, np.float32), codes.ravel(), starts), (n, d * _BINS))
+    return sparse.csc_array((np.ones(n * d, np.float32), bins.ravel(), starts), (d * _BINS, n))
 
 
 def _gains(running: Array, part: slice) -> Array:
