@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from skprob._data.rows import index_of, read_weights, warn_if_misaligned
+from skprob._data.rows import effective_rows, index_of, read_weights, warn_if_misaligned
 from skprob._data.schema import Schema
 from skprob._data.table import Rows, Table
 from skprob._data.targets import Target
@@ -51,6 +51,14 @@ class Dataset:
 
     def __len__(self) -> int:
         return self.table.n_rows
+
+    @property
+    def n_independent(self) -> float:
+        """How many unrelated rows of equal weight these are worth, if each group is worth one."""
+        if self.groups is None:
+            return effective_rows(self.weights)
+        units = pd.factorize(self.groups, use_na_sentinel=False)[0]
+        return effective_rows(np.bincount(units, self.weights))
 
     def take(self, rows: Rows) -> "Dataset":
         parts = self.table.take(rows), self.target.take(rows), self.weights[rows]

@@ -48,9 +48,13 @@ def read_weights(given: Any, count: int, name: str = "sample_weight") -> Array:
     return weights
 
 
+def effective_rows(weights: Array) -> float:
+    """Kish's number of rows of equal weight that would tell as much."""
+    return float(round(weights.sum() ** 2 / (weights @ weights), 6))
+
+
 def _warn_if_few_count(weights: Array, name: str) -> None:
-    """Kish's effective number of rows is that of equal weights which would be as precise."""
-    n_rows, effective = np.count_nonzero(weights), weights.sum() ** 2 / (weights @ weights)
+    n_rows, effective = np.count_nonzero(weights), effective_rows(weights)
     if n_rows > 2 and effective < max(1.01, min(30, n_rows / 20), n_rows / 1000):
         warn(
             f"{name} is so uneven that its {n_rows:,} rows count as {effective:.3g}: row "

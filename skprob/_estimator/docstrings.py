@@ -30,7 +30,8 @@ solver : {"adam", "lbfgs"}, default="adam"
     ½·alpha·‖weights‖². It is for GLMs and tiny tables.
 n_members : int, default=5
     Networks to pool, each stopped early on its own fold. A single member holds out 20%. For labels
-    on 1,000 to 100,000 rows they then retrain on all rows, unless `cv` or the layers are given.
+    on 1,000 to 100,000 rows they then retrain on all rows, unless `cv` or the layers are given, or
+    groups or uneven weights leave the worth of fewer rows.
 cv : int, splitter or list of splits, optional
     The members' folds. By default they are shuffled, stratified for classifiers, and by group if
     `fit` is given ``groups``; where a date column calls for it, more members hold out blocks of

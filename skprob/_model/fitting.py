@@ -29,7 +29,7 @@ from skprob._network.workers import Workers
 from skprob._typing import Array
 
 _BACKTESTS = 2  # The latest are the most like the future: the earliest had few rows to learn from.
-_REFITTED = range(SHORT, 100_001)  # rows
+_MOST_REFITTED = 100_000  # rows
 
 
 @dataclass(frozen=True)
@@ -167,7 +167,8 @@ class Fitter:
         rows. Numbers gain too little for the time.
         """
         is_open = self.races and self.settings.may_deepen and self.settings.cv is None
-        return bool(is_open and self.folds and heads.are_labels and len(self.train) in _REFITTED)
+        suits = heads.are_labels and len(self.train) <= _MOST_REFITTED
+        return bool(is_open and self.folds and suits and self.train.n_independent >= SHORT)
 
     def _linked(self, heads: Heads) -> Heads:
         """A copy, whose families may have changed their links to reach all of y."""

@@ -11,6 +11,7 @@ import numpy as np
 from scipy.optimize import isotonic_regression
 from scipy.special import ndtr, ndtri
 
+from skprob._data.rows import effective_rows
 from skprob._typing import Array
 from skprob.distributions._score_map import ScoreMap
 
@@ -22,11 +23,6 @@ _ACROSS_MASSES = np.linspace(-5, 5, 201)
 _ROUNDS = 10
 _LEAST_MASS = 1e-9
 _LEAST_SLOPE = 1e-6
-
-
-def effective_rows(weights: Array) -> float:
-    """The number of rows of equal weight that would tell as much."""
-    return float(round(weights.sum() ** 2 / (weights @ weights), 6))
 
 
 class _Tally(NamedTuple):

@@ -5,8 +5,9 @@ from typing import Any, TypedDict
 import numpy as np
 import pandas as pd
 
+from skprob._data.rows import effective_rows
 from skprob._data.targets import Target
-from skprob._recalibration.knots import effective_rows, learn_knots
+from skprob._recalibration.knots import learn_knots
 from skprob._recalibration.totals import balanced
 from skprob._typing import Array
 from skprob._warn import warn

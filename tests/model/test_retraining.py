@@ -76,3 +76,18 @@ def test_short_tables_and_given_layers_keep_their_folds(n_rows, given):
     X, y, *_ = clusters(0)
     model = CategoricalClassifier(n_members=1, random_state=0, **given)
     assert model.fit(X[:n_rows], y[:n_rows])._model.tested is None
+
+
+@pytest.mark.parametrize(
+    ("given", "retrains"),
+    [
+        ({"groups": np.arange(2 * N) // 2}, True),
+        ({"groups": np.arange(2 * N) // 3}, False),
+        ({"sample_weight": np.resize([1, 3], 2 * N)}, True),  # worth 1,600 rows
+        ({"sample_weight": np.resize([1, 1, 1, 20], 2 * N)}, False),  # worth 656
+    ],
+)
+def test_groups_and_uneven_weights_can_make_a_table_short(given, retrains):
+    X = np.random.default_rng(0).normal(size=(2 * N, 2))
+    model = BernoulliClassifier(n_members=1, max_iter=5, random_state=0)
+    assert bool(model.fit(X, X[:, 0] > 0, **given)._model.tested) == retrains
