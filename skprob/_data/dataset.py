@@ -52,13 +52,16 @@ class Dataset:
     def __len__(self) -> int:
         return self.table.n_rows
 
+    def units(self) -> Array:
+        """Each row's group as a number from 0 or, without groups, its own number."""
+        if self.groups is None:
+            return np.arange(len(self))
+        return np.asarray(pd.factorize(self.groups, use_na_sentinel=False)[0])
+
     @property
     def n_independent(self) -> float:
         """How many unrelated rows of equal weight these are worth, if each group is worth one."""
-        if self.groups is None:
-            return effective_rows(self.weights)
-        units = pd.factorize(self.groups, use_na_sentinel=False)[0]
-        return effective_rows(np.bincount(units, self.weights))
+        return effective_rows(np.bincount(self.units(), self.weights))
 
     def take(self, rows: Rows) -> "Dataset":
         parts = self.table.take(rows), self.target.take(rows), self.weights[rows]

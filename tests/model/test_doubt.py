@@ -305,6 +305,26 @@ def test_few_groups_widen_as_far_as_their_rows_share_errors(effect, least):
     assert least < np.mean(covered) < 0.95
 
 
+@pytest.mark.long
+def test_a_fit_that_holds_nothing_out_covers_new_groups():
+    covered = []
+    for seed in range(8):
+        rng = np.random.default_rng(seed)
+        X, y, groups = grouped(30, 50, 1, rng)
+        model = HeteroscedasticRegressor(**GLM | {"n_bins": "auto"}).fit(X, y, groups=groups)
+        covered.append(coverage(model, *grouped(900, 1, 1, rng)[:2]))
+    assert 0.85 < np.mean(covered) < 0.95
+
+
+@pytest.mark.long
+def test_a_fit_that_holds_nothing_out_covers_when_few_rows_carry_the_weight():
+    covered, weights = [], np.resize([1] + [0.002] * 29, 1_500)
+    for train, test in (few_rows(len(weights), seed) for seed in range(8)):
+        model = GaussianNLLRegressor(**GLM | {"n_bins": "auto"})
+        covered.append(coverage(model.fit(*train, weights), *test))
+    assert 0.85 < np.mean(covered) < 0.95
+
+
 def simulated(name, n, seed):
     """Rows whose location depends strongly on two of five columns."""
     rng = np.random.default_rng(seed)
@@ -378,3 +398,12 @@ def test_a_network_that_learns_its_noise_is_widened_and_warns():
     with pytest.warns(UserWarning, match="times too narrow"):
         model = HeteroscedasticRegressor(early_stopping=False, random_state=0).fit(*train)
     assert coverage(model, *test) > 0.8
+
+
+def test_a_network_that_learns_its_groups_is_widened_and_warns():
+    rng = np.random.default_rng(0)
+    X, y, groups = grouped(30, 50, 1, rng)
+    model = HeteroscedasticRegressor(early_stopping=False, n_members=1, random_state=0)
+    with pytest.warns(UserWarning, match="times too narrow"):
+        model.fit(X, y, groups=groups)
+    assert coverage(model, *grouped(900, 1, 1, rng)[:2]) > 0.8
