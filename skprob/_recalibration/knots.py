@@ -61,12 +61,12 @@ class _Tally(NamedTuple):
         n = self.n
         return _Tally(-self.scores[::-1], n - self.up_to[::-1], n - self.under[::-1], n)
 
-    def quantile(self, level: Array) -> Array:
-        """The score that a new row stays under with this probability: i/(n + 1) for the i-th."""
+    def quantile(self, level: Array, n_new: int) -> Array:
+        """The score with this share under it, of these rows and `n_new` more: i/(n + 1) for one."""
         # Tied rows share one score, from the rank of the first of them to that of the last.
         half = np.minimum(self.up_to - self.under, 1) / 2
-        ranks = np.column_stack([self.under + half, self.up_to - half]).ravel() + 0.5
-        return np.interp(level * (self.n + 1), ranks, self.scores.repeat(2))
+        ranks = np.column_stack([self.under + half, self.up_to - half]).ravel() + n_new / 2
+        return np.interp(level * (self.n + n_new), ranks, self.scores.repeat(2))
 
 
 def learn_knots(low: Array, high: Array, weights: Array, *, guaranteed: bool) -> Array:
@@ -74,19 +74,22 @@ def learn_knots(low: Array, high: Array, weights: Array, *, guaranteed: bool) ->
 
     How a row is spread depends on the map, so the two are found in turn, as in Turnbull's
     estimator. The guarantee needs rows that are spread without regard to each other.
+
+    Only the last round leaves room in the tails for a new row. Beyond the censored rows nothing
+    would pull that room back in, so it would grow with each round.
     """
     knots = np.array([[-1.0, -1.0], [1.0, 1.0]])
-    for _ in range(1 if guaranteed or (low == high).all() else _ROUNDS):
+    for n_new in [1] if guaranteed or (low == high).all() else [0] * (_ROUNDS - 1) + [1]:
         tally = _Tally.of(low, high, weights, ScoreMap(*knots.T))
-        upper, lower = (_upper_half(each, guaranteed) for each in (tally, tally.mirrored()))
+        upper, lower = (_upper_half(each, n_new, guaranteed) for each in (tally, tally.mirrored()))
         knots = np.vstack([-lower[:0:-1], upper])
     return knots
 
 
-def _upper_half(tally: _Tally, guaranteed: bool) -> Array:
+def _upper_half(tally: _Tally, n_new: int, guaranteed: bool) -> Array:
     """The knots from the median up."""
     new = ndtri(1 - _tail_shares(tally.n))
-    old = _rising(tally.quantile(ndtr(new)), _LEAST_SLOPE * np.diff(new))
+    old = _rising(tally.quantile(ndtr(new), n_new), _LEAST_SLOPE * np.diff(new))
     # The slope for beyond the last row leaves that row out, since it may be wild.
     inner = max(len(new) - 2, 1)
     slope = (old[inner] - old[0]) / new[inner] if len(new) > 1 else 1.0

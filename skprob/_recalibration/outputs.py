@@ -8,7 +8,7 @@ import pandas as pd
 from skprob._data.rows import effective_rows
 from skprob._data.targets import Target
 from skprob._recalibration.knots import learn_knots
-from skprob._recalibration.totals import balanced
+from skprob._recalibration.totals import balanced, drawn
 from skprob._typing import Array
 from skprob._warn import warn
 from skprob.distributions import Joint, UnivariateDistribution
@@ -52,11 +52,15 @@ def learn_corrections(
         kept = np.concatenate([rows[known[rows]] for rows, _ in held_out])
         (low, high), shares = np.hstack(found), weights[kept]
         correction = _correction(low, high, shares, label, guaranteed and not is_censored(y))
-        if not is_censored(y):
-            correction["knots"] = balanced(
-                correction["knots"], parts, y[kept].astype(np.float64), shares, label,
-                quiet=not predicts_mean,
-            )  # fmt: skip
+        if is_censored(y):
+            pairs = zip(parts, found, strict=True)
+            values = np.concatenate([drawn(correction["knots"], *each) for each in pairs])
+            label += ", with draws for its censored rows,"
+        else:
+            values = y[kept].astype(np.float64)
+        correction["knots"] = balanced(
+            correction["knots"], parts, values, shares, label, quiet=not predicts_mean
+        )
         corrections.append(correction)
     if not any(corrections):
         raise ValueError(

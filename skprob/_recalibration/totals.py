@@ -4,14 +4,17 @@ from typing import Any
 
 import numpy as np
 from scipy.special import softmax
+from scipy.stats import truncnorm
 
 from skprob._typing import Array
 from skprob._warn import warn
 from skprob.distributions import Recalibrated
 from skprob.distributions._checks import quietly
+from skprob.distributions._score_map import ScoreMap
 
 _DRAWS = 2000
-_SCORES = np.arange(-8.0, 8)[:, None]
+_FAR = 8.0
+_SCORES = np.arange(-_FAR, _FAR)[:, None]
 _GOLDEN = (np.sqrt(5) - 1) / 2
 _MATERIAL = 0.05  # of the mean of |y|
 
@@ -49,6 +52,14 @@ def balanced(
             "Or use it only for intervals and medians, with point='median' on the estimator."
         )
     return knots
+
+
+def drawn(knots: Array, dist: Any, places: Array) -> Array:
+    """A value for each row between its two scores, as the knots would spread them. Not random."""
+    low, high = ScoreMap(*knots.T).forward(places).clip(-_FAR, _FAR)
+    levels = np.arange(1, len(low) + 1) * _GOLDEN % 1
+    scores = np.where(low < high, truncnorm.ppf(levels, low, high), high)
+    return Recalibrated(dist, knots)._from_score(scores)
 
 
 def _sampled_means(knots: Array, dists: list[Any], shares: Array) -> Array:

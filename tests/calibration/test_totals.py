@@ -3,12 +3,13 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.stats import norm
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import make_pipeline
 
-from skprob import DistributionRegressor
+from skprob import DistributionRegressor, censored
 from skprob.calibration import CalibratedRegressorCV
-from skprob.distributions import Gamma, Normal, Poisson, StudentT
+from skprob.distributions import Gamma, LogNormal, Normal, Poisson, StudentT
 from tests.calibration.test_estimator import GLM
 from tests.calibration.test_guarantee import Fixed, frozen
 
@@ -52,3 +53,37 @@ def test_a_right_model_is_not_complained_of(formula, rows):
     for model in frozen(formula), CalibratedRegressorCV(Fixed(formula)):
         model.fit(x[:, None], y, sample_weight=np.exp(x))
         assert_allclose(model.predict([[0.0]]), formula(np.zeros(1)).mean(), atol=0.3)
+
+
+@pytest.mark.parametrize("rows", [100, 1000])
+@pytest.mark.parametrize("side", [1, -1])
+def test_a_tail_that_censoring_hides_keeps_about_its_shape(side, rows):
+    """The room that is left for a new row widens it by up to a tenth."""
+    z = norm.ppf((np.arange(rows) + 0.5) / rows)
+    hidden = side * z > 0.25
+    bounds = np.where(hidden, side * 0.25, z), np.where(hidden, np.nan, z)
+    model = CalibratedRegressorCV(Fixed(lambda x: Normal(x, 1)))
+    model.fit(np.zeros((rows, 1)), censored(*bounds[::side]))
+    levels = [0.01, 0.05, 0.95, 0.99]
+    assert_allclose(model.predict_quantiles([[0.0]], levels)[0], norm.ppf(levels), rtol=0.12)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "formula",
+    [lambda x: LogNormal(x, 1), lambda x: Gamma(2, np.exp(x)), lambda x: Poisson(3 * np.exp(x))],
+)
+def test_censoring_does_not_inflate_a_right_models_mean(formula):
+    x = np.random.default_rng(0).normal(0, 0.5, 2000)
+    y = formula(x).sample(random_state=1)
+    limit = np.quantile(y, 0.6, method="lower")
+    model = CalibratedRegressorCV(Fixed(formula))
+    model.fit(x[:, None], censored(np.minimum(y, limit), event=y < limit))
+    assert_allclose(model.predict([[0.0]]), formula(np.zeros(1)).mean(), rtol=0.06)
+
+
+def test_a_missed_total_is_said_of_censored_rows_too():
+    y = np.append(-500, np.random.default_rng(0).normal(5, 1, 199))
+    model = frozen(lambda x: Normal(x + 5, 1))
+    with pytest.warns(UserWarning, match=f"draws for its censored rows, has {y.mean():.1f}"):
+        model.fit(np.zeros((200, 1)), censored(np.minimum(y, 6), event=y < 6))
