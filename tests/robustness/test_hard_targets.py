@@ -4,6 +4,7 @@ import warnings
 
 import numpy as np
 import pytest
+from scipy.spatial.distance import cdist
 from scipy.special import gamma
 
 from tests.families.cases import NAMES, family_for
@@ -93,7 +94,8 @@ def test_with_99_percent_ties_the_median_is_the_tied_value(name):
     y[:6] *= [0.5, 0.75, 1.25, 1.5, 2, 3]
     model = model_for(name).fit(X, y)
     assert_finite(model, X[:50])
-    dist = model.predict_dist(X[6:])
+    # Right beside an odd value the ties are not 99%, and a wide, skewed fit has another median.
+    dist = model.predict_dist(X[cdist(X, X[:6]).min(axis=1) > 0.1])
     expected = typical(name) * (np.log(2) if "exponential" in name else 1)
     if "weibull" in name:  # The scale meets the ties, and then moves to balance the total.
         power = 1 / getattr(dist, "base", dist).shape
