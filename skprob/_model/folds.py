@@ -23,23 +23,17 @@ def folds_for(data: Dataset, settings: Settings, stratified: bool, seed: int) ->
         return _given_folds(cv, y, data.groups, data.kept)
     strata = pd.factorize(y)[0] if stratified else None
     n_folds, rng = int(cv or max(5, settings.n_members)), np.random.default_rng(seed)
-    return _shuffled_folds(len(y), n_folds, settings.n_members, strata, data.groups, rng)
+    return _shuffled_folds(data.units(), n_folds, settings.n_members, strata, rng)
 
 
 def _shuffled_folds(
-    n_rows: int,
-    n_folds: int,
-    n_used: int,
-    strata: Array | None,
-    groups: Array | None,
-    rng: np.random.Generator,
+    units: Array, n_folds: int, n_used: int, strata: Array | None, rng: np.random.Generator
 ) -> list[Fold]:
     """Deal shuffled rows, or whole groups, to the folds in turn, one stratum after another.
 
     Unlike scikit-learn's splitters this takes a class of one row, and fewer rows than folds.
     """
-    units = np.arange(n_rows) if groups is None else pd.factorize(groups, use_na_sentinel=False)[0]
-    n_units = int(units.max()) + 1
+    n_rows, n_units = len(units), int(units.max()) + 1
     if n_units < 2:
         unit = "sample" if n_rows < 2 else "group"
         raise ValueError(

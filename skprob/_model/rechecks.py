@@ -20,8 +20,8 @@ def rechecked(fitter: Fitter, model: Model, workers: Workers) -> Model:
     settings, train = fitter.settings, fitter.train
     if settings.early_stopping or not model.doubt:
         return model
-    n_weights, n_units = count_weights(model.members.net), (units := train.units()).max() + 1
-    n = train.n_independent
+    units, n = train.units(), train.n_independent
+    n_units, n_weights = units.max() + 1, count_weights(model.members.net)
     has_few_rows = n_units >= 3 and n < 20 * n_weights and n < max(1_000, n_weights)
     has_spread = any(
         (family._widening()[1].any() or family._has_own_spread)
