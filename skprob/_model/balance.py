@@ -1,104 +1,106 @@
-"""Move the intercept of the mean until the training rows' predicted total is the actual one."""
+"""Move the intercepts until the training rows' predicted totals are the actual ones."""
 
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
-from scipy.optimize import brentq
 
-from skprob._data.dataset import Dataset
-from skprob._model.heads import Heads
-from skprob._model.observed import Observed
+from skprob._model.fitting import Fitter
+from skprob._model.model import Model
+from skprob._model.totals import Totals, has_totals
 from skprob._typing import Array
 from skprob._warn import warn
+from skprob.families._labels import LabelFamily
 from skprob.families._robust import winsorised
 
 _DEAREST = 0.1  # nats a row that mending may cost a family that is not made for totals
 _ABSURD = 10  # times what all the other rows add up to
 
 
-def balancing_shift(
-    heads: Heads, train: Dataset, rows: Array, raw: Array, quiet: bool = False
-) -> Array:
-    """What to add to the raw outputs (k,), given the members' for a random sample of `rows`."""
-    shift, sample = np.zeros(raw.shape[-1]), train.take(rows)
+def balanced(fitter: Fitter, model: Model, rows: Array, quiet: bool) -> Model:
+    """The model as it does on `rows`, which are all the training rows or a random sample."""
+    train, sample, heads = fitter.train, fitter.train.take(rows), model.heads
+    raw = model._raw(sample.table, fitter.dtype).outputs
+    shift, complaints = np.zeros(raw.shape[-1]), list[str]()
     parts = zip(heads.observed(train), heads.observed(sample), heads.spans, strict=True)
     for j, ((family, seen), (_, sampled), span) in enumerate(parts):
-        movable = family._locating() & (family._total_slack is not None)
-        if movable.any() and seen.bounds is None and sampled.rows.any():
-            total = _Total(
-                family, raw[:, sampled.rows, span], sampled, sample.weights[sampled.rows]
-            )
-            label = train.target.label(j)
-            shift[span] = movable * total.shift_to(seen.values, train.weights[seen.rows], label)
-            for message in [] if quiet else total.complaints:
-                warn(message)
-    return shift
+        if not has_totals(family, sampled):
+            continue
+        own, weights = raw[:, sampled.rows, span], sample.weights[sampled.rows]
+        totals = Totals(family, own, sampled.sides, weights / weights.sum())
+        shares = train.weights[seen.rows] / train.weights[seen.rows].sum()
+        if isinstance(family, LabelFamily):
+            amount = model.doubt.amounts[j] if model.doubt else 0  # It will shrink the shift.
+            growth = np.exp(amount * family._widening()[0])
+            shift[span] = growth * _of_labels(totals, seen.values, shares)
+        else:
+            y, label = seen.values, train.target.label(j)
+            shift[span], found = _of_number(totals, sampled.values, y, shares, label)
+            complaints += found
+    for message in [] if quiet else complaints:
+        warn(message)
+    return replace(model, members=model.members.shifted(shift))
 
 
-class _Total:
-    """One head's predicted mean of y, as its location moves."""
+def _nearest(totals: Totals, actual: Array, slack: Array | float, n_rows: int) -> Array:
+    """The predicted totals, and the nearest ones within `slack` of the actual (2, totals)."""
+    by_row = totals.by_row()
+    predicted = totals.shares @ by_row
+    if len(by_row) < n_rows:  # What a sample misses by chance is no fault of the model.
+        slack += 3 * np.linalg.norm(totals.shares[:, None] * (by_row - predicted), axis=0)
+    return np.array([predicted, np.clip(predicted, actual - slack, actual + slack)])
 
-    def __init__(self, family: Any, raw: Array, seen: Observed, weights: Array) -> None:
-        self.family, self.raw, self.seen, self.shares = family, raw, seen, weights / weights.sum()
-        self.complaints: list[str] = []
 
-    def shift_to(self, y: Array, weights: Array, label: str) -> float:
-        shares, means = weights / weights.sum(), self._distribution(0).mean()
-        y = self._without_absurd_values(y, shares, label)
-        actual, predicted = shares @ y, self.shares @ means
-        slack = self.family._total_slack * (shares @ np.abs(y))
-        if len(means) < len(y):  # What a sample misses by chance is no fault of the model.
-            slack += 3 * np.linalg.norm(self.shares * (means - predicted))
-        if abs(predicted - actual) <= slack or not np.ptp(y):
-            return 0.0
-        aim = np.clip(predicted, actual - slack, actual + slack)
-        shift = self._solve(aim, shares @ np.abs(y - actual))
-        at_any_cost = not self.family._total_slack and not self.complaints
-        if shift and (at_any_cost or self._cost(shift) < _DEAREST):
-            return shift
-        chance = 2 * np.linalg.norm(shares * (winsorised(y) - np.median(y)))
-        if abs(predicted - actual) > max(0.05 * (shares @ np.abs(y)), chance):
-            self.complaints.append(
-                f"The {self.family.name} fit has a mean of {predicted:.4g} on the training rows, "
-                f"but {label} has {actual:.4g}, so totals will be wrong. Mending that would spoil "
-                "the distributions. Look for wild values in y, or choose a family that is made "
-                "for totals, such as 'gamma', 'tweedie' or 'negative_binomial'."
-            )
-        return 0.0
+def _of_labels(totals: Totals, y: Array, shares: Array) -> Array:
+    """Stochastic steps leave a rare class too rare, as Adam damps each of its few large pulls."""
+    family = totals.family
+    codes, n_classes = family.encode(y)[:, 0].astype(np.intp), len(family.classes_)
+    actual = np.bincount(codes, shares, n_classes)
+    # A class with no rows keeps up to half of one.
+    _, aim = _nearest(totals, actual, (actual == 0) * 0.5 / len(y), len(y))
+    return totals.shift_to(aim / aim.sum())
 
-    def _solve(self, aim: float, unit: float) -> float:
-        def miss(shift: float) -> float:
-            mean = self.shares @ self._distribution(shift).mean()
-            return float(np.log(mean / aim) if self.family._has_log_mean() else (mean - aim) / unit)
 
-        with np.errstate(all="ignore"):
-            at_first = miss(0.0)
-            guess = 1e-3 * at_first / np.float64(at_first - miss(1e-3))
-            for end in guess * np.array([1.5, 5, 50]) if np.isfinite(guess) else []:
-                if -np.inf < at_first * miss(end) < 0:
-                    return float(brentq(miss, 0.0, end, xtol=1e-7))
-        return 0.0
-
-    def _distribution(self, shift: float) -> Any:
-        return self.family._pooled(self.raw + shift * self.family._locating(), self.seen.sides)
-
-    def _cost(self, shift: float) -> float:
-        """The rise in NLL, in which what a wild row gains does not count."""
-        before, after = (self._distribution(s).log_prob(self.seen.values) for s in (0, shift))
-        return float(self.shares @ winsorised(before - after))
-
-    def _without_absurd_values(self, y: Array, shares: Array, label: str) -> Array:
-        """y, with a few values drawn in if they outweigh all the rest many times over."""
-        usual = np.median(y)
-        tame = y.copy()
-        if (others := y != usual).any():  # Where events are rare, each of them would look wild.
-            tame[others] = winsorised(y[others])
-        if shares @ np.abs(y - tame) <= _ABSURD * (shares @ np.abs(tame - usual)):
-            return y
-        self.complaints.append(
-            f"{label} has wild values, such as {y[np.abs(y - tame).argmax()]:.6g}, that outweigh "
-            f"its other rows more than {_ABSURD} times over. They were taken for mistakes, so "
-            "predicted totals leave them out. Correct or drop those rows or, if they are real, "
-            "model them apart."
+def _of_number(
+    totals: Totals, sampled: Array, y: Array, shares: Array, label: str
+) -> tuple[Array | float, list[str]]:
+    """The shift, and any complaints. `sampled` is y in the rows of `totals`."""
+    family, (y, complaints) = totals.family, _without_absurd_values(y, shares, label)
+    actual, size = shares @ y, shares @ np.abs(y)
+    (predicted,), aim = _nearest(totals, actual, family._total_slack * size, len(y))
+    if predicted == aim or not np.ptp(y):
+        return 0.0, complaints
+    shift = totals.shift_to(aim)
+    at_any_cost = not family._total_slack and not complaints
+    if shift.any() and (at_any_cost or _cost(totals, shift, sampled) < _DEAREST):
+        return shift, complaints
+    chance = 2 * np.linalg.norm(shares * (winsorised(y) - np.median(y)))
+    if abs(predicted - actual) > max(0.05 * size, chance):
+        complaints.append(
+            f"The {family.name} fit has a mean of {predicted:.4g} on the training rows, "
+            f"but {label} has {actual:.4g}, so totals will be wrong. Mending that would spoil "
+            "the distributions. Look for wild values in y, or choose a family that is made "
+            "for totals, such as 'gamma', 'tweedie' or 'negative_binomial'."
         )
-        return tame
+    return 0.0, complaints
+
+
+def _cost(totals: Totals, shift: Array, y: Array) -> float:
+    """The rise in NLL, in which what a wild row gains does not count."""
+    before, after = (totals.distribution(each).log_prob(y) for each in (0.0, shift))
+    return float(totals.shares @ winsorised(before - after))
+
+
+def _without_absurd_values(y: Array, shares: Array, label: str) -> tuple[Array, list[str]]:
+    """y, with a few values drawn in if they outweigh all the rest many times over."""
+    usual = np.median(y)
+    tame = y.copy()
+    if (others := y != usual).any():  # Where events are rare, each of them would look wild.
+        tame[others] = winsorised(y[others])
+    if shares @ np.abs(y - tame) <= _ABSURD * (shares @ np.abs(tame - usual)):
+        return y, []
+    return tame, [
+        f"{label} has wild values, such as {y[np.abs(y - tame).argmax()]:.6g}, that outweigh "
+        f"its other rows more than {_ABSURD} times over. They were taken for mistakes, so "
+        "predicted totals leave them out. Correct or drop those rows or, if they are real, "
+        "model them apart."
+    ]

@@ -40,6 +40,7 @@ class Doubt:
     limits: Array | None = None  # (2, k): on the members' raw outputs, from `spread_limits`
     heeds_members: bool = False  # whether their disagreement widens a family that pools by mean
     unknowns: Array | None = None  # (columns, k): from `unknown_variances`
+    offsets: Array | None = None  # (columns of labels, k): from `with_offsets`
 
     @classmethod
     def of(
@@ -79,6 +80,7 @@ class Doubt:
         return replace(
             self,
             unknowns=unknowns,
+            offsets=earlier.offsets,
             limits=limits,
             extent=earlier.extent.joined(self.extent),
             n_rows=earlier.n_rows + self.n_rows,
@@ -97,6 +99,14 @@ class Doubt:
             if len(rows := levels.unknown_rows(table.labels[j])):
                 variance[rows] += self.unknowns[len(gaps) + j]
         return variance
+
+    def offsets_in(self, encoder: Encoder, table: Table) -> Array:
+        """What unknown levels add to the raw outputs (rows, k), so as to keep their totals."""
+        added = np.zeros((table.n_rows, len(self.spreads)))
+        if self.offsets is not None:
+            for j in np.flatnonzero(self.offsets.any(axis=1)):
+                added[encoder.categories[j].unknown_rows(table.labels[j])] += self.offsets[j]
+        return added
 
     def limited(self, raw: Array) -> Array:
         return raw if self.limits is None else np.clip(raw, *self.limits)

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from skprob._model.balance import balancing_shift
+from skprob._model.balance import balanced
 from skprob._model.copies import warn_if_copied
 from skprob._model.doubt import Doubt
 from skprob._model.fitting import Fitter
@@ -11,6 +11,7 @@ from skprob._model.later import for_later_rows
 from skprob._model.limits import spread_limits
 from skprob._model.luck import allowing_for_luck
 from skprob._model.model import Model
+from skprob._model.offsets import with_offsets
 from skprob._model.rechecks import rechecked
 from skprob._model.unknowns import unknown_variances
 from skprob._network.workers import Workers
@@ -26,13 +27,8 @@ def finished(fitter: Fitter, model: Model, needs_mean: bool, workers: Workers) -
     on_folds = fitter.raw(model.as_tested(), rows) if model.tested else raw
     model = allowing_for_luck(fitter, doubting(fitter, model, rows, raw), rows, on_folds)
     model = rechecked(fitter, model, workers.part(0))
-    heads, widened = model.heads, raw
-    if doubt := model.doubt:
-        widened = heads.widened(doubt.limited(raw), doubt.amounts)
-        widened = doubt.with_disagreement(widened, heads, fitter.train.table.sides_of(rows))
     quiet = not needs_mean or len(rows) < FEW_ROWS  # So small a fit has a warning of its own.
-    shift = balancing_shift(heads, fitter.train, rows, widened, quiet)
-    model = replace(model, members=model.members.shifted(shift))
+    model = balanced(fitter, with_offsets(fitter, model, rows), rows, quiet)
     later = for_later_rows(fitter, model.as_tested(), rows, on_folds, workers.part(0))
     return replace(model, later=later)
 

@@ -72,6 +72,11 @@ class Fitter:
             races=settings.early_stopping and not earlier, is_first=not earlier,
         )  # fmt: skip
 
+    @property
+    def dtype(self) -> type:
+        """That in which the members train."""
+        return self.inputs.dense.dtype.type
+
     @cached_property
     def n_judges(self) -> int:
         """How many different rows decide when the members stop, and how wide they are."""
@@ -116,7 +121,7 @@ class Fitter:
             return replace(self, retrains=False) if self.retrains else self
         fold = folds_for(self.train, self.settings, False, self.fold_seed)[0]
         train, validation = self.train.take(fold.train), self.train.take(fold.held_out)
-        inputs = self.encoder.transform(train.table, self.inputs.dense.dtype.type)
+        inputs = self.encoder.transform(train.table, self.dtype)
         schedule = self.settings.schedule(len(self.train), len(train))
         return replace(self, train=train, inputs=inputs, validation=validation, schedule=schedule)
 
@@ -128,7 +133,7 @@ class Fitter:
     def alone_on(self, rows: Array) -> "Fitter":
         """A fresh start, with one member that has only these rows."""
         train = self.train.take(rows)
-        inputs = self.encoder.transform(train.table, self.inputs.dense.dtype.type)
+        inputs = self.encoder.transform(train.table, self.dtype)
         return replace(
             self, settings=replace(self.settings, n_members=1), train=train, inputs=inputs,
             validation=None, earlier=None, is_first=False,
@@ -144,9 +149,9 @@ class Fitter:
         """The raw outputs (members, rows, k) of a model that this fitter made."""
         inputs = self.inputs
         if model.encoder is not self.encoder:
-            inputs = model.encoder.transform(self.train.table.take(rows), inputs.dense.dtype.type)
+            inputs = model.encoder.transform(self.train.table.take(rows), self.dtype)
             rows = np.arange(len(rows), dtype=np.int32)
-        return model.members.raw_as_trained(inputs, rows)
+        return model.members.raw(inputs, rows)
 
     def held_out_by_member(self) -> list[Dataset]:
         return [

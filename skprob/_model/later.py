@@ -6,7 +6,7 @@ import numpy as np
 from scipy.stats import rankdata
 
 from skprob._data.dataset import Dataset
-from skprob._model.balance import balancing_shift
+from skprob._model.balance import balanced
 from skprob._model.check import Check
 from skprob._model.fitting import Fitter
 from skprob._model.folds import blocks_of_time
@@ -14,6 +14,7 @@ from skprob._model.heads import Raw
 from skprob._model.history import FEW_ROWS
 from skprob._model.limits import spread_limits
 from skprob._model.model import Later, Model
+from skprob._model.offsets import with_offsets
 from skprob._model.residuals import held_out_raw, slopes
 from skprob._network.workers import Workers
 from skprob._typing import Array
@@ -98,11 +99,9 @@ def _later(fitter: Fitter, model: Model, column: int, workers: Workers) -> Later
         held_out += np.outer((-1) ** np.arange(len(unseen)), drift)
         checks.append(Check.of(heads, train.take(unseen), held_out))
     check = Check(*np.where(is_constant, np.fmax.reduce(checks), checks[0]))
-    raw = doubt.with_disagreement(raw, heads, train.table.sides_of(rows))
-    members = later.members.shifted(balancing_shift(heads, train, rows, raw, quiet=True))
     # Members that found no lasting trend have no reason to be surer than those that followed one.
-    later = replace(later, members=members, doubt=doubt)
-    return Later(column, _spans(time), later.checked(check))
+    later = with_offsets(fitter, replace(later, doubt=doubt).checked(check), rows)
+    return Later(column, _spans(time), balanced(fitter, later, rows, quiet=True))
 
 
 def _spans(time: Array) -> Array:

@@ -45,8 +45,9 @@ class Model:
         """With members that have never trained on their folds."""
         return replace(self, members=self.tested, tested=None) if self.tested else self
 
-    def _raw(self, table: Table) -> Raw:
-        inputs = self.encoder.transform(table, np.float64)
+    def _raw(self, table: Table, dtype: type = np.float64) -> Raw:
+        """In float32 it takes the code that trained the members, and so compiles nothing more."""
+        inputs = self.encoder.transform(table, dtype)
         outputs = self.members.raw(inputs)
         if not (doubt := self.doubt):
             return Raw(outputs, table.sides)
@@ -57,7 +58,9 @@ class Model:
         if len(rows := np.flatnonzero(is_outside | unknown.any(axis=1))):
             parts = self.encoder, self.members, self.heads
             outputs = doubt.added_to(outputs, rows, unknown, table, inputs, *parts)
-            doubted = self.heads.widened(outputs, doubt.amounts)
+            offsets = doubt.offsets_in(self.encoder, table)
+            doubted = self.heads.widened(outputs, doubt.amounts) + offsets
+            undoubted = undoubted + offsets
         return Raw(
             doubt.with_disagreement(doubted, self.heads, table.sides), table.sides, undoubted
         )

@@ -47,7 +47,7 @@ def after_backtests(
     # The new members have seen every row, so their spread is held to the backtests' errors.
     rows = np.concatenate([run.rows for run in team.runs[:n_tests]])
     tested = [member.raw(run.weights, member.judges(run)) for member, run in pairs[:n_tests]]
-    own = Members(first.net, retrained).raw_as_trained(first.train.inputs, rows).mean(axis=0)
+    own = Members(first.net, retrained).raw(first.train.inputs, rows).mean(axis=0)
     raw = np.where(heads.locating(), np.concatenate(tested), own)
     amounts = Check.of(heads, train.take(rows), raw).amounts
     for run, weights in zip(team.runs, retrained, strict=True):

@@ -42,12 +42,12 @@ _RECORDS: dict[type, dict[str, str]] = {
     Extent: _keys("low", "high", "std", "sphering"),
     Doubt: _keys(
         "extent", "n_rows", "trends", "spreads", "amounts", "steady", "limits", "heeds_members",
-        "unknowns",
+        "unknowns", "offsets",
     ),
     Later: _keys("column", "spans", "model"),
 }  # fmt: skip
 # For a stored doubt that lacks them.
-_NO_EFFECT = {"limits": None, "heeds_members": False, "unknowns": None}
+_NO_EFFECT = {"limits": None, "heeds_members": False, "unknowns": None, "offsets": None}
 _LAYERED = ("weights", "momentum", "variance")  # the optimiser's arrays, with one value a weight
 
 

@@ -12,6 +12,7 @@ from skprob._typing import Array
 _FEWEST, _MOST_ROWS, _MOST_CELLS = 16, 4_000, 2**22  # rows for one column; for all the columns
 _ENOUGH = 100  # training rows with rare levels, that halve the doubt
 _OF_LOGITS = 0.6  # Shrinkage draws the average level toward the overall rate already.
+_SLIGHT = 0.005  # A raw output that varies so little moves a total by under 1%, unless it drifts.
 
 
 def unknown_variances(fitter: Fitter, model: Model, rows: Array, raw: Array) -> Array:
@@ -24,9 +25,28 @@ def unknown_variances(fitter: Fitter, model: Model, rows: Array, raw: Array) -> 
     moves = _squared_moves(fitter, model, rows, raw) * heads.locating()
     numbers = np.array(schema.numeric, int)[encoder.numeric.columns]  # A date gives several.
     of_numbers = moves[numbers] / np.bincount(numbers)[numbers, None]
-    n_rare = len(fitter.train) * (1 - np.array([each.shares.sum() for each in encoder.categories]))
-    shares = np.outer(_ENOUGH / (_ENOUGH + n_rare), np.where(of_labels(heads), _OF_LOGITS, 1))
-    return np.vstack([of_numbers, shares * moves[schema.categorical]])
+    return np.vstack([of_numbers, _counted(fitter, model) * moves[schema.categorical]])
+
+
+def telling_labels(fitter: Fitter, model: Model) -> Array:
+    """The columns of labels that move a location by more than a little, the strongest first."""
+    if not model.doubt or model.doubt.unknowns is None:
+        return np.zeros(0, int)
+    variances = model.doubt.unknowns[len(model.encoder.numeric.columns) :]
+    moves = (variances / _counted(fitter, model)).max(axis=1)
+    return np.argsort(-moves, kind="stable")[: np.count_nonzero(moves > _SLIGHT)]
+
+
+def unknown_level(column: Labels, n_rows: int) -> Labels:
+    """With a level that no table has."""
+    return Labels(column.name, np.zeros(n_rows, int), ["\0"])
+
+
+def _counted(fitter: Fitter, model: Model) -> Array:
+    """The share (columns of labels, k) of their squared moves that is in doubt."""
+    known = np.array([each.shares.sum() for each in model.encoder.categories])
+    n_rare = len(fitter.train) * (1 - known)
+    return np.outer(_ENOUGH / (_ENOUGH + n_rare), np.where(of_labels(model.heads), _OF_LOGITS, 1))
 
 
 def _squared_moves(fitter: Fitter, model: Model, rows: Array, raw: Array) -> Array:
@@ -35,7 +55,7 @@ def _squared_moves(fitter: Fitter, model: Model, rows: Array, raw: Array) -> Arr
     Of a very wide table, only the columns with the largest weights are tried.
     """
     encoder, net, sources = model.encoder, model.members.net, model.encoder.sources(model.schema)
-    table, dtype = fitter.train.table, fitter.inputs.dense.dtype.type
+    table, dtype = fitter.train.table, fitter.dtype
     moves = np.zeros((len(model.schema.kinds), raw.shape[2]))
     first = layers_of(net, model.members.weights[0])[0][0]
     sizes = np.bincount(sources, np.einsum("iu,iu->i", first, first), len(moves))
@@ -53,13 +73,13 @@ def _squared_moves(fitter: Fitter, model: Model, rows: Array, raw: Array) -> Arr
     if encoder.n_sparse:
         owners = hidden.repeat(np.diff(seen.sparse_starts))
         seen.sparse_values[of_sparse[seen.sparse_columns] == owners] = 0
-    blind = model.members.raw_as_trained(seen, np.arange(len(hidden), dtype=np.int32))
+    blind = model.members.raw(seen, np.arange(len(hidden), dtype=np.int32))
     changes = blind.mean(axis=0).reshape(len(tried), len(some), -1) - raw[:, some].mean(axis=0)
     moves[tried] = np.mean(changes**2, axis=1)
     return moves
 
 
 def _blank_row(table: Table) -> Table:
-    """With a gap for each number, and for each label a level that no table has."""
-    labels = [Labels(column.name, np.zeros(1, int), ["\0"]) for column in table.labels]
+    """With a gap for each number, and an unknown level for each label."""
+    labels = [unknown_level(column, 1) for column in table.labels]
     return Table(1, np.full((1, table.n_numbers), np.nan), labels)

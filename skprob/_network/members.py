@@ -73,13 +73,10 @@ class Members:
         return Ensemble(self.net, self.weights)
 
     def raw(self, inputs: Inputs, rows: Array | None = None) -> Array:
-        """The raw outputs (members, rows, k), in float64."""
-        return self._ensemble.raw(inputs, rows)
-
-    def raw_as_trained(self, inputs: Inputs, rows: Array) -> Array:
-        """The same by the code that trained them, which for AdamW is compiled, and far faster."""
+        """The raw outputs (members, rows, k). Inputs in float32 take the code that trains."""
         if inputs.dense.dtype == np.float64:
-            return self.raw(inputs, rows)
+            return self._ensemble.raw(inputs, rows)
+        rows = (np.arange(len(inputs.dense)) if rows is None else rows).astype(np.int32)
         net, inputs, members = writable(self.net), writable(inputs), self.weights.astype(np.float32)
         return np.stack([raw_outputs(net, weights, inputs, rows) for weights in members])
 

@@ -4,8 +4,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from skprob import DistributionRegressor, GaussianNLLRegressor, HeteroscedasticRegressor
-from skprob._model import finishing
+from skprob import (
+    BernoulliClassifier,
+    CategoricalClassifier,
+    DistributionRegressor,
+    GaussianNLLRegressor,
+    HeteroscedasticRegressor,
+    OrdinalClassifier,
+)
+from skprob._model import finishing, fitting
 from tests.robustness.helpers import model_for
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -52,7 +59,7 @@ def test_the_total_is_met_with_exposure(kind, family):
 @pytest.mark.parametrize("family", ["poisson", "least_squares"])
 def test_rare_large_values_count_in_training_itself(family, monkeypatch):
     """So the segment that has them gets them, which no intercept could arrange."""
-    monkeypatch.setattr(finishing, "balancing_shift", lambda *args: 0.0)
+    monkeypatch.setattr(finishing, "balanced", lambda fitter, model, *_: model)
     rng, risky = np.random.default_rng(2), X[:, 0] > 0
     y = rng.poisson(300, len(X)) * (rng.random(len(X)) < np.where(risky, 0.05, 0.005))
     predicted = model_for(family, n_members=5).fit(X, y).predict(X)
@@ -66,6 +73,71 @@ def test_each_output_is_balanced_on_its_own_rows():
     model = DistributionRegressor({"count": "poisson", "cost": "gamma"}, n_members=1).fit(X, y)
     predicted = np.where(y.isna(), 0, model.predict(X))
     np.testing.assert_allclose(predicted.sum(axis=0), y.sum(), rtol=0.001)
+
+
+def grades(n, cuts, seed):
+    """Rows, and their labels: the number of `cuts` that a logistic score passes."""
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(n, 4))
+    return X, np.digitize(rng.logistic(0.8 * X[:, 0] + 0.5 * X[:, 1] * X[:, 2]), cuts)
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize(("n", "rare"), [(300, 3), (6_000, 5)])
+@pytest.mark.parametrize(
+    ("estimator", "cuts"),
+    [(BernoulliClassifier, []), (CategoricalClassifier, [0]), (OrdinalClassifier, [-3, 0])],
+)
+def test_each_class_gets_its_count_of_rows(estimator, cuts, n, rare, weighted):
+    X, y = grades(n, [*cuts, rare], 0)
+    weights = np.exp(X[:, 3] / 2 * weighted)
+    probs = estimator(random_state=0).fit(X, y, weights).predict_proba(X)
+    np.testing.assert_allclose(weights @ probs, np.bincount(y, weights), rtol=0.01)
+
+
+def test_rare_events_add_up_on_new_rows():
+    """Left as trained, the members expect about a tenth too few."""
+    ratios, (new, _) = [], grades(20_000, [5], 99)
+    for seed in range(4):
+        X, y = grades(8_000, [5], seed)
+        model = BernoulliClassifier(random_state=seed).fit(X, y)
+        ratios.append(model.predict_proba(new)[:, 1].mean() / y.mean())
+    assert np.mean(ratios) == pytest.approx(1, abs=0.03)
+
+
+def test_a_label_is_balanced_on_its_own_rows_beside_a_number():
+    table, label = grades(4_000, [4], 0)
+    y = pd.DataFrame({"cost": np.exp(table[:, 1]), "label": np.where(table[:, 3] < 1, label, None)})
+    model = DistributionRegressor({"cost": "gamma", "label": "bernoulli"}, random_state=0)
+    probs = model.fit(table, y).predict_dist(table).marginal("label").probs
+    assert probs[y["label"].notna()].sum() == pytest.approx(y["label"].sum(), rel=0.01)
+
+
+def test_a_listed_class_with_no_rows_stays_possible():
+    X, y = grades(500, [0, 2], 0)
+    probs = OrdinalClassifier(classes=range(4), random_state=0).fit(X, y).predict_proba(X)
+    assert 0.01 < probs[:, 3].sum() < 0.6
+
+
+def test_what_a_sample_of_rows_misses_by_chance_moves_no_class(monkeypatch):
+    monkeypatch.setattr(fitting, "rows_a_check", lambda net: 200)
+    rng = np.random.default_rng(0)
+    y = rng.integers(20, size=4_000)
+    X = rng.normal(2 * rng.normal(size=(20, 3))[y])
+    probs = CategoricalClassifier(n_members=2, random_state=0).fit(X, y).predict_proba(X)
+    np.testing.assert_allclose(probs.sum(axis=0), np.bincount(y), rtol=0.1)
+
+
+@pytest.mark.parametrize("family", ["bernoulli", "lognormal"])
+def test_the_members_for_later_dates_meet_the_total_once_widened(family):
+    rng, table = (
+        np.random.default_rng(0),
+        pd.DataFrame({"day": pd.date_range("2010", periods=3_000)}),
+    )
+    level = 1.5 * np.sin(np.arange(3_000) / 150)
+    y = rng.logistic(level) > 3 if family == "bernoulli" else rng.lognormal(level, 0.3)
+    later = DistributionRegressor(family, random_state=0).fit(table, y)._model.later.model
+    assert later.distribution(table).mean().sum() == pytest.approx(y.sum(), rel=0.025)
 
 
 def test_a_robust_family_keeps_to_the_median():

@@ -117,6 +117,12 @@ def with_unknowns():
     return tiny().fit(X, y), new
 
 
+def with_offsets():
+    X = pd.DataFrame({"town": np.resize(["Oslo", "Rome", "Bern"], 300)})
+    y = np.random.default_rng(0).poisson(np.resize([1, 5, 30], 300))
+    return tiny("poisson", max_iter=20).fit(X, y), pd.DataFrame({"town": ["Oslo", "Lima"]})
+
+
 def with_a_long_tail():
     X, y = table()
     return tiny().fit(X, np.exp(y)), X
@@ -180,6 +186,7 @@ MODELS = {
     "disagreeing": partial(of_family, "gamma", early_stopping=True, max_iter=20),
     **{f"far_{n}": partial(beyond_the_data, n) for n in ("beta", "histogram", "sinh_arcsinh")},
     "unknowns": with_unknowns,
+    "offsets": with_offsets,
     "constrained": with_a_constraint,
     "raced": with_screening,
     "retrained": retrained,

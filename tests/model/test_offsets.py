@@ -1,0 +1,87 @@
+"""Rows whose level is new or rare add up to their true total."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+
+from skprob import DistributionRegressor
+
+pytestmark = pytest.mark.filterwarnings("error", "ignore:.*levels unseen")
+
+DRAWS = {
+    "bernoulli": lambda rng, mean: rng.binomial(1, mean),
+    "poisson": lambda rng, mean: rng.poisson(mean),
+    "gamma": lambda rng, mean: rng.gamma(2, mean / 2),
+    "normal": lambda rng, mean: rng.normal(mean, mean.mean()),
+}
+
+
+def shops(family, levels, effects, rng):
+    """A table, its y, and the true mean."""
+    X = pd.DataFrame({"x": rng.normal(size=len(levels)), "shop": [f"shop_{j:x}_z" for j in levels]})
+    mean = (expit if family == "bernoulli" else np.exp)(0.5 * X["x"].to_numpy() + effects[levels])
+    return X, DRAWS[family](rng, mean), mean
+
+
+def fitted(family, X, y, **params):
+    return DistributionRegressor(family, random_state=0, **params).fit(X, y)
+
+
+@pytest.mark.parametrize("family", ["poisson", "gamma", "normal"])
+def test_new_levels_get_the_mean_of_effects_that_multiply(family):
+    rng = np.random.default_rng(0)
+    X, y, mean = shops(family, np.arange(3_000) % 30, rng.normal(size=30), rng)
+    model = pickle.loads(pickle.dumps(fitted(family, X, y, n_members=2)))
+    assert model.predict(X.assign(shop="new")).sum() == pytest.approx(mean.sum(), rel=0.08)
+
+
+@pytest.mark.parametrize("family", ["bernoulli", "poisson"])
+def test_new_levels_do_not_inflate_rare_events_among_thousands_of_known_ones(family):
+    ratios = []
+    for rng in map(np.random.default_rng, range(3)):
+        X, y, _ = shops(family, np.arange(8_000) % 2_000, rng.normal(-3, 1, 2_000), rng)
+        ratios.append(
+            fitted(family, X, y).predict_dist(X.assign(shop="new")).mean().sum() / y.sum()
+        )
+    np.testing.assert_allclose(ratios, 1, atol=0.12)
+
+
+def with_small_shops(family, rng):
+    """A seventh of the rows are from shops that have one each, and larger effects."""
+    levels = np.append(np.arange(2_400) % 40, np.arange(40, 440))
+    return shops(family, levels, rng.normal(np.where(np.arange(440) < 40, -1, -0.2), 0.6), rng)
+
+
+@pytest.mark.parametrize("family", ["poisson", "gamma"])
+def test_rare_levels_that_differ_get_their_own_total(family):
+    X, y, _ = with_small_shops(family, np.random.default_rng(0))
+    predicted = fitted(family, X, y).predict_dist(X).mean()
+    assert predicted[2_400:].sum() == pytest.approx(y[2_400:].sum(), rel=0.08)
+    assert predicted.sum() == pytest.approx(y.sum(), rel=0.005)
+
+
+def test_rows_with_rare_levels_in_two_columns_are_mended_once():
+    X, y, _ = with_small_shops("poisson", np.random.default_rng(0))
+    X["manager"] = "of " + X["shop"]
+    predicted = fitted("poisson", X, y).predict(X)
+    assert predicted[2_400:].sum() == pytest.approx(y[2_400:].sum(), rel=0.08)
+
+
+def test_one_wild_row_of_a_rare_level_does_not_set_the_new_ones():
+    rng = np.random.default_rng(0)
+    X, y, mean = shops("poisson", np.append(np.arange(3_000) % 30, 30), rng.normal(size=31), rng)
+    y[-1] = 300
+    predicted = fitted("poisson", X, y, n_members=2).predict(X.assign(shop="new"))
+    assert predicted.sum() == pytest.approx(mean.sum(), rel=0.2)
+
+
+def test_further_training_keeps_the_total_of_new_levels():
+    rng = np.random.default_rng(0)
+    X, y, mean = shops("poisson", np.arange(3_000) % 30, rng.normal(size=30), rng)
+    model = fitted("poisson", X, y, n_members=2, warm_start=True)
+    for go_on in (model.fit, model.partial_fit):
+        predicted = go_on(X, y).predict(X.assign(shop="new"))
+        assert predicted.sum() == pytest.approx(mean.sum(), rel=0.1)
