@@ -1,7 +1,5 @@
 """Move the intercepts until the training rows' predicted totals are the actual ones."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from skprob._model.fitting import Fitter
@@ -29,16 +27,14 @@ def balanced(fitter: Fitter, model: Model, rows: Array, quiet: bool) -> Model:
         totals = Totals(family, own, sampled.sides, weights / weights.sum())
         shares = train.weights[seen.rows] / train.weights[seen.rows].sum()
         if isinstance(family, LabelFamily):
-            amount = model.doubt.amounts[j] if model.doubt else 0  # It will shrink the shift.
-            growth = np.exp(amount * family._widening()[0])
-            shift[span] = growth * _of_labels(totals, seen.values, shares)
+            shift[span] = _of_labels(totals, seen.values, shares)
         else:
             y, label = seen.values, train.target.label(j)
             shift[span], found = _of_number(totals, sampled.values, y, shares, label)
             complaints += found
     for message in [] if quiet else complaints:
         warn(message)
-    return replace(model, members=model.members.shifted(shift))
+    return model.shifted(shift)
 
 
 def _nearest(totals: Totals, actual: Array, slack: Array | float, n_rows: int) -> Array:

@@ -12,6 +12,7 @@ from skprob._model.limits import spread_limits
 from skprob._model.luck import allowing_for_luck
 from skprob._model.model import Model
 from skprob._model.offsets import with_offsets
+from skprob._model.optimism import for_new_rows
 from skprob._model.rechecks import rechecked
 from skprob._model.unknowns import unknown_variances
 from skprob._network.workers import Workers
@@ -29,6 +30,7 @@ def finished(fitter: Fitter, model: Model, needs_mean: bool, workers: Workers) -
     model = rechecked(fitter, model, workers.part(0))
     quiet = not needs_mean or len(rows) < FEW_ROWS  # So small a fit has a warning of its own.
     model = balanced(fitter, with_offsets(fitter, model, rows), rows, quiet)
+    model = for_new_rows(fitter, model, rows)
     later = for_later_rows(fitter, model.as_tested(), rows, on_folds, workers.part(0))
     return replace(model, later=later)
 

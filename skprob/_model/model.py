@@ -83,6 +83,13 @@ class Model:
         doubt = self.doubt and replace(self.doubt, amounts=check.amounts)
         return replace(self, heads=heads, doubt=doubt)
 
+    def shifted(self, shift: Array) -> "Model":
+        """With `shift` (k,) added to the raw outputs as they stand after widening."""
+        if self.doubt:
+            pairs = zip(self.heads.families, self.doubt.amounts, strict=True)
+            shift = shift * np.exp(np.hstack([amount * f._widening()[0] for f, amount in pairs]))
+        return replace(self, members=self.members.shifted(shift))
+
     def marginals(self, table: Table) -> list[Distribution]:
         """Each family's distribution."""
         return self._gather(table, Heads.marginals, concatenate)

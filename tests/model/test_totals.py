@@ -105,6 +105,16 @@ def test_rare_events_add_up_on_new_rows():
     assert np.mean(ratios) == pytest.approx(1, abs=0.03)
 
 
+def test_rare_events_that_members_learn_by_heart_add_up_on_new_rows():
+    ratios = []
+    for rng in map(np.random.default_rng, range(6)):
+        X = rng.normal(size=(23_000, 12))
+        y = ((X[:, 0::3] > 0.9) & (X[:, 1::3] > 0.9) & (X[:, 2::3] > 0.9)).any(axis=1)
+        model = BernoulliClassifier(random_state=0).fit(X[:3_000], y[:3_000])
+        ratios.append(model.predict_proba(X[3_000:])[:, 1].mean() / y[:3_000].mean())
+    assert np.mean(ratios) == pytest.approx(1, abs=0.1)
+
+
 def test_a_label_is_balanced_on_its_own_rows_beside_a_number():
     table, label = grades(4_000, [4], 0)
     y = pd.DataFrame({"cost": np.exp(table[:, 1]), "label": np.where(table[:, 3] < 1, label, None)})
