@@ -55,7 +55,7 @@ def _offset(model: Model, sample: Dataset, column: int, dtype: type) -> Array:
             Totals(family, raw[:, seen.rows, span], seen.sides, shares * ~is_rare) for raw in raws
         )
         # With their level hidden, rows should keep their predicted total.
-        aims = sighted.by_row()
+        aims = sighted.by_row().copy()
         shift[span] = blind.shift_to(blind.shares @ aims)
         if is_rare.any():  # These should meet their actual one, as far as they are enough to tell.
             aims[is_rare] = outcomes(family, seen.values[is_rare])

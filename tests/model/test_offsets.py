@@ -8,6 +8,8 @@ import pytest
 from scipy.special import expit
 
 from skprob import DistributionRegressor
+from skprob.distributions._labels import LabelDistribution
+from tests.families.cases import NAMES, estimator_for, simulate
 
 pytestmark = pytest.mark.filterwarnings("error", "ignore:.*levels unseen")
 
@@ -85,3 +87,18 @@ def test_further_training_keeps_the_total_of_new_levels():
     for go_on in (model.fit, model.partial_fit):
         predicted = go_on(X, y).predict(X.assign(shop="new"))
         assert predicted.sum() == pytest.approx(mean.sum(), rel=0.1)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_every_family_predicts_a_new_level_like_the_whole(name):
+    """The levels are bands of a column that matters, and 60 rows each have one of their own."""
+    numbers, y = simulate(name, 900)
+    bands = [f"band {'abcdefgh'[j]}" for j in np.digitize(numbers[:, 0], np.arange(-3, 4) / 4)]
+    X = pd.DataFrame({"shop": [f"rare {j:x}z" for j in range(60)] + bands[60:], "v": numbers[:, 1]})
+    model = estimator_for(name, n_members=2, max_iter=30).fit(X, y)
+    known, new = model.predict_dist(X), model.predict_dist(X.assign(shop="new"))
+    assert np.isfinite(new.log_prob(y)).all()
+    if isinstance(known, LabelDistribution):
+        np.testing.assert_allclose(new.probs.mean(axis=0), known.probs.mean(axis=0), atol=0.03)
+    elif model.family_._total_slack is not None:
+        assert new.mean().mean() == pytest.approx(known.mean().mean(), abs=0.1 * y.std())
