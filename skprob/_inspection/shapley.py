@@ -78,10 +78,27 @@ def explanation(
 def _typical(estimator: Any, cells: Cells, of: Any, most: int, rng: np.random.Generator) -> Cells:
     """Rows that are evenly spread among all the predictions, and so have nearly their mean."""
     rows = rng.permutation(cells.n_rows)[: 100 * most]
-    values, *_ = quantities(predict_dist(estimator, cells.mixed(rows)), of).values()
-    count = min(most, len(rows))
-    ranks = ((rng.permutation(count) + 0.5) * len(rows) / count).astype(np.intp)
-    return Cells(cells.mixed(rows[np.argsort(values, kind="stable")[ranks]]))
+    dist = predict_dist(estimator, cells.mixed(rows))
+    values = np.column_stack(list(quantities(dist, of).values()))
+    values = np.nan_to_num(values / np.abs(values).max(axis=0, initial=1e-300))
+    values /= values.std(axis=0) + 1e-300
+    chosen, miss = [], np.zeros(values.shape[1])
+    for alike in _strata(values, np.arange(len(rows)), min(most, len(rows))):
+        misses = miss + values[alike] - values[alike].mean(axis=0)  # Each mends those before it.
+        best = (misses**2).sum(axis=1).argmin()
+        chosen.append(alike[best])
+        miss = misses[best]
+    return Cells(cells.mixed(rows[rng.permutation(chosen)]))
+
+
+def _strata(values: Array, rows: Array, count: int) -> list[Array]:
+    """So many groups of equal size, by halving along whichever quantity varies most."""
+    if count == 1:
+        return [rows]
+    rows = rows[np.argsort(values[rows, values[rows].std(axis=0).argmax()], kind="stable")]
+    half = count // 2
+    low, high = np.split(rows, [len(rows) * half // count])
+    return _strata(values, low, half) + _strata(values, high, count - half)
 
 
 def _plain(column: pd.Series) -> Array:

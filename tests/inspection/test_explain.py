@@ -164,3 +164,12 @@ def test_bad_input_is_named(model):
     for of in "rate", 90, None:
         with pytest.raises(ValueError, match=r"names no number .* 'loc', 'scale'"):
             explain(model, X[:2], of=of)
+
+
+def test_the_background_is_typical_for_every_class():
+    rng = np.random.default_rng(0)
+    table = rng.normal(size=(3_000, 4))
+    classes = (3 * table + [0, 4, -1, -2] + rng.gumbel(size=table.shape)).argmax(axis=1)
+    fitted = skprob.CategoricalClassifier(**GLM).fit(table, classes)
+    found = explain(fitted, table[:1], background=table, random_state=0)
+    np.testing.assert_allclose(found.base_values[0], np.bincount(classes) / 3_000, atol=0.003)
