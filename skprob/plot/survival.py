@@ -14,7 +14,7 @@ from scipy.special import ndtri
 from skprob._typing import Array
 from skprob._wrappers import predict_dist
 from skprob.distributions import Distribution
-from skprob.distributions._censored import refuse_rows
+from skprob.distributions._censored import reach, refuse_rows
 from skprob.metrics.ordering import predicted_ranks
 from skprob.plot import _inputs, _style
 
@@ -135,6 +135,10 @@ class SurvivalCurveDisplay:
             "Use DistributionCalibrationDisplay.",
         )
         origin = max(y["entry"].min(), min(y["lower"].min(), 0))
+        # A row censored at a point mass may lie on it, so it is not known to have outlived it.
+        leaves = (y["upper"] == np.inf) & (rows.numeric.point_mass(y["lower"]) > 0)
+        y = y.copy()
+        y["lower"][leaves] = reach(y[leaves])[0]
         predicted, observed = {}, {}
         for name, group in _risk_groups(predicted_ranks(rows.numeric), weights, n_groups).items():
             observed[name] = _kaplan_meier(y[group], weights[group], origin)

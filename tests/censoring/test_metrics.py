@@ -121,3 +121,12 @@ def test_a_gap_leaves_its_row_out_of_that_output_alone():
     assert metrics.nll(seen, labels) == pytest.approx(-np.log(0.2) / 2)
     with pytest.raises(ValueError, match="missing"):
         metrics.nll(y["size"], dist.marginal("size"))
+
+
+def test_the_survival_curve_of_sales_capped_by_stock_is_that_of_the_demand():
+    rng = np.random.default_rng(0)
+    demand, stock = rng.poisson(4, 20_000), rng.integers(1, 9, 20_000)
+    y = censored(np.minimum(demand, stock), event=demand < stock)
+    display = plot.SurvivalCurveDisplay.from_predictions(y, Poisson(4), ax=Figure().subplots())
+    seen, counts = display.observed["All rows"]["survival"], np.arange(1.0, 8)
+    np.testing.assert_allclose(seen.loc[counts], stats.poisson(4).sf(counts), atol=0.01)
