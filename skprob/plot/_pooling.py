@@ -20,6 +20,7 @@ _ENOUGH_IN_A_BIN = 30
 _HALVINGS = 30
 # A band is smooth if its edges zigzag by less than this share of its width from row to row.
 _SMOOTH = 0.001
+_BLUR = 0.03  # of its width, by which bins may miss a pattern
 
 
 def quantiles_along(x: pd.Index, dist: Any, levels: Array, n_bins: Any) -> pd.DataFrame:
@@ -44,12 +45,28 @@ def quantiles_along(x: pd.Index, dist: Any, levels: Array, n_bins: Any) -> pd.Da
         if n_bins == "auto" and (is_series or _is_smooth(own)):
             add(known[alone], own)
         else:
-            count = np.clip(round(len(known) ** 0.42), 3, 40) if n_bins == "auto" else n_bins
+            count = _bins_for(own, len(known)) if n_bins == "auto" else n_bins
             groups = _bins(known, at[known], count)
             add(*_binned(dist, groups, levels, at))
     if len(gaps):
         add(gaps[:1], _pooled(dist, [gaps], levels))
     return pd.concat(tables)
+
+
+def _bins_for(own: Array, n_rows: int) -> int:
+    """More than usual where they would blur a pattern, such as seasons, in the rows' `own` band."""
+    count = int(np.clip(round(n_rows**0.42), 3, 40))
+    centres, width = np.median(own, axis=1), np.median(own[:, -1] - own[:, 0])
+    # The steps between neighbours show the scatter that the other columns cause.
+    scatter, places = np.mean(np.diff(centres) ** 2) / 2, np.arange(len(own))
+    while 2 * count <= min(n_rows / _ENOUGH_IN_A_BIN, len(own) / 4):
+        bins = np.array_split(places, count)
+        line = np.interp(places, *np.transpose([(b.mean(), centres[b].mean()) for b in bins]))
+        inner = slice(len(bins[0]), -len(bins[-1]))
+        if not np.mean((centres - line)[inner] ** 2) > 1.2 * scatter + (_BLUR * width) ** 2:
+            break
+        count *= 2
+    return count
 
 
 def _runs(rows: Array, keys: Array) -> list[Array]:

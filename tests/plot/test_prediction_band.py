@@ -195,3 +195,11 @@ def test_one_wild_interval_is_marked_on_the_edge():
     ax = draw(None, dist, x=pd.date_range("2024", periods=100)).ax_
     assert 1.6 < max(np.abs(ax.get_ylim())) < 3
     assert "Band off the scale, to 1.645e+05" in legend_of(ax)
+
+
+def test_bins_follow_the_seasons_of_a_long_series():
+    rng, days = np.random.default_rng(0), np.arange(14 * 365)
+    mean = 5 * np.sin(2 * np.pi * days / 365) + rng.normal(0, 0.2, len(days))
+    y = rng.normal(mean, 1.5)
+    (band,) = draw(y, Normal(mean, 1.5), x=days, coverage=0.9).bands_
+    assert share_inside(band, days, y) == pytest.approx(0.9, abs=0.015)
