@@ -1,6 +1,7 @@
 """The scorers in searches and cross-validation, with and without metadata routing."""
 
 import pickle
+from functools import partial
 
 import numpy as np
 import pytest
@@ -32,6 +33,7 @@ from skprob import (
     predict_dist,
 )
 from skprob.metrics import (
+    concordance,
     crps,
     interval_coverage,
     interval_score,
@@ -197,3 +199,12 @@ def test_a_stored_scorer_names_only_public_things():
     ]
     model = tiny().fit(X, y)
     assert skops.io.loads(stored, trusted=names)(model, X, y) == scorer(model, X, y)
+
+
+@pytest.mark.parametrize("metric", [concordance, partial(concordance)])
+def test_concordance_is_not_taken_for_a_loss(metric):
+    x = np.arange(40.0)[:, None]
+    model = GaussianNLLRegressor(hidden_layer_sizes=(), n_bins=0, solver="lbfgs", alpha=0)
+    model.fit(x, y := x[:, 0] + np.resize([0.1, -0.1], 40))
+    assert make_dist_scorer(metric)(model, x, y) == pytest.approx(1)
+    assert make_dist_scorer(metric, greater_is_better=False)(model, x, y) == pytest.approx(-1)

@@ -8,6 +8,7 @@ from sklearn.utils.metadata_routing import MetadataRequest
 
 from skprob._format import stamped, unstamped
 from skprob._wrappers import predict_dist
+from skprob.metrics.ordering import concordance
 from skprob.metrics.scores import crps, nll
 
 
@@ -87,7 +88,7 @@ def _score_request(requests: dict[str, Any]) -> MetadataRequest:
 
 
 def make_dist_scorer(
-    metric: Callable[..., float], greater_is_better: bool = False, **kwargs: Any
+    metric: Callable[..., float], greater_is_better: bool | None = None, **kwargs: Any
 ) -> DistributionScorer:
     """Turn a metric of distributions into a scorer, for ``scoring=``.
 
@@ -99,8 +100,9 @@ def make_dist_scorer(
     ----------
     metric : callable
         ``metric(y_true, dist, **kwargs)``, which returns one number.
-    greater_is_better : bool, default=False
-        If False, the metric is a loss and the scorer returns its negative.
+    greater_is_better : bool, optional
+        If False, the metric is a loss and the scorer returns its negative. That is the default
+        for every metric but `concordance`.
     **kwargs
         Further arguments for the metric.
 
@@ -120,6 +122,8 @@ def make_dist_scorer(
             f"metric must be a function of (y_true, dist), such as skprob.metrics.crps; "
             f"got {metric!r}."
         )
+    if greater_is_better is None:
+        greater_is_better = getattr(metric, "func", metric) is concordance
     return DistributionScorer(metric, greater_is_better, kwargs)
 
 
