@@ -10,12 +10,14 @@ row. One row broadcasts against many. 0·log 0 is 0, and mass where q has none g
 """
 
 from numbers import Real
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import entr, rel_entr, xlog1py, xlogy
 
+from skprob._data.frames import as_pandas
 from skprob._divergence.pairs import divergence
 from skprob._typing import Array
 from skprob.distributions import Distribution
@@ -89,7 +91,8 @@ def kl_divergence(
     p, q : Distribution, or array-like of shape (..., K)
         Two arrays of probabilities that sum to 1 along the last axis, or two distributions of one
         kind, such as two densities or two masses on counts; their types may differ. Rows are
-        matched by position, and classes, outputs and a DataFrame's columns by name.
+        matched by position, and classes and outputs by name. So are a DataFrame's columns and a
+        Series' index, if p and q share any; a name that one lacks has a probability of zero there.
     base : float, optional
         The logarithm's base: nats by default, and 2 gives bits.
 
@@ -114,8 +117,7 @@ def kl_divergence(
             "Wrap the array, as in Categorical(probs, classes); to score observed values, use "
             "skprob.metrics.nll."
         )
-    if isinstance(p, pd.DataFrame) and isinstance(q, pd.DataFrame) and set(p) == set(q):
-        q = q if q.columns.equals(p.columns) else q[p.columns]
+    p, q = _by_name(as_pandas(p), as_pandas(q))
     first, second = _simplex("p", p), _simplex("q", q)
     if first.shape[-1] != second.shape[-1]:
         raise ValueError(
@@ -152,6 +154,19 @@ def binary_cross_entropy(y: ArrayLike, p: ArrayLike, base: float | None = None) 
     outcome, chance = _probabilities("y", y), _probabilities("p", p)
     _check_shapes(y=outcome, p=chance)
     return np.abs(xlogy(outcome, chance) + xlog1py(1 - outcome, -chance)) / _unit(base)
+
+
+def _by_name(p: Any, q: Any) -> tuple[Any, Any]:
+    """With the same classes in the same order, if both name theirs."""
+    if not all(isinstance(each, pd.Series | pd.DataFrame) for each in (p, q)):
+        return p, q
+    own, other = p.axes[-1], q.axes[-1]
+    is_numbered = isinstance(own, pd.RangeIndex) or isinstance(other, pd.RangeIndex)
+    if own.equals(other) or set(own).isdisjoint(other) or (is_numbered and set(own) != set(other)):
+        return p, q
+    names = list(dict.fromkeys([*own, *other]))
+    p, q = (each.reindex(names, axis=each.ndim - 1, fill_value=0) for each in (p, q))
+    return p, q
 
 
 def _unit(base: float | None) -> float:

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
@@ -74,3 +75,23 @@ def test_bad_outcomes_and_bases_are_refused():
     for base in 1, 0, -2, "bits":
         with pytest.raises(ValueError, match="base must be"):
             entropy([0.5, 0.5], base)
+
+
+def shares(text):
+    return pd.Series(list(text)).value_counts(normalize=True)
+
+
+@pytest.mark.parametrize(
+    ("p", "q", "in_order"),
+    [
+        (shares("aaaaaabbbc"), shares("abbbcccccc"), ([6, 3, 1], [1, 3, 6])),
+        (shares("aab"), shares("abbccc"), ([2, 1, 0], [1, 2, 3])),
+        (shares("aab"), shares("acc"), ([2, 1, 0], [1, 0, 2])),
+        (shares("aab").to_frame().T, shares("abb"), ([2, 1], [1, 2])),
+        (pl.DataFrame({"a": 0.2, "b": 0.8}), pl.DataFrame({"b": 0.6, "a": 0.4}), ([1, 4], [2, 3])),
+        (shares("aab"), shares("cccd"), ([2, 1], [3, 1])),
+        (pd.Series([0.2, 0.8]), pd.Series([0.4, 0.6], [1, 2]), ([1, 4], [2, 3])),
+    ],
+)
+def test_classes_are_matched_by_any_names_that_they_share(p, q, in_order):
+    assert_allclose(kl_divergence(p, q), stats.entropy(*in_order))
