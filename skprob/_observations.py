@@ -78,6 +78,12 @@ class Output(NamedTuple):
 
     def happened(self, named: Array) -> Array:
         """Whether each row's label is the one named."""
+        classes = self.dist.classes.tolist()
+        if not pd.Index(self.y, dtype=object).isin(classes).any():
+            raise ValueError(
+                f"y_true holds none of the classes {classes[:20]}, but labels such as "
+                f"{self.y.tolist()[0]!r}. Spell them as they were spelt in training."
+            )
         warn_if_misspelt(self.y, self.dist.classes)
         return named.astype(object) == self.y.astype(object)
 
@@ -126,6 +132,9 @@ class Observations(NamedTuple):
                     f"output; got {multioutput!r}."
                 )
             multioutput = None
+        names = [output.name for output in outputs]
+        if isinstance(multioutput, pd.Series) and set(multioutput.index) == set(names):
+            multioutput = multioutput.loc[names]
         shares = _normalised("multioutput", multioutput, len(outputs)) * present
         if not shares.any():
             raise ValueError("y_true is missing in every row of the outputs that have weight.")

@@ -19,6 +19,7 @@ from skprob.distributions import (
     MultivariateNormal,
     NegativeBinomial,
     Normal,
+    Ordinal,
     PlackettLuce,
     Poisson,
     UnivariateDistribution,
@@ -275,3 +276,24 @@ def test_reordered_weights_warn():
 def test_bad_input_is_refused(change, message):
     with pytest.raises(ValueError, match=message):
         interval_score(**{"y_true": [0, 1], "dist": Normal([0, 1], 1)} | change)
+
+
+def test_a_series_weighs_the_outputs_by_name():
+    dist, y = Joint({"u": Normal(0, 1), "v": Normal(0, 10)}), [[0, 0]]
+    found = crps(y, dist, multioutput=pd.Series({"v": 1, "u": 0}))
+    assert_allclose(found, scoringrules.crps_normal(0, 0, 10))
+
+
+def test_calibration_error_refuses_labels_of_which_none_is_a_class():
+    with pytest.raises(ValueError, match="none of the classes"):
+        calibration_error([True, False], Bernoulli(0.1, ["No", "Yes"]))
+
+
+@pytest.mark.parametrize(
+    ("y", "below", "score"),
+    [(0, 0, 1 + 0.8**2 + 0.5**2), (2, 0.5, 0.2**2 + 0.5**2), (3, 0.5, 0.29), (9, 1, 1.29)],
+)
+def test_a_rating_that_is_no_class_has_its_place_among_the_numbers(y, below, score):
+    ratings = Ordinal([0.2, 0.3, 0.5], [1, 2, 4])
+    assert_allclose([ratings.cdf(y), ratings.sf(y)], [[below], [1 - below]])
+    assert_allclose(crps([y], ratings), score)

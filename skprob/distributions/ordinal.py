@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from pandas.api.types import infer_dtype
 
 from skprob._typing import Array
 from skprob.distributions._checks import levels
@@ -15,6 +16,8 @@ from skprob.distributions._labels import as_labels
 from skprob.distributions.categorical import Categorical
 from skprob.distributions.histogram import Histogram
 from skprob.distributions.univariate import Interval
+
+_NUMBERS = {"integer", "floating", "mixed-integer-float"}
 
 
 class Ordinal(Categorical):
@@ -44,7 +47,14 @@ class Ordinal(Categorical):
         return Histogram(np.arange(len(self.classes)).repeat(2), bins)
 
     def _places(self, y: ArrayLike) -> Array:
-        labels = as_labels(unframed(y))
+        labels, classes = as_labels(unframed(y)), self.classes
+        kinds = {infer_dtype(each.ravel()) for each in (labels, classes)}
+        if kinds <= _NUMBERS and (classes[1:] > classes[:-1]).all():
+            # A number that is no class lies halfway between two places, or one beyond the last.
+            ends = [np.searchsorted(classes, labels, side) for side in ("left", "right")]
+            inside = (ends[0] + ends[1] - 1) / 2
+            outside = [np.isnan(labels.astype(float)), labels < classes[0], labels > classes[-1]]
+            return np.select(outside, [np.nan, -1.0, len(classes)], inside)
         places = self._positions(labels)
         if (places < 0).any():
             raise ValueError(

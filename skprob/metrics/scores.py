@@ -73,7 +73,7 @@ def crps(
         The rows' weights.
     multioutput : {"uniform_average", "raw_values"} or array-like of shape (k,)
         Average the outputs' scores, return them all, or average them with these weights. An
-        output of weight zero is skipped, so it may be a label.
+        output of weight zero is skipped, so it may be a label. A Series may name the outputs.
 
     Returns
     -------

@@ -286,11 +286,6 @@ def _class_to_check(dist: Any, pos_label: Any) -> tuple[Array, str]:
 def _reliability(
     rows: Output, weights: Array, named: Array, n_bins: int
 ) -> tuple[Array, pd.DataFrame, Array | None]:
-    if not pd.Index(rows.y, dtype=object).isin(rows.dist.classes.tolist()).any():
-        raise ValueError(
-            f"y_true holds none of the classes {rows.dist.classes.tolist()[:20]}, but labels such "
-            f"as {rows.y.tolist()[0]!r}. Spell them as they were spelt in training."
-        )
     probability = rows.dist.pmf(named)
     happened = rows.happened(named)
     edges, bins = None, np.minimum(probability * n_bins, n_bins - 1).astype(np.intp)
