@@ -13,6 +13,7 @@ from skprob._typing import Array
 from skprob._warn import warn
 from skprob.distributions import Joint, UnivariateDistribution
 from skprob.distributions._censored import as_censored, is_censored, reach, refuse_rows
+from skprob.distributions._numerics import just_below
 from skprob.distributions._score_map import normal_score
 
 _ROWS_FOR_90_PERCENT = 19
@@ -86,7 +87,7 @@ def _places(dist: UnivariateDistribution, y: Array, label: str) -> Array:
         (start, stop), exact = reach(y), y["lower"] == y["upper"]
     else:
         stop, exact = y.astype(np.float64), np.array(True)
-        start = np.nextafter(stop, -np.inf)
+        start = just_below(stop)
         if not np.isfinite(stop).all():
             raise ValueError(f"{label} holds NaN or infinity. Drop those rows.")
     has_mass = ~exact | hasattr(dist, "pmf") | (dist.point_mass(stop) > 0)

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from skprob._typing import Array
 from skprob.distributions._frames import index_of, unframed, warn_if_misaligned
+from skprob.distributions._numerics import just_below
 
 _FIELDS = np.dtype([("lower", np.float64), ("upper", np.float64), ("entry", np.float64)])
 
@@ -152,4 +153,4 @@ def as_censored(y: Any) -> Array:
 
 def reach(y: Array) -> tuple[Array, Array]:
     """The ends (start, stop] of each censored row's values, given that they are above its entry."""
-    return np.maximum(np.nextafter(y["lower"], -np.inf), y["entry"]), y["upper"]
+    return np.maximum(just_below(y["lower"]), y["entry"]), y["upper"]

@@ -43,17 +43,16 @@ class MonotoneMap:
                 _TRIAL_POINTS if bounds else (near, *_TRIAL_POINTS)
             )
             self.lower, self.upper = bounds or self._find_bounds()
-            ends = self._call("inverse_transform", self._z_row, np.array([self.lower, self.upper]))
+            last = np.array([self.lower, self.upper])
+            ends, inner = self.inverse(np.array([last, np.nextafter(last, last[::-1])]))
         self.sign = 1.0 if ends[1] > ends[0] else -1.0
         # An end that overflow set may round to a y that the transformer refuses.
         self._least, self._most = np.sort(np.where(np.abs(ends) > 1e100, ends * (1 - 1e-9), ends))
-        self.support = np.sort(
-            np.select(
-                [np.abs(ends) > 1e100, np.abs(ends) < 1e-290],
-                [np.copysign(np.inf, ends), 0.0],
-                ends,
-            )
-        )
+        # At a pole, y leaps outward between the last two floats of z.
+        is_open = (np.abs(ends) > 1e100) | (np.abs(ends) > np.maximum(1.01 * np.abs(inner), 1))
+        # On the way to zero, y may underflow or z overflow.
+        is_zero = np.abs(ends) < np.where(np.abs(last) > 1e290, 1e-6, 1e-290)
+        self.support = np.sort(np.select([is_open, is_zero], [np.copysign(np.inf, ends), 0], ends))
 
     def _apply(self, method: str, table: Array) -> Array:
         names = getattr(self.transformer, "feature_names_in_", None)
@@ -177,18 +176,18 @@ class MonotoneMap:
         They differ where the inverse is flat, as a quantile transformer's is at tied values.
         """
         z = self.forward(y)
-        ends = np.array([z, z])
+        ends, back = np.array([z, z]), self.inverse(z)
         for end, way, bound in (ends[0, ...], -1, self.lower), (ends[1, ...], 1, self.upper):
             beside = np.clip(z + way * 1e-4 * np.maximum(np.abs(z), 1), self.lower, self.upper)
-            tied = self._gives(beside, y) & (beside != z)
+            tied = self._gives(beside, back) & (beside != z)
             if tied.any():
-                values, first, copies = np.unique(y[tied], return_index=True, return_inverse=True)
-                end[tied] = self._end_of_flat(values, beside[tied][first], bound)[copies]
-        return ends
+                values, at, copies = np.unique(back[tied], return_index=True, return_inverse=True)
+                end[tied] = self._end_of_flat(values, beside[tied][at], bound)[copies]
+        # The transform may round a y beside a flat into it, and then only one end is near.
+        return np.where(_is_tied(back, y), ends, np.where(self.sign * (y - back) > 0, *ends[::-1]))
 
     def _gives(self, z: Array, y: Array) -> Array:
-        """Whether the inverse of z is y, but for the rounding that parts tied quantiles."""
-        return np.abs(self.inverse(z) - y) <= 2 * np.spacing(np.abs(y))
+        return _is_tied(self.inverse(z), y)
 
     def _end_of_flat(self, y: Array, inside: Array, bound: float) -> Array:
         outside = np.full(len(y), bound)
@@ -197,3 +196,8 @@ class MonotoneMap:
             same = self._gives(middle, y)
             inside, outside = np.where(same, middle, inside), np.where(same, outside, middle)
         return np.clip(inside, self.lower, self.upper)
+
+
+def _is_tied(value: Array, y: Array) -> Array:
+    """Whether it is y, but for the rounding that parts tied quantiles."""
+    return np.asarray(np.abs(value - y) <= 2 * np.spacing(np.abs(y)))

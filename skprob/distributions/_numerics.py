@@ -220,6 +220,11 @@ def first_count(holds: Callable[[Array, Array], Array], guess: Array) -> Array:
     return passes
 
 
+def just_below(y: Array) -> Array:
+    """Where the cdf is P(Y < y). One float down is too near, as a tied value may round that far."""
+    return np.asarray(np.nextafter(y * (1 - np.sign(y) * 2.0**-50), -np.inf))
+
+
 def middle_float(low: Array | float, high: Array | float) -> Array:
     """The float that has as many floats between itself and `low` as between itself and `high`."""
     # The bits of a float's size, read as an integer, count the floats from zero.

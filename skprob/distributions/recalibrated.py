@@ -15,6 +15,7 @@ from skprob.distributions._numerics import (
     Effort,
     first_float,
     integrate,
+    just_below,
     maximise,
     weighted,
 )
@@ -144,7 +145,7 @@ class Recalibrated(ReweightedDistribution):
         gain = self._mapped(ScoreMap.log_gain, normal_score(self.base, y))
         if not (atom := self._is_atom(y) & (result > -np.inf)).any():
             return result + gain
-        ends = self._to_score(np.nextafter(y, -np.inf)), self._to_score(y)
+        ends = self._to_score(just_below(y)), self._to_score(y)
         mass = log_between(*(log_ndtr([z, -z]) for z in ends))
         # A difference of levels cannot resolve a tiny step, across which the gain is even.
         return np.where(atom & (ends[1] - ends[0] > 1e-6), mass, result + gain)

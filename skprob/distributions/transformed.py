@@ -84,8 +84,9 @@ class Transformed(CheckedMoments, ContinuousDistribution):
         if not isinstance(inner, ContinuousDistribution) or inner._period:
             raise ValueError(
                 f"A {type(inner).__name__} cannot be transformed: base must be a continuous "
-                "distribution over one number on a line. Model counts, directions and labels "
-                "untransformed, and transform several outputs one marginal at a time."
+                "distribution over one number on a line, with no point mass but extra zeros. Fit "
+                "y untransformed, as skprob scales it anyway, or name a family such as 'normal'. "
+                "Transform several outputs one marginal at a time."
             )
         if not (hasattr(transformer, "transform") and hasattr(transformer, "inverse_transform")):
             raise ValueError(

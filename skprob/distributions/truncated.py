@@ -12,7 +12,7 @@ from skprob._typing import Array
 from skprob.distributions._censored import refuse_rows
 from skprob.distributions._checks import quietly
 from skprob.distributions._frames import unframed
-from skprob.distributions._numerics import PRECISE, first_float
+from skprob.distributions._numerics import PRECISE, first_float, just_below
 from skprob.distributions._reweighted import ReweightedDistribution
 from skprob.distributions._special import log_between
 from skprob.distributions.continuous import ContinuousDistribution
@@ -83,7 +83,7 @@ class Truncated(ReweightedDistribution):
     @cached_property
     def _ends(self) -> tuple[Array, Array]:
         """The base's two log tails, just under the lower bound and at the upper one."""
-        return self.base._tails(np.nextafter(self.lower, -np.inf)), self.base._tails(self.upper)
+        return self.base._tails(just_below(self.lower)), self.base._tails(self.upper)
 
     @property
     def _log_mass(self) -> Array:

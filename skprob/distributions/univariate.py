@@ -248,6 +248,8 @@ class UnivariateDistribution(Distribution):
         func : callable
             Works elementwise on an array of shape (m, n), whose last axis is the rows, so it may
             use an array of its own with a value for each row. It may have kinks and steps.
+            It is tried at a few hundred values, which can miss a single count or any window that
+            holds under a tenth of the probability. Take those from `cdf` or `point_mass`.
         """
 
     @quietly

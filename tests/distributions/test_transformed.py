@@ -16,8 +16,10 @@ from sklearn.preprocessing import (
     StandardScaler,
 )
 
+from skprob import censored
 from skprob import distributions as sd
 from skprob.distributions import _mapped
+from skprob.information import kl_divergence
 from tests.distributions.cases import BOX_COX, CASES, LOG, NARROW, NEGATE, SKEWED, SQRT
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -303,3 +305,35 @@ def test_wide_rows_and_rows_deep_in_a_tie_are_not_said():
     ties = QuantileTransformer(n_quantiles=5).fit(np.array([[0, 0, 0, 1, 2.0]]).T)
     dist = sd.Transformed(sd.Normal(0.1, 0.05), ties)
     assert_allclose([dist.mean(), dist.std()], 0, atol=1e-6)
+
+
+@pytest.mark.parametrize("logged", [False, True])
+@pytest.mark.parametrize("bound", [0, 1e-9, 20, 40, 60 - 1e-9, 60])
+def test_a_bound_at_or_beside_a_tie_keeps_the_right_side_of_it(bound, logged):
+    hours = np.repeat([0.0, 20, 40, 60], [30, 10, 50, 10])[:, None]
+    steps = [FunctionTransformer(np.log1p, np.expm1)] * logged
+    ranks = QuantileTransformer(n_quantiles=50, output_distribution="normal")
+    transformer = make_pipeline(*steps, ranks).fit(hours)
+    z = stats.norm.ppf((np.arange(200_000) + 0.5) / 200_000)
+    y = transformer.inverse_transform(z[:, None])[:, 0].round(11)
+    dist = sd.Transformed(sd.Normal(0, 1), transformer)
+    at_least = dist.log_prob(censored([bound], event=[False]))
+    assert_allclose(np.exp(at_least), np.mean(y >= bound), atol=1e-4)
+    assert_allclose(dist.cdf(bound), np.mean(y <= bound), atol=1e-4)
+    assert_allclose(dist.truncate(lower=bound).mean(), y[y >= bound].mean(), rtol=1e-3)
+
+
+@pytest.mark.parametrize("power", [-0.25, -2])
+def test_a_pole_leaves_the_support_open(power):
+    box_cox = PowerTransformer("box-cox", standardize=False).fit(SKEWED)
+    box_cox.lambdas_[:] = power
+    p, q = stats.lognorm(0.1), sd.Transformed(sd.Normal(0, 0.12), box_cox)
+    kept = stats.norm.cdf(-1 / power / 0.12)
+
+    def log_ratio(y):
+        log_q = stats.norm.logpdf(special.boxcox(y, power), 0, 0.12) + (power - 1) * np.log(y)
+        return p.logpdf(y) - log_q + np.log(kept)
+
+    assert_array_equal(q.support(), [[0], [np.inf]])
+    expected = p.expect(log_ratio, lb=0.3, ub=3)
+    assert_allclose(kl_divergence(sd.LogNormal(0, 0.1), q), expected, rtol=1e-5)
