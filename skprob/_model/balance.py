@@ -2,9 +2,13 @@
 
 import numpy as np
 
+from skprob._data.dataset import Dataset
 from skprob._model.fitting import Fitter
+from skprob._model.heads import Heads
 from skprob._model.model import Model
+from skprob._model.offsets import with_offsets, with_rare_levels
 from skprob._model.totals import Totals, has_totals
+from skprob._model.unknowns import telling_labels
 from skprob._typing import Array
 from skprob._warn import warn
 from skprob.families._labels import LabelFamily
@@ -14,10 +18,24 @@ _DEAREST = 0.1  # nats a row that mending may cost a family that is not made for
 _ABSURD = 10  # times what all the other rows add up to
 
 
-def balanced(fitter: Fitter, model: Model, rows: Array, quiet: bool) -> Model:
-    """The model as it does on `rows`, which are all the training rows or a random sample."""
+def balanced(fitter: Fitter, model: Model, rows: Array, raw: Array, quiet: bool) -> Model:
+    """`raw` is its members' on `rows`, which are all the training rows or a random sample."""
     train, sample, heads = fitter.train, fitter.train.take(rows), model.heads
-    raw = model._raw(sample.table, fitter.dtype).outputs
+    if doubt := model.doubt:
+        raw = heads.widened(doubt.limited(raw), doubt.amounts)
+        raw = doubt.with_disagreement(raw, heads, sample.table.sides)
+        raw = with_rare_levels(model, sample.table, raw, fitter.dtype)
+    if len(columns := telling_labels(fitter, model)):  # Rare levels are judged against the rest.
+        shift, _ = _shift(heads, train, sample, raw)
+        model, raw = with_offsets(model.shifted(shift), sample, raw + shift, columns, fitter.dtype)
+    shift, complaints = _shift(heads, train, sample, raw)
+    for message in [] if quiet else complaints:
+        warn(message)
+    return model.shifted(shift)
+
+
+def _shift(heads: Heads, train: Dataset, sample: Dataset, raw: Array) -> tuple[Array, list[str]]:
+    """What to add to the raw outputs (k,), and any complaints."""
     shift, complaints = np.zeros(raw.shape[-1]), list[str]()
     parts = zip(heads.observed(train), heads.observed(sample), heads.spans, strict=True)
     for j, ((family, seen), (_, sampled), span) in enumerate(parts):
@@ -32,9 +50,7 @@ def balanced(fitter: Fitter, model: Model, rows: Array, quiet: bool) -> Model:
             y, label = seen.values, train.target.label(j)
             shift[span], found = _of_number(totals, sampled.values, y, shares, label)
             complaints += found
-    for message in [] if quiet else complaints:
-        warn(message)
-    return model.shifted(shift)
+    return shift, complaints
 
 
 def _nearest(totals: Totals, actual: Array, slack: Array | float, n_rows: int) -> Array:

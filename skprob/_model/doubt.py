@@ -126,7 +126,9 @@ class Doubt:
         dense, moved_in = inputs.dense[rows], inputs.dense.copy()
         moved_in[rows] = nearest = extent.nearest(numeric, dense)
         strangeness = np.maximum(extent.strangeness(dense), extent.strangeness(nearest))
-        at_edge = self.limited(members.raw(inputs._replace(dense=moved_in), rows))
+        at_edge = raw[:, rows]
+        if (nearest != dense).any():
+            at_edge = self.limited(members.raw(inputs._replace(dense=moved_in), rows))
         outside = table.take(rows)
         raw, beyond = raw.copy(), extent.beyond(numeric, outside) ** 2
         if self.steady is not None:

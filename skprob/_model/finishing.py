@@ -11,7 +11,6 @@ from skprob._model.later import for_later_rows
 from skprob._model.limits import spread_limits
 from skprob._model.luck import allowing_for_luck
 from skprob._model.model import Model
-from skprob._model.offsets import with_offsets
 from skprob._model.optimism import for_new_rows
 from skprob._model.rechecks import rechecked
 from skprob._model.unknowns import unknown_variances
@@ -29,8 +28,8 @@ def finished(fitter: Fitter, model: Model, needs_mean: bool, workers: Workers) -
     model = allowing_for_luck(fitter, doubting(fitter, model, rows, raw), rows, on_folds)
     model = rechecked(fitter, model, workers.part(0))
     quiet = not needs_mean or len(rows) < FEW_ROWS  # So small a fit has a warning of its own.
-    model = balanced(fitter, with_offsets(fitter, model, rows), rows, quiet)
-    model = for_new_rows(fitter, model, rows)
+    model = balanced(fitter, model, rows, raw, quiet)
+    model = for_new_rows(fitter, model, rows, on_folds)
     later = for_later_rows(fitter, model.as_tested(), rows, on_folds, workers.part(0))
     return replace(model, later=later)
 

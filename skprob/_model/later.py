@@ -14,7 +14,6 @@ from skprob._model.heads import Raw
 from skprob._model.history import FEW_ROWS
 from skprob._model.limits import spread_limits
 from skprob._model.model import Later, Model
-from skprob._model.offsets import with_offsets
 from skprob._model.residuals import held_out_raw, slopes
 from skprob._network.workers import Workers
 from skprob._typing import Array
@@ -100,8 +99,8 @@ def _later(fitter: Fitter, model: Model, column: int, workers: Workers) -> Later
         checks.append(Check.of(heads, train.take(unseen), held_out))
     check = Check(*np.where(is_constant, np.fmax.reduce(checks), checks[0]))
     # Members that found no lasting trend have no reason to be surer than those that followed one.
-    later = with_offsets(fitter, replace(later, doubt=doubt).checked(check), rows)
-    return Later(column, _spans(time), balanced(fitter, later, rows, quiet=True))
+    later = replace(later, doubt=doubt).checked(check)
+    return Later(column, _spans(time), balanced(fitter, later, rows, raw, quiet=True))
 
 
 def _spans(time: Array) -> Array:

@@ -10,11 +10,10 @@ from dataclasses import replace
 import numpy as np
 
 from skprob._data.dataset import Dataset
-from skprob._model.balance import balanced
-from skprob._model.fitting import Fitter
+from skprob._data.table import Table
 from skprob._model.model import Model
 from skprob._model.totals import Totals, has_totals, outcomes
-from skprob._model.unknowns import telling_labels, unknown_level
+from skprob._model.unknowns import unknown_level
 from skprob._typing import Array
 
 _MOST_COLUMNS, _MOST_ROWS = 8, 1_000
@@ -22,27 +21,45 @@ _APART = 0.15  # how far the rare levels' mean lies from the others', in the lev
 _CHANCE = 2.0  # standard errors
 
 
-def with_offsets(fitter: Fitter, model: Model, rows: Array) -> Model:
-    """Columns take turns, as the same rows may have rare levels in several."""
-    if not len(columns := telling_labels(fitter, model)[:_MOST_COLUMNS]):
-        return model
-    model, sample = balanced(fitter, model, rows, quiet=True), fitter.train.take(rows)
+def with_rare_levels(model: Model, table: Table, raw: Array, dtype: type) -> Array:
+    """The raw outputs of a table, with those of rows that have a rare level predicted afresh."""
+    pairs = zip(model.encoder.categories, table.labels, strict=True)
+    rows = np.unique(np.concatenate([[], *(each.unknown_rows(own) for each, own in pairs)]))
+    if len(rows := rows.astype(int)):
+        raw = raw.copy()
+        raw[:, rows] = model._raw(table.take(rows), dtype).outputs
+    return raw
+
+
+def with_offsets(
+    model: Model, sample: Dataset, raw: Array, columns: Array, dtype: type
+) -> tuple[Model, Array]:
+    """The model, and its raw outputs for the sample, of which `raw` are the present ones.
+
+    Columns take turns, as the same rows may have rare levels in several.
+    """
     assert model.doubt
-    offsets = np.zeros((len(model.encoder.categories), len(model.doubt.spreads)))
+    categories, raw = model.encoder.categories, with_rare_levels(model, sample.table, raw, dtype)
+    offsets = np.zeros((len(categories), raw.shape[-1]))
+    offsets += 0 if model.doubt.offsets is None else model.doubt.offsets
     model = replace(model, doubt=replace(model.doubt, offsets=offsets))
-    for column in columns:
-        offsets[column] = _offset(model, sample, column, fitter.dtype)
-    return model
+    for j in columns[:_MOST_COLUMNS]:
+        rare = np.array(categories[j].unknown_rows(sample.table.labels[j]), int)
+        shift = _lacking(model, sample, raw, j, rare, dtype)
+        offsets[j] += shift
+        raw[:, rare] += shift
+    return model, raw
 
 
-def _offset(model: Model, sample: Dataset, column: int, dtype: type) -> Array:
-    """The shift (k,) for rows whose level in that column is unknown."""
-    rare = np.array(model.encoder.categories[column].unknown_rows(sample.table.labels[column]), int)
-    known = np.random.default_rng(0).permutation(np.delete(range(len(sample)), rare))[:_MOST_ROWS]
-    data, heads = sample.take(np.append(known, rare)), model.heads
-    labels = list(data.table.labels)
-    labels[column] = unknown_level(labels[column], len(data))
-    raws = [model._raw(t, dtype).outputs for t in (data.table, replace(data.table, labels=labels))]
+def _lacking(
+    model: Model, sample: Dataset, raw: Array, column: int, rare: Array, dtype: type
+) -> Array:
+    """The shift (k,) that an unknown level in that column still lacks."""
+    known = np.random.default_rng(0).permutation(np.delete(np.arange(len(sample)), rare))
+    rows = np.append(known := known[:_MOST_ROWS], rare)
+    data, hidden, heads = sample.take(rows), sample.table.take(known), model.heads
+    hidden.labels[column] = unknown_level(hidden.labels[column], len(known))
+    raws = raw[:, rows], np.hstack([model._raw(hidden, dtype).outputs, raw[:, rare]])
 
     shift = np.zeros(heads.spans[-1].stop)
     parts = zip(heads.observed(data), heads.observed(sample), heads.spans, strict=True)
@@ -52,7 +69,7 @@ def _offset(model: Model, sample: Dataset, column: int, dtype: type) -> Array:
             continue
         shares = weights / np.bincount(is_rare, weights)[is_rare.astype(int)]
         sighted, blind = (
-            Totals(family, raw[:, seen.rows, span], seen.sides, shares * ~is_rare) for raw in raws
+            Totals(family, own[:, seen.rows, span], seen.sides, shares * ~is_rare) for own in raws
         )
         # With their level hidden, rows should keep their predicted total.
         aims = sighted.by_row().copy()

@@ -11,16 +11,17 @@ from skprob._typing import Array
 from skprob.families._labels import LabelFamily
 
 
-def for_new_rows(fitter: Fitter, model: Model, rows: Array) -> Model:
+def for_new_rows(fitter: Fitter, model: Model, rows: Array, raw: Array) -> Model:
     """Bring each class's total within a standard error, on the rows that the members held out.
 
-    That takes all the training rows, as a part of them has a total of its own.
+    `raw` is that of the tested members on `rows`. These must be all the training rows, as a part
+    of them has a total of its own.
     """
     train, heads = fitter.train, model.heads
     is_whole = fitter.folds and not fitter.retrains and len(rows) == fitter.n_judges == len(train)
     if not (is_whole and of_labels(heads).any()):
         return model
-    raw = model.as_tested()._raw(train.table, fitter.dtype).outputs
+    raw = heads.widened(raw, model.doubt.amounts) if model.doubt else raw
     _, unseen = held_out_raw(fitter.folds, rows, raw)
     if model.tested:  # Retrained members have seen every row, as has the member of another fold.
         raw = held_out_raw(fitter.folds, rows, np.roll(raw, 1, axis=0))[1][None]
