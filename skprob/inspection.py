@@ -36,9 +36,10 @@ def parameter_importance(estimator: Any, X: Any, *, random_state: Any = None) ->
     DataFrame
         A row for each column of X, and a column for each parameter of the family. A number is the
         standard deviation of that column's effect on that parameter, on the scale of its link,
-        with a location in units of y's own spread. So 0.1 for a scale is about 10%, and the
-        numbers do not depend on any units. A mixture and a histogram also have ``mean`` and
-        ``std``. Exposure and trials move no parameter, and have 0.
+        so 0.1 for a normal's scale is about 10%. A location, which a Weibull's scale is too, is in
+        units of the spread of y or of its log, so the numbers do not depend on any units. A mixture
+        and a histogram also have ``mean`` and ``std``. Exposure and trials move no parameter, and
+        have 0.
 
     Examples
     --------
