@@ -95,7 +95,7 @@ def test_every_family_predicts_a_new_level_like_the_whole(name):
     numbers, y = simulate(name, 900)
     bands = [f"band {'abcdefgh'[j]}" for j in np.digitize(numbers[:, 0], np.arange(-3, 4) / 4)]
     X = pd.DataFrame({"shop": [f"rare {j:x}z" for j in range(60)] + bands[60:], "v": numbers[:, 1]})
-    model = estimator_for(name, n_members=2, max_iter=30).fit(X, y)
+    model = estimator_for(name, n_members=2).fit(X, y)
     known, new = model.predict_dist(X), model.predict_dist(X.assign(shop="new"))
     assert np.isfinite(new.log_prob(y)).all()
     if isinstance(known, LabelDistribution):
