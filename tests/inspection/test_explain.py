@@ -166,6 +166,7 @@ def test_bad_input_is_named(model):
             explain(model, X[:2], of=of)
 
 
+@pytest.mark.slow
 def test_the_background_is_typical_for_every_class():
     rng = np.random.default_rng(0)
     table = rng.normal(size=(3_000, 4))

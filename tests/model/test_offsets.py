@@ -101,4 +101,5 @@ def test_every_family_predicts_a_new_level_like_the_whole(name):
     if isinstance(known, LabelDistribution):
         np.testing.assert_allclose(new.probs.mean(axis=0), known.probs.mean(axis=0), atol=0.03)
     elif model.family_._total_slack is not None:
-        assert new.mean().mean() == pytest.approx(known.mean().mean(), abs=0.1 * y.std())
+        error = y.std() / 60**0.5  # of the rare rows' mean, toward which a new level may lean
+        assert new.mean().mean() == pytest.approx(known.mean().mean(), abs=error)
