@@ -41,8 +41,7 @@ def _shift(heads: Heads, train: Dataset, sample: Dataset, raw: Array) -> tuple[A
     for j, ((family, seen), (_, sampled), span) in enumerate(parts):
         if not has_totals(family, sampled):
             continue
-        own, weights = raw[:, sampled.rows, span], sample.weights[sampled.rows]
-        totals = Totals(family, own, sampled.sides, weights / weights.sum())
+        totals = Totals.of(family, sampled, raw[..., span], sample.weights)
         shares = train.weights[seen.rows] / train.weights[seen.rows].sum()
         if isinstance(family, LabelFamily):
             shift[span] = _of_labels(totals, seen.values, shares)

@@ -123,11 +123,13 @@ class Doubt:
     ) -> Array:  # fmt: skip
         """The members' raw outputs for a table, widened in the `rows` that are in doubt."""
         extent, numeric = self.extent, encoder.numeric
-        dense, moved_in = inputs.dense[rows], inputs.dense.copy()
-        moved_in[rows] = nearest = extent.nearest(numeric, dense)
+        dense = inputs.dense[rows]
+        nearest = extent.nearest(numeric, dense)
         strangeness = np.maximum(extent.strangeness(dense), extent.strangeness(nearest))
         at_edge = raw[:, rows]
         if (nearest != dense).any():
+            moved_in = inputs.dense.copy()
+            moved_in[rows] = nearest
             at_edge = self.limited(members.raw(inputs._replace(dense=moved_in), rows))
         outside = table.take(rows)
         raw, beyond = raw.copy(), extent.beyond(numeric, outside) ** 2

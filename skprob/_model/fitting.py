@@ -147,11 +147,9 @@ class Fitter:
 
     def raw(self, model: Model, rows: Array) -> Array:
         """The raw outputs (members, rows, k) of a model that this fitter made."""
-        inputs = self.inputs
-        if model.encoder is not self.encoder:
-            inputs = model.encoder.transform(self.train.table.take(rows), self.dtype)
-            rows = np.arange(len(rows), dtype=np.int32)
-        return model.members.raw(inputs, rows)
+        if model.encoder is self.encoder:
+            return model.members.raw(self.inputs, rows)
+        return model.members.raw(model.encoder.transform(self.train.table.take(rows), self.dtype))
 
     def held_out_by_member(self) -> list[Dataset]:
         return [

@@ -144,7 +144,7 @@ def _loss_at_the_ends(fitter: Fitter, model: Model, workers: Workers) -> float:
     """How much worse the last and the first rows are predicted without their neighbours."""
     last, *_, first = blocks_of_time(np.arange(len(fitter.train), dtype=np.float64), 5)
     ends = np.concatenate([last.held_out, first.held_out])
-    rows = np.intersect1d(fitter.some_rows(model), ends).astype(np.int32)
+    rows = np.intersect1d(fitter.some_rows(model), ends)
     probe = fitter.with_folds([last, first], 2)
     blocked, _ = probe.fit(model.heads, workers)
     losses = []

@@ -23,9 +23,10 @@ _CHANCE = 2.0  # standard errors
 
 def with_rare_levels(model: Model, table: Table, raw: Array, dtype: type) -> Array:
     """The raw outputs of a table, with those of rows that have a rare level predicted afresh."""
-    pairs = zip(model.encoder.categories, table.labels, strict=True)
-    rows = np.unique(np.concatenate([[], *(each.unknown_rows(own) for each, own in pairs)]))
-    if len(rows := rows.astype(int)):
+    is_rare = np.zeros(table.n_rows, bool)
+    for levels, column in zip(model.encoder.categories, table.labels, strict=True):
+        is_rare[levels.unknown_rows(column)] = True
+    if len(rows := np.flatnonzero(is_rare)):
         raw = raw.copy()
         raw[:, rows] = model._raw(table.take(rows), dtype).outputs
     return raw

@@ -28,8 +28,7 @@ def for_new_rows(fitter: Fitter, model: Model, rows: Array, raw: Array) -> Model
     shift = np.zeros(raw.shape[-1])
     for (family, seen), span in zip(heads.observed(train), heads.spans, strict=True):
         if isinstance(family, LabelFamily) and seen.rows.any():
-            shares = train.weights[seen.rows] / train.weights[seen.rows].sum()
-            totals = Totals(family, raw[:, seen.rows, span], seen.sides, shares)
+            totals = Totals.of(family, seen, raw[..., span], train.weights)
             shift[span] = _shift(totals, unseen[seen.rows, span], outcomes(family, seen.values))
     return model.shifted(shift)
 

@@ -39,7 +39,7 @@ def rechecked(fitter: Fitter, model: Model, workers: Workers) -> Model:
     raws = []
     for k, rows in enumerate(held_out):
         refit, _ = fitter.alone_on(np.flatnonzero(fold_of_row != k)).fit(model.heads, workers)
-        raws.append(fitter.raw(refit, rows.astype(np.int32))[0])
+        raws.append(fitter.raw(refit, rows)[0])
     data = train.take(np.concatenate(held_out))
     check = Check.of(model.heads, data, np.concatenate(raws))
     if settings.hidden and (factor := np.exp(check.amounts.max())) > _FAR_TOO_NARROW:

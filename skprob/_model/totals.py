@@ -37,6 +37,12 @@ class Totals(NamedTuple):
     sides: Sides
     shares: Array
 
+    @classmethod
+    def of(cls, family: Any, seen: Observed, raw: Array, weights: Array) -> "Totals":
+        """Over the rows that have no gap in this head."""
+        own = weights[seen.rows]
+        return cls(family, raw[:, seen.rows], seen.sides, own / own.sum())
+
     def distribution(self, shift: Array | float = 0.0) -> Any:
         return self.family._pooled(self.raw + shift, self.sides)
 

@@ -73,7 +73,7 @@ def _squared_moves(fitter: Fitter, model: Model, rows: Array, raw: Array) -> Arr
     if encoder.n_sparse:
         owners = hidden.repeat(np.diff(seen.sparse_starts))
         seen.sparse_values[of_sparse[seen.sparse_columns] == owners] = 0
-    blind = model.members.raw(seen, np.arange(len(hidden), dtype=np.int32))
+    blind = model.members.raw(seen)
     changes = blind.mean(axis=0).reshape(len(tried), len(some), -1) - raw[:, some].mean(axis=0)
     moves[tried] = np.mean(changes**2, axis=1)
     return moves

@@ -144,10 +144,8 @@ def test_what_a_sample_of_rows_misses_by_chance_moves_no_class(monkeypatch):
 
 @pytest.mark.parametrize("family", ["bernoulli", "lognormal"])
 def test_the_members_for_later_dates_meet_the_total_once_widened(family):
-    rng, table = (
-        np.random.default_rng(0),
-        pd.DataFrame({"day": pd.date_range("2010", periods=3_000)}),
-    )
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"day": pd.date_range("2010", periods=3_000)})
     level = 1.5 * np.sin(np.arange(3_000) / 150)
     y = rng.logistic(level) > 3 if family == "bernoulli" else rng.lognormal(level, 0.3)
     later = DistributionRegressor(family, random_state=0).fit(table, y)._model.later.model
