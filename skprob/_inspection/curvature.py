@@ -149,7 +149,7 @@ class _Loss:
 
     def __init__(self, family: Any, seen: Observed, raw: Array, weights: Array) -> None:
         self.objective = Objective.of([seen.head(family, slice(0, raw.shape[1]), "lbfgs")], weights)
-        self.pointers, self.weights = self.objective.pointers(), self.objective.loss.sample_weight
+        self.weights = self.objective.loss.sample_weight
         self.family, self.seen, self.raw, self.precision = family, seen, raw, 1.0
         if isinstance(family, LeastSquaresFamily) and seen.bounds is None:
             # Its kernel leaves the scale out.
@@ -191,4 +191,4 @@ class _Loss:
 
     def _slopes(self, rows: slice, nudge: Array | float = 0.0) -> Array:
         y = np.ascontiguousarray(self.objective.loss.y[rows])
-        return self.precision * self.objective.score(self.pointers, self.raw[rows] + nudge, y)[1]
+        return self.precision * self.objective.score(self.raw[rows] + nudge, y)[1]

@@ -57,7 +57,7 @@ def _slopes(train: Dataset, model: Model) -> Array:
 
     # The loss's usual slope in each raw output puts a location and a spread on one scale.
     objective = model.heads.objective(sample, "lbfgs")
-    sizes = np.abs(objective.score(objective.pointers(), np.vstack(raws), objective.loss.y)[1])
+    sizes = np.abs(objective.score(np.vstack(raws), objective.loss.y)[1])
     sizes = np.fmin(sizes, np.quantile(sizes, 0.99, axis=0, method="lower"))
     units = np.sqrt(np.mean(sizes**2, axis=0)) + 1e-9
 

@@ -22,10 +22,10 @@ class Check(NamedTuple):
     def of(cls, heads: Heads, data: Dataset, raw: Array) -> "Check":
         """From the raw outputs (n, k) of members that never saw these rows."""
         objective = heads.objective(data, "lbfgs")
-        pointers, shares = objective.pointers(), data.weights / data.weights.sum()
+        shares = data.weights / data.weights.sum()
         each, means, criteria = np.ones(len(heads.families)), [], []
         for amount in _AMOUNTS:
-            nll = objective.score(pointers, heads.widened(raw, amount * each), objective.loss.y)[0]
+            nll = objective.score(heads.widened(raw, amount * each), objective.loss.y)[0]
             # As the spread is still unknown, only the very largest losses can be called wild.
             caps = np.maximum(np.quantile(nll, 0.99, axis=1, keepdims=True, method="lower"), 10)
             means.append(nll @ shares)

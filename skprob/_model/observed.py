@@ -118,7 +118,7 @@ class Observed(NamedTuple):
 
 def _refined(start: Array, objective: Objective, exact: Array) -> Array:
     """Stand-ins lie to one side of the true values, so move from their fit toward the true one."""
-    weights, pointers = objective.loss.sample_weight, objective.pointers()
+    weights = objective.loss.sample_weight
     kinds = [rows for rows in map(np.flatnonzero, (exact, ~exact)) if len(rows)]
     some = [rows[:: -(-len(rows) // _ROWS_FOR_A_START)] for rows in kinds]
     shares = np.concatenate(
@@ -127,7 +127,7 @@ def _refined(start: Array, objective: Objective, exact: Array) -> Array:
     y, shares = objective.loss.y[np.concatenate(some)], shares / shares.sum()
 
     def loss_and_gradient(raw: Array) -> tuple[float, Array]:
-        (nll,), grad = objective.score(pointers, np.tile(raw, (len(y), 1)), y)
+        (nll,), grad = objective.score(np.tile(raw, (len(y), 1)), y)
         return shares @ nll, shares @ grad
 
     options = {"maxfun": 25, "maxls": 8, "gtol": 1e-3}

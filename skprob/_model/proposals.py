@@ -107,5 +107,5 @@ class Proposal:
 
     def _gradient(self, member: Member, raw: Array) -> Array:
         objective = member.train.objective
-        gradient = objective.score(objective.pointers(), raw, objective.loss.y[self._rows])[1]
+        gradient = objective.score(raw, objective.loss.y[self._rows])[1]
         return np.asarray(np.nan_to_num(gradient) * member.net.varies)

@@ -20,7 +20,7 @@ def held_out_raw(folds: list[Fold], rows: Array, raw: Array) -> tuple[Array, Arr
 def slopes(heads: Heads, data: Dataset, raw: Array) -> Array:
     """Those (rows, heads) of the loss, in each head's location."""
     objective = heads.objective(data, "lbfgs")
-    gradient = objective.score(objective.pointers(), raw, objective.loss.y)[1]
+    gradient = objective.score(raw, objective.loss.y)[1]
     firsts = [
         span.start + family._locating().argmax()
         for family, span in zip(heads.families, heads.spans, strict=True)

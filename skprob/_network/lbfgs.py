@@ -26,7 +26,7 @@ def solve(member: Member) -> Generator[float, None, Run]:
             f"solver='lbfgs' is {_MOST_WEIGHTS:,}. Use solver='adam' or a smaller network."
         )
     weights = member.first_weights(np.random.default_rng(member.seed))
-    pointers, shares = objective.pointers(), objective.loss.sample_weight / len(rows)
+    shares = objective.loss.sample_weight / len(rows)
     size = max(1, _UNITS_A_BLOCK // int(net.widths.max()))
     designs = [Design(net, inputs, slice(at, at + size)) for at in range(0, len(rows), size)]
     penalties = schedule.alpha * (np.arange(len(weights)) >= net.bias_at[-1])
@@ -36,7 +36,7 @@ def solve(member: Member) -> Generator[float, None, Run]:
         run.losses, gradient = np.zeros(objective.n_heads), penalties * weights
         for design in designs:
             raw, pull_back = differentiate(net, weights, design)
-            nll, grad = objective.score(pointers, raw, objective.loss.y[design.rows])
+            nll, grad = objective.score(raw, objective.loss.y[design.rows])
             run.losses += nll @ shares[design.rows]
             gradient += pull_back(grad * shares[design.rows, None])
         return float(run.losses.sum() + 0.5 * penalties @ weights**2), gradient

@@ -78,11 +78,11 @@ class Objective:
     def pointers(self) -> Array:
         return np.asarray(loop.addresses_of(self.kernels))
 
-    def score(self, pointers: Array, raw: Array, y: Array) -> tuple[Array, Array]:
+    def score(self, raw: Array, y: Array) -> tuple[Array, Array]:
         """Each head's unweighted loss (heads, n), and the gradient at `raw`."""
         nll, grad = np.empty((self.n_heads, len(raw))), np.empty(raw.shape)
         scratch = np.empty(4 * (raw.shape[1] + y.shape[1]))
-        loop.score_raw(pointers, self.loss, np.ascontiguousarray(raw), y, nll, grad, scratch)
+        loop.score_raw(self.pointers(), self.loss, np.ascontiguousarray(raw), y, nll, grad, scratch)
         return nll, grad
 
 

@@ -57,7 +57,7 @@ class Sample(NamedTuple):
         factor, shift = objective.widened(amounts[:, None, None].repeat(len(heads), axis=2))
         tried = (raw * factor + shift).reshape(-1, raw.shape[1])
         y = np.concatenate([objective.loss.y.take(rows, axis=0)] * len(amounts))
-        nll = objective.score(objective.pointers(), tried, y)[0].reshape(len(heads), -1, len(rows))
+        nll = objective.score(tried, y)[0].reshape(len(heads), -1, len(rows))
 
         shares = objective.loss.sample_weight.take(rows)
         shares /= shares.sum()
@@ -153,7 +153,7 @@ class Trainer:
 
     def _by_row(self, sample: Sample) -> tuple[Array, Array]:
         raw = raw_outputs(self.net, self.state.average, sample.inputs, sample.rows)
-        return sample.objective.score(self.pointers, raw, sample.objective.loss.y[sample.rows])
+        return sample.objective.score(raw, sample.objective.loss.y[sample.rows])
 
     def train(self, steps: range, rates: Callable[[Array], Array], totals: Array) -> Iterator[int]:
         """Take the steps in short calls, and yield the size of each. The split changes nothing."""

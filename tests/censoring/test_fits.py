@@ -94,6 +94,16 @@ def test_every_door_learns_the_uncensored_lifetime(door):
     assert model.score(X, y) == concordance(y, dist) > 0.7
 
 
+@pytest.mark.parametrize("is_censored", ["y", "y_val"])
+def test_only_one_of_y_and_y_val_need_be_censored(is_censored):
+    X, y, life = lifetimes(3000)
+    y, y_val = (y, life) if is_censored == "y" else (life, y)
+    model = DistributionRegressor(WeibullFamily(constant="shape"), **QUICK)
+    model.fit(X[:2000], y[:2000], X_val=X[2000:], y_val=y_val[2000:])
+    best = -stats.weibull_min(1.5, 0, 100 * np.exp(0.7 * X[:, 0])).logpdf(life).mean()
+    assert nll(life, model.predict_dist(X)) == pytest.approx(best, abs=0.03)
+
+
 def test_rows_that_are_nearly_always_censored_keep_a_sane_spread():
     X, y, life = lifetimes(3000)
     dist = DistributionRegressor("weibull", **QUICK).fit(X, y).predict_dist(X)

@@ -47,6 +47,18 @@ def test_the_noise_level_is_that_of_the_rows_without_a_gap(door):
     assert model.scale_[0] == pytest.approx(2, rel=0.12)
 
 
+@pytest.mark.parametrize(("gaps", "gaps_val"), [([], [1]), ([0], []), ([0, 1], [2])])
+def test_validation_rows_may_have_other_gaps(gaps, gaps_val):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(2500, 3))
+    mean = np.column_stack([X[:, 0], np.exp(X[:, 1:] / 2)])
+    y = np.c_[rng.normal(mean[:, 0]), rng.poisson(mean[:, 1]), rng.gamma(3, mean[:, 2] / 3)]
+    y[:2000:20, gaps], y[2000::20, gaps_val] = np.nan, np.nan
+    model = DistributionRegressor(["normal", "poisson", "gamma"], n_members=1, random_state=0)
+    model.fit(X[:2000], y[:2000], X_val=X[2000:], y_val=y[2000:])
+    assert r2_score(mean, model.predict(X)) > 0.8
+
+
 def test_a_gap_in_the_only_output_and_an_empty_output_are_errors():
     X, y = gappy(50)
     with pytest.raises(ValueError, match="NaN"):

@@ -34,7 +34,7 @@ class Loss:
         self.start = np.tile(self.family.start(encoded, np.ones(len(encoded))), (len(y), 1))
 
     def __call__(self, raw):
-        (nll,), grad = self.objective.score(self.objective.pointers(), raw, self.objective.loss.y)
+        (nll,), grad = self.objective.score(raw, self.objective.loss.y)
         return nll + self.seen.log_jacobian(self.family), grad
 
     def exact(self, raw):

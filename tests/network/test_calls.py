@@ -50,4 +50,4 @@ def test_a_kernels_error_reaches_python():
     head = Head([(refusing, np.zeros(0))], slice(0, 1), y, np.zeros((2, 1)))
     objective = Objective.of([head], np.ones(1))
     with pytest.raises(ValueError, match="y is missing"):
-        objective.score(objective.pointers(), np.zeros((1, 1)), y)
+        objective.score(np.zeros((1, 1)), y)
