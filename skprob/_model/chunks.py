@@ -5,15 +5,19 @@ from dataclasses import replace
 
 import numpy as np
 
+from skprob._model.balance import partly_balanced
 from skprob._model.finishing import doubting
 from skprob._model.fitting import Fitter
 from skprob._model.heads import Heads
 from skprob._model.history import History
 from skprob._model.model import Model
 from skprob._model.monotone import constrained
-from skprob._network.streaming import PROBE_ROWS
+from skprob._network.streaming import PROBE_ROWS, share_of
 from skprob._network.trainer import Sample
 from skprob._network.workers import Workers
+
+_FEWEST_BALANCED = 100  # rows
+_HEAD_START = 1_000  # steps, so that one small chunk cannot undo the balance of a whole fit
 
 
 def learn_chunk(fitter: Fitter, heads: Heads, workers: Workers) -> tuple[Model, History]:
@@ -36,4 +40,9 @@ def learn_chunk(fitter: Fitter, heads: Heads, workers: Workers) -> tuple[Model, 
     # Members that have moved on have left behind those for later dates, and those of the folds.
     model = replace(model, members=members, heads=heads, later=None, tested=None)
     rows = fitter.some_rows(model)
-    return doubting(fitter, model, rows[:: -(-len(rows) // 1_000)].copy()), history
+    raw, few = fitter.raw(model, rows), slice(None, None, -(-len(rows) // 1_000))
+    model = doubting(fitter, model, rows[few].copy(), raw[:, few])
+    if len(chunk) >= _FEWEST_BALANCED:
+        done = members.stream.steps + _HEAD_START
+        model = partly_balanced(fitter, model, rows, raw, share_of(done - schedule.n_steps, done))
+    return model, history

@@ -14,7 +14,7 @@ from skprob._warn import warn
 from skprob.distributions import UnivariateDistribution
 
 ROWS_CHECKED = 5_000
-_FEWEST_ROWS = 30  # On a smaller chunk, a sound mean can lose to the constant by luck.
+_FEWEST_ROWS = 30  # With fewer, or fewer events in a chunk, a sound mean can lose by luck.
 _WORST_R2 = -0.5  # A median in the mean's place seldom scores under −0.2.
 _MOST_MISSED = 0.2  # of the training rows, by 90% intervals
 _SETTLED = 500  # steps, before which a stream's mean is too rough to judge its family by
@@ -42,7 +42,8 @@ def warn_if_mean_is_wild(model: Model, train: Dataset) -> None:
     if families[0].multivariate or len(data) < _FEWEST_ROWS:
         return
     for j, marginal in enumerate(model.marginals(data.table)):
-        if (r2 := wild_r2(marginal, data.target.columns[j], data.weights)) is not None:
+        r2 = wild_r2(marginal, y := data.target.columns[j], data.weights)
+        if r2 and not (model.members.stream and np.count_nonzero(y) < _FEWEST_ROWS):
             warn(
                 f"The mean of the {families[j].name} fit predicts {data.target.label(j)} far worse "
                 f"than a constant does: R² is {r2:.3g} on the training rows. In a heavy tail, a "

@@ -48,7 +48,7 @@ _RECORDS: dict[type, dict[str, str]] = {
 }  # fmt: skip
 # For a stored doubt that lacks them.
 _NO_EFFECT = {"limits": None, "heeds_members": False, "unknowns": None, "offsets": None}
-_LAYERED = ("weights", "momentum", "variance")  # the optimiser's arrays, with one value a weight
+_LAYERED = ("weights", "average", "momentum", "variance")  # the optimiser's, with a value a weight
 
 
 def pack_model(model: Model) -> _State:
@@ -73,8 +73,9 @@ def pack_model(model: Model) -> _State:
         "stream": stream and {
             "steps": stream.steps,
             "losses": stream.losses,
+            "shift": stream.shift,
             "members": [
-                {"gains": own["gains"], "running_norm": own["running_norm"]}
+                {name: own[name] for name in ("gains", "running_norm", "lag")}
                 | {name: _as_layers(net, own[name]) for name in _LAYERED}
                 for own in stream.members
             ],
@@ -96,11 +97,11 @@ def unpack_model(state: _State, version: int) -> Model:
     net = lay_out(encoder, tuple(state["hidden"]), activation, heads.varies(), 1)
     weights = np.stack([_as_vector(net, layers) for layers in state["members"]])
     if stream:
-        carried = [
-            own | {name: _as_vector(net, own[name]) for name in _LAYERED}
-            for own in stream["members"]
+        carried = [  # An optimiser that has no average of its own has the member's weights.
+            {"lag": 0.0} | own | {key: _as_vector(net, own.get(key, member)) for key in _LAYERED}
+            for own, member in zip(stream["members"], state["members"], strict=True)
         ]
-        stream = Stream(stream["steps"], stream["losses"], carried)
+        stream = Stream(stream["steps"], stream["losses"], carried, stream.get("shift", 0.0))
     if doubt := state["doubt"]:
         extent = _unpack(Extent, doubt["extent"])
         doubt = _unpack(Doubt, _NO_EFFECT | doubt | {"extent": extent})

@@ -52,10 +52,10 @@ class Members:
 
         `presence` is each head's share of the rows that have no gap. Its running loss is of those.
         """
-        done, losses, carried = self.stream or (0, 0.0, [{}] * len(self))
+        done, losses, carried, shift = self.stream or (0, 0.0, [{}] * len(self), 0.0)
         jobs = [
             partial(one_pass, self.net, sample, schedule, done, (seed, m, done), *own)
-            for m, own in enumerate(zip(self.weights, carried, strict=True))
+            for m, own in enumerate(zip(self.shifted(-shift).weights, carried, strict=True))
         ]
         weights, states, each_loss, margins = zip(*workers.run(jobs), strict=True)
         if not np.mean(margins) > 0:
@@ -65,8 +65,8 @@ class Members:
         if done:  # A few rows between gaps say little.
             share *= np.minimum(presence * max(len(sample.rows) / 100, 1), 1)
         change = latest / np.where(presence, presence, 1) - losses
-        stream = Stream(done + n_steps, losses + share * change, list(states))
-        return replace(self, weights=np.stack(weights), stream=stream), latest
+        stream = Stream(done + n_steps, losses + share * change, list(states), 0.0)
+        return replace(self, weights=np.stack(weights), stream=stream).shifted(shift), latest
 
     @cached_property
     def _ensemble(self) -> Ensemble:
@@ -80,8 +80,9 @@ class Members:
         net, inputs, members = writable(self.net), writable(inputs), self.weights.astype(np.float32)
         return np.stack([raw_outputs(net, weights, inputs, rows) for weights in members])
 
-    def shifted(self, shift: Array) -> "Members":
+    def shifted(self, shift: Array | float) -> "Members":
         """With `shift` (k,) added to every raw output."""
         weights = self.weights.copy()
         weights[:, self.net.bias_at[-2] : self.net.bias_at[-1]] += shift
-        return replace(self, weights=weights)
+        stream = self.stream and self.stream._replace(shift=self.stream.shift + shift)
+        return replace(self, weights=weights, stream=stream)

@@ -12,8 +12,10 @@ from skprob._network.schedule import Schedule
 from skprob._network.trainer import Sample, Trainer, writable
 from skprob._typing import Array
 
-_CARRIED = ("weights", "momentum", "variance", "gains", "running_norm")  # from chunk to chunk
+_CARRIED = ("weights", "average", "momentum", "variance", "gains", "running_norm")
 _WARM_UP, _PLATEAU = 50, 1_000
+_RECENT = 100  # steps in the optimiser's own average
+_MOST_LAG = 20.0  # nats over all the rows, which chance seldom gives
 PROBE_ROWS = 2_000  # of a chunk, on which its losses are measured
 
 
@@ -23,26 +25,44 @@ class Stream(NamedTuple):
     steps: int
     losses: Array  # each head's, averaged over the latest rows
     members: list[dict[str, Array]]  # the state of each one's optimiser
+    shift: Array | float  # of the raw outputs, which the members have and their optimisers lack
+
+
+def share_of(start: int, stop: int) -> float:
+    """That of the steps since `start`, in an average over about the latest fifth of a stream."""
+    return 1 - (start / stop) ** 5 if start > 0 else 1.0
 
 
 def one_pass(
     net: Network, sample: Sample, schedule: Schedule, done: int, seed: tuple[int, ...],
-    average: Array, carried: dict[str, Array],
+    weights: Array, carried: dict[str, Array],
 ) -> Generator[float, None, tuple[Array, dict[str, Array], Array, float]]:  # fmt: skip
-    """The weights, what the optimiser carries on, the losses, and the margin from divergence."""
+    """The weights, what the optimiser carries on, the losses, and the margin from divergence.
+
+    The optimiser's average follows the luck of the last few thousand rows. So the weights average
+    that again. If they lag behind it on new rows, as when the data drift, they start from it anew.
+    """
     net, sample, steps = writable(net), sample.received(), range(done, done + schedule.n_steps)
-    state = loop.new_optimiser(net, average, schedule.alpha)
-    for name, values in carried.items():
-        getattr(state, name)[:] = values
+    state = loop.new_optimiser(net, weights, schedule.alpha)
+    for name in carried.keys() & _CARRIED:
+        getattr(state, name)[:] = carried[name]
     trainer = Trainer(net, state, sample, schedule.batch_size, np.random.default_rng(seed))
     guard = Guard(trainer, probe := sample.thinned(PROBE_ROWS))
+    first, weights = state.average.copy(), weights.astype(np.float32)
+    lag = np.maximum(carried.get("lag", 0.0) - len(probe.rows) * guard.gain(weights), 0)
+    if lag > _MOST_LAG:
+        weights, lag = first, 0.0
 
     def rates(at: Array) -> Array:
         peak = schedule.learning_rate
         return peak * np.minimum((at + 1) / _WARM_UP, 1) / np.sqrt(1 + at / _PLATEAU)
 
-    for count in trainer.train(steps, rates, np.zeros(sample.objective.n_heads)):
-        yield count / len(steps)
-    carried = {name: getattr(state, name).copy() for name in _CARRIED}
-    margin = guard.margin(average, len(steps), len(sample.rows))
-    return state.average, carried, trainer.score(state.average, probe).losses, margin
+    size = max(_RECENT, len(steps) // 20)
+    for part in (steps[at : at + size] for at in range(0, len(steps), size)):
+        for count in trainer.train(part, rates, np.zeros(sample.objective.n_heads)):
+            yield count / len(steps)
+        share = share_of(part.start - 2 * _RECENT, part.stop - 2 * _RECENT)
+        weights = weights + share * (state.average - weights)
+    carried = {name: getattr(state, name).copy() for name in _CARRIED} | {"lag": lag}
+    margin = guard.margin(first, len(steps), len(sample.rows))
+    return weights, carried, trainer.score(weights, probe).losses, margin

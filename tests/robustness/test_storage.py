@@ -147,6 +147,16 @@ def test_training_goes_on_from_a_loaded_model_as_from_the_original(method, store
     assert_same(getattr(model, method)(X, y), X, getattr(loaded, method)(X, y), X)
 
 
+def test_a_long_stream_goes_on_from_a_loaded_model_as_from_the_original():
+    """By now the members have parted from their optimisers, by averaging and by a shift."""
+    X, y = table()
+    model = tiny(batch_size=1)
+    for _ in range(5):
+        model.partial_fit(X, y)
+    loaded = pickle.loads(pickle.dumps(model))
+    assert_same(model.partial_fit(X, y), X, loaded.partial_fit(X, y), X)
+
+
 @every_way
 def test_an_unfitted_model_is_stored_too(store, tmp_path):
     X, y = table()

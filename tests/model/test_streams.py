@@ -1,0 +1,74 @@
+"""A stream's totals are those of its rows, not of its last few, and yet it follows a drift."""
+
+import numpy as np
+import pytest
+
+from skprob import DistributionRegressor
+
+DRAWS = {
+    "bernoulli": lambda rng, rate: rng.random(len(rate)) < 0.01 * rate,
+    "poisson": lambda rng, rate: rng.negative_binomial(0.03, 0.2 / (0.2 + rate)),
+    "tweedie": lambda rng, rate: rng.poisson(0.04 * rate) * rng.lognormal(6, 1, len(rate)),
+    "gamma": lambda rng, rate: rng.gamma(1, rate),
+}
+
+
+def rows(family, n, seed=0):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(n, 4))
+    return X, DRAWS[family](rng, np.exp(0.6 * X[:, 0] + 0.5 * np.sin(2 * X[:, 1])))
+
+
+def streamed(model, X, y, size):
+    """A new model's first chunk is large, as the manual asks."""
+    first = size if hasattr(model, "family_") else max(size, 3_000)
+    model.partial_fit(X[:first], y[:first])
+    for start in range(first, len(y), size):
+        model.partial_fit(X[start : start + size], y[start : start + size])
+    return model
+
+
+def new(family, seed=0):
+    return DistributionRegressor(family, n_members=1, random_state=seed)
+
+
+def misses(family, n, size):
+    tables = [rows(family, n, seed) for seed in range(4)]
+    means = [streamed(new(family), X, y, size).predict_dist(X).mean() for X, y in tables]
+    return np.array([mean.sum() / y.sum() - 1 for mean, (_, y) in zip(means, tables, strict=True)])
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("family", ["bernoulli", "poisson", "tweedie"])
+def test_rare_events_add_up(family):
+    """The optimiser's own weights expect up to a tenth too few, give or take as much."""
+    assert np.sqrt(np.mean(misses(family, 400_000, 10_000) ** 2)) < 0.05
+
+
+@pytest.mark.long
+@pytest.mark.filterwarnings("error", "ignore:The poisson fit is too narrow")
+@pytest.mark.parametrize("family", ["bernoulli", "poisson", "tweedie"])
+def test_chunks_with_few_events_or_none_count_like_any_other(family):
+    assert abs(misses(family, 60_000, 100).mean()) < 0.1
+
+
+def test_a_total_does_not_swing_from_chunk_to_chunk():
+    X, y = rows("bernoulli", 100_000)
+    model = streamed(new("bernoulli"), X, y, 10_000)
+    parts = zip(np.split(X[:20_000], 10), np.split(y[:20_000], 10), strict=True)
+    totals = [model.partial_fit(*part).predict_dist(X[:5_000]).mean().sum() for part in parts]
+    assert np.median(np.abs(np.diff(np.log(totals)))) < 0.02
+
+
+@pytest.mark.parametrize("size", [50, 1_000])
+def test_a_long_stream_soon_follows_a_change(size):
+    X, y = rows("gamma", 210_000)
+    model = streamed(new("gamma"), X[:200_000], y[:200_000], 20_000)
+    streamed(model, X[200_000:], 2 * y[200_000:], size)
+    assert model.predict(X).sum() == pytest.approx(2 * y.sum(), rel=0.15)
+
+
+def test_a_small_chunk_with_no_events_leaves_a_fits_total_nearly_alone():
+    X, y = rows("bernoulli", 10_000)
+    model = new("bernoulli").fit(X, y).partial_fit(X[~y][:100], y[~y][:100])
+    assert model.predict_dist(X).mean().sum() == pytest.approx(y.sum(), rel=0.15)
