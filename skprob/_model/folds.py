@@ -4,11 +4,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn.model_selection import PredefinedSplit, check_cv
+from sklearn.model_selection import PredefinedSplit, TimeSeriesSplit, check_cv
 
 from skprob._data.dataset import Dataset
 from skprob._model.settings import Settings
 from skprob._typing import Array
+from skprob._warn import warn
 
 
 class Fold(NamedTuple):
@@ -20,7 +21,10 @@ def folds_for(data: Dataset, settings: Settings, stratified: bool, seed: int) ->
     """The members' folds. A splitter's may be no partition."""
     y, cv = data.target.columns[0], settings.cv
     if not settings.deals_folds:
-        return _given_folds(cv, y, data.groups, data.kept)
+        folds = _given_folds(cv, y, data.groups, data.kept)
+        if isinstance(cv, TimeSeriesSplit):
+            _warn_unless_dates_advance(data, folds[0])
+        return folds
     strata = pd.factorize(y)[0] if stratified else None
     n_folds, rng = int(cv or max(5, settings.n_members)), np.random.default_rng(seed)
     return _shuffled_folds(data.units(), n_folds, settings.n_members, strata, rng)
@@ -68,6 +72,18 @@ def _given_folds(cv: Any, y: Array, groups: Array | None, kept: Any) -> list[Fol
     return folds[::-1]
 
 
+def _warn_unless_dates_advance(data: Dataset, last: Fold) -> None:
+    columns = np.array([data.schema.numeric.index(j) for j in data.schema.dates], int)
+    dates = pd.DataFrame(data.table.dense(columns).T)
+    before, after = dates.iloc[last.train].quantile(0.75), dates.iloc[last.held_out].median()
+    if (after < before).any() and not (after >= before).any():
+        warn(
+            "TimeSeriesSplit takes the last rows for the latest, but X is not in the order of its "
+            "dates. If they are the time of y, intervals for later rows will be too narrow: sort "
+            "the rows by date, or leave cv out."
+        )
+
+
 def blocks_of_time(time: Array, n_blocks: int) -> list[Fold]:
     """Folds that each hold out a stretch of dates, last first. Rows without a date always train."""
     rows, known = np.arange(len(time), dtype=np.int32), ~np.isnan(time)
@@ -75,6 +91,20 @@ def blocks_of_time(time: Array, n_blocks: int) -> list[Fold]:
     block = np.full(len(time), -1)
     block[known] = codes * min(n_blocks, len(dates)) // len(dates)
     return [Fold(rows[block != k], rows[block == k]) for k in range(block.max(), -1, -1)]
+
+
+def with_groups_apart(blocks: list[Fold], units: Array) -> list[Fold]:
+    """Folds that test only groups which they do not train on, where a block has such rows.
+
+    Each block takes its share of the groups out of training, and holds out their rows in it.
+    """
+    turn, folds = np.random.default_rng(0).permutation(units.max() + 1) % len(blocks), []
+    for k, block in enumerate(blocks):
+        trained, tested = units[block.train], units[block.held_out]
+        is_trained = ~np.isin(trained, tested[turn[tested] == k])
+        fold = Fold(block.train[is_trained], block.held_out[~np.isin(tested, trained[is_trained])])
+        folds.append(fold if len(fold.train) and len(fold.held_out) else block)
+    return folds
 
 
 def is_partition(folds: list[Fold], n_rows: int) -> bool:

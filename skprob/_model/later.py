@@ -9,7 +9,7 @@ from skprob._data.dataset import Dataset
 from skprob._model.balance import balanced
 from skprob._model.check import Check
 from skprob._model.fitting import Fitter
-from skprob._model.folds import blocks_of_time
+from skprob._model.folds import blocks_of_time, with_groups_apart
 from skprob._model.heads import Raw
 from skprob._model.history import FEW_ROWS
 from skprob._model.limits import spread_limits
@@ -80,7 +80,8 @@ def _later(fitter: Fitter, model: Model, column: int, workers: Workers) -> Later
     assert model.doubt
     train, n_members = fitter.train, fitter.settings.n_members
     time = train.table.dense(np.array([column]))[0]
-    fitter = fitter.with_folds(blocks_of_time(time, max(5, n_members)), n_members)
+    blocks = with_groups_apart(blocks_of_time(time, max(5, n_members)), train.units())
+    fitter = fitter.with_folds(blocks, n_members)
     later, _ = fitter.fit(model.heads, workers)
     rows = fitter.some_rows(later)
     raw = fitter.raw(later, rows)

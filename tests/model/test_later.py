@@ -86,3 +86,19 @@ def test_other_orders_get_none(order):
     }
     rows = orders.get(order, np.argsort(y, kind="stable"))
     assert np.isfinite(model.fit(X[rows], y[rows]).validation_nll_)
+
+
+@pytest.mark.long
+def test_new_groups_are_covered_at_later_dates_too():
+    """Their features tell groups apart, so members that train on them all learn their effects."""
+    covered = []
+    for rng in map(np.random.default_rng, range(2)):
+        groups = np.arange(12_000) // 20
+        is_old, X = groups < 300, pd.DataFrame(rng.normal(size=(600, 4))[groups], columns=[*"abcd"])
+        day = np.where(is_old, rng.integers(0, 700, len(X)), rng.integers(700, 730, len(X)))
+        X["date"] = pd.Timestamp("2020") + pd.to_timedelta(day, "D")
+        y = rng.normal(X["a"] + 2 * np.sin(day / 58.13) + rng.normal(size=600)[groups], 0.3)
+        model = HeteroscedasticRegressor(random_state=0)
+        model.fit(X[is_old], y[is_old], groups=groups[is_old])
+        covered.append(coverage(model, X[~is_old], y[~is_old]))
+    assert 0.82 < np.mean(covered) < 0.97
