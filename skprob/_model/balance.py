@@ -59,6 +59,9 @@ def _shift(
         shares = train.weights[seen.rows] / train.weights[seen.rows].sum()
         if isinstance(family, LabelFamily):
             shift[span] = _of_labels(totals, seen.values, shares, part)
+        elif family.multivariate:
+            shift[span], found = _of_shares(totals, sampled.values, seen.values, shares, part)
+            complaints += found
         else:
             y, label = seen.values, train.target.label(j)
             shift[span], found = _of_number(totals, sampled.values, y, shares, label, part)
@@ -86,6 +89,28 @@ def _of_labels(totals: Totals, y: Array, shares: Array, part: float) -> Array:
     # A class with no rows keeps up to half of one.
     _, aim = _nearest(totals, actual, (actual == 0) * 0.5 / len(y), len(y), part)
     return totals.shift_to(aim / aim.sum())
+
+
+def _of_shares(
+    totals: Totals, sampled: Array, y: Array, shares: Array, part: float
+) -> tuple[Array | float, list[str]]:
+    """The shift, and any complaints. A Dirichlet fits the logs of shares, and not their means."""
+    actual = shares @ y
+    predicted, aim = _nearest(totals, actual, totals.family._total_slack * actual, len(y), part)
+    if (predicted == aim).all():
+        return 0.0, []
+    if _cost(totals, shift := totals.shift_to(aim / aim.sum()), sampled) < _DEAREST:
+        return shift, []
+    chance = 2 * np.linalg.norm(shares[:, None] * (y - actual), axis=0)
+    misses = np.abs(predicted - actual) / np.maximum(0.05 * actual, chance)
+    if misses[j := misses.argmax()] < 1:
+        return 0.0, []
+    return 0.0, [
+        f"The {totals.family.name} fit gives column {j} of y a mean share of {predicted[j]:.3g} on "
+        f"the training rows, but it has {actual[j]:.3g}, so totals will be wrong. Mending that "
+        "would spoil the distributions. Merge rare columns or, where totals matter most, use "
+        "GaussianNLLRegressor."
+    ]
 
 
 def _of_number(

@@ -1,6 +1,6 @@
 """One head's predicted totals over some rows, and the shift of its raw outputs that meets an aim.
 
-A number has one total. Labels have one for each class, which is the count of its rows.
+A number has one total, and shares have one each. So does each class: the count of its rows.
 """
 
 from typing import Any, NamedTuple
@@ -26,7 +26,7 @@ def outcomes(family: Any, y: Array) -> Array:
     """What each row adds to each total (rows, totals)."""
     if isinstance(family, LabelFamily):
         return np.asarray(family.encode(y) == np.arange(len(family.classes_)), np.float64)
-    return y[:, None]
+    return y.reshape(len(y), -1)
 
 
 class Totals(NamedTuple):
@@ -50,12 +50,12 @@ class Totals(NamedTuple):
         """The expected `outcomes`."""
         dist = self.distribution(shift)
         is_label = isinstance(self.family, LabelFamily)
-        return np.asarray(dist._table() if is_label else dist.mean()[:, None])
+        return np.asarray(dist._table() if is_label else dist.mean().reshape(len(dist), -1))
 
     def shift_to(self, aim: Array) -> Array:
         """What to add to the raw outputs (k,). It is zero if the aim is out of reach."""
-        if isinstance(self.family, LabelFamily):
-            return self._of_classes(aim)
+        if len(aim) > 1:
+            return self._of_parts(aim)
         return self._of_location(aim[0]) * np.asarray(self.family._locating())
 
     def _of_location(self, aim: float) -> float:
@@ -71,15 +71,21 @@ class Totals(NamedTuple):
                     return float(brentq(miss, 0.0, end, xtol=1e-7))
         return 0.0
 
-    def _of_classes(self, aim: Array) -> Array:
+    def _of_parts(self, aim: Array) -> Array:
         """Each round shifts as if X told nothing, which falls short as far as the members are sure.
 
         So a few rounds cannot leap to mend a part of a row, where the classes nearly separate.
         """
-        classes, shift = np.arange(len(aim))[:, None], np.zeros(self.raw.shape[-1])
+        shift = np.zeros(self.raw.shape[-1])
         for _ in range(_ROUNDS):
             pair = np.maximum([aim, self.shares @ self.by_row(shift)], 1e-12)
-            shift += (step := np.subtract(*(self.family.start(classes, each) for each in pair)))
+            shift += (step := np.subtract(*map(self._raw_for, pair)))
             if np.abs(step).max() < _CLOSE:
                 break
         return shift
+
+    def _raw_for(self, parts: Array) -> Array:
+        """Raw outputs that give these probabilities or mean shares."""
+        if isinstance(self.family, LabelFamily):
+            return self.family.start(np.arange(len(parts))[:, None], parts)
+        return np.append(np.log(parts), 0.0)

@@ -76,6 +76,7 @@ class DirichletFamily(Family):
     multivariate = True
     widening: ClassVar = {"precision": -2}
     _location = "mean"
+    _total_slack = 0.01  # Making the mended shares add up to 1 can double it.
 
     def validate(self, y: Array, label: str = "y") -> Array:
         if y.ndim != 2 or y.shape[1] < 2:

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import softmax
 
 from skprob import (
     BernoulliClassifier,
@@ -191,3 +192,16 @@ def test_a_glm_keeps_its_straight_line_however_long_the_tail():
     for estimator in (HeteroscedasticRegressor, GaussianNLLRegressor):
         steps = np.diff(estimator(**glm).fit(x, y).predict([[0], [50], [100]]))
         np.testing.assert_allclose(steps, 150, rtol=0.01)
+
+
+def test_shares_add_up():
+    """Their logits have normal errors, which are no Dirichlet's."""
+    y = softmax(np.random.default_rng(1).normal(X * [1, 1, 0] - [0, 0, 1], [0.2, 0.2, 1.5]), axis=1)
+    predicted = DistributionRegressor("dirichlet", random_state=0).fit(X, y).predict(X)
+    np.testing.assert_allclose(predicted.sum(axis=0), y.sum(axis=0), rtol=0.02)
+
+
+def test_shares_that_cannot_be_made_to_add_up_get_a_warning():
+    y = np.maximum(np.random.default_rng(1).dirichlet([1, 1, 0.03], len(X)), 1e-3)  # for zeros
+    with pytest.warns(UserWarning, match="column 2 of y a mean share of .* totals will be wrong"):
+        DistributionRegressor("dirichlet", random_state=0).fit(X, y / y.sum(axis=1, keepdims=True))
