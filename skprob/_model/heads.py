@@ -46,13 +46,8 @@ class Heads:
         """Fit the families to y or, for labels that y may lack, to each one's `classes`."""
         if AUTO in families:
             raise ValueError("family='auto' needs held-out rows. For partial_fit, name a family.")
-        if "exposure" in data.table.sides:
-            _check_exposure(families, data.target)
-        if "trials" in data.table.sides and not any(family._takes_trials for family in families):
-            raise ValueError(
-                f"trials is the number that y's successes are out of, but the family is "
-                f"{families[0].name}. Use 'binomial' or 'beta_binomial', or leave trials out."
-            )
+        for role in data.table.sides:
+            _check_side(role, families, data.target)
         if data.target.is_censored:
             families = [family._for_censored() for family in families]
         heads = cls(families, *data.target.layout)
@@ -227,19 +222,26 @@ class Heads:
                 )
 
 
-def _check_exposure(families: list[Family], target: Target) -> None:
-    unaffected = [j for j, family in enumerate(families) if not family._has_log_mean()]
-    if len(unaffected) == len(families):
+def _check_side(role: str, families: list[Family], target: Target) -> None:
+    """Its column is no feature, so an output that it does not serve cannot see it."""
+    if role == "exposure":
+        serves = [family._has_log_mean() for family in families]
+        meaning = "multiplies the mean of a count or an amount"
+        choices = "a count family such as 'poisson' or a positive one such as 'gamma'"
+    else:
+        serves = [family._takes_trials for family in families]
+        meaning = "is the number that y's successes are out of"
+        choices = "'binomial' or 'beta_binomial'"
+    if not any(serves):
         raise ValueError(
-            f"exposure multiplies the mean of a count or an amount, but the family is "
-            f"{families[0].name}. Use a count family such as 'poisson' or a positive one such as "
-            "'gamma', or leave exposure out."
+            f"{role} {meaning}, but the family is {families[0].name}. Use {choices}, or leave "
+            f"{role} out."
         )
-    for j in unaffected:
+    for j in np.flatnonzero(np.logical_not(serves)).tolist():
         warn(
-            f"exposure does not apply to {target.label(j)}: it multiplies the mean of a count or "
-            f"an amount, and the family there is {families[j].name}. If that output depends on "
-            "it, choose such a family, or give X a copy of the column as a feature."
+            f"{role} does not apply to {target.label(j)}: it {meaning}, and the family there is "
+            f"{families[j].name}. If that output depends on it, choose such a family, or give X a "
+            "copy of the column as a feature."
         )
 
 

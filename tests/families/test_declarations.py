@@ -84,3 +84,11 @@ def test_exposure_serves_each_output_that_it_can_and_names_the_others():
 def test_a_released_model_that_ignored_exposure_for_an_amount_still_does():
     record = pickle.loads((STORED / "extras" / "format-1" / "exposure_of_two.pkl").read_bytes())
     assert_allclose(record["model"].predict(record["X"]), record["predictions"], rtol=1e-9)
+
+
+@pytest.mark.filterwarnings(IGNORE_CUT_OFF)
+def test_trials_name_the_outputs_that_cannot_see_them():
+    y = pd.DataFrame({"sales": rng.binomial(5, 0.3, len(X)), "views": rng.poisson(3, len(X))})
+    model = tiny("poisson").set_params(family=["binomial", "poisson"], trials="visits")
+    with pytest.warns(UserWarning, match="trials does not apply to .*views"):
+        model.fit(X.assign(visits=5), y)
