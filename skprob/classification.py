@@ -109,7 +109,8 @@ class OrdinalClassifier(NetworkClassifier):
     ----------
     classes : list, optional
         The labels, from the lowest to the highest. By default the order is that of an ordered
-        category, or else of numbers. Text with no order is refused.
+        category, or else of numbers. Text with no order is refused. Voting, stacking, bagging and
+        ``cross_val_predict`` may number text alphabetically, so give those ``y.cat.codes``.
     class_weight : dict, list of dict or "balanced", optional
         A weight for each label. The probabilities then describe the reweighted population, not
         yours.
