@@ -28,6 +28,7 @@ class Schema:
     calendar: bool
     gapless: list[int]  # the features that had a value in every row
     directions: dict[int, int] = field(default_factory=dict)  # 1 or −1, for each constrained column
+    blanks_are_gaps: bool = True  # A stored model may take blank text for a level.
 
     @classmethod
     def learn(
@@ -135,7 +136,8 @@ class Schema:
 
         def labels_at(j: int) -> Labels:
             plain = plain_labels(cells[j], self.kinds[j], names[j]) if cells else None
-            return plain or self._labels(column_at(j), self.kinds[j])
+            labels = plain or self._labels(column_at(j), self.kinds[j])
+            return labels.with_blanks_as_gaps() if self.blanks_are_gaps else labels
 
         def numbers_at(j: int, kind: str) -> list[Array]:
             read_plain = PLAIN_READERS.get(kind)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,6 +29,14 @@ class Labels(NamedTuple):
         """The rows with a gap, or with text that holds nothing."""
         counts = self.counts()
         return sum(counts[j] for j in np.flatnonzero(counts) if self._is_blank(j))
+
+    def with_blanks_as_gaps(self) -> "Labels":
+        is_text = [bool(level and level.strip()) for level in self.levels]
+        if is_text.count(False) == self.levels.count(None):
+            return self
+        levels = [*compress(self.levels, is_text), None]
+        renumber = np.where(is_text, np.cumsum(is_text) - 1, len(levels) - 1).astype(np.int32)
+        return Labels(self.name, renumber[self.codes], levels)
 
     def is_empty(self) -> bool:
         return self._is_blank(self.codes.item(0)) and self.count_blank() == len(self.codes)

@@ -17,6 +17,8 @@ from skprob.distributions._spelling import plain_spelling
 _ISO_START = re.compile(r"\d{4}-\d\d-\d\d(?![^T ])|(19|20)\d\d-\d\d$|\d{8}T\d\d")
 _ISO_ZONE = re.compile(r"[T ]\d[\d:.,]* ?(Z|[-+][\d:]+)$")
 _NO_DATE = ("", "NaT", "nan", "NaN", "None", "<NA>")  # a gap, once it has been turned into text
+_NO_VALUE = {*map(str.casefold, _NO_DATE), "na", "n/a", "null"}  # which some readers make gaps
+_FRACTION = re.compile(r"-?[0-9]{1,7}\.[0-9]+(e-[0-9]+)?")
 _SEASONS = {f"{year}-{(year + 1) % 100:02}" for year in range(2000, 2012)}
 
 _MARKS = r"[-+−–(<>≤≥~≈±=\s'\"]*"
@@ -69,6 +71,14 @@ def odd_one_out(column: Labels) -> str:
     else:
         odd = ~is_date
     return str(column.levels[odd.idxmax()])
+
+
+def gist(level: str | None) -> str:
+    """What is left of a level without the marks of its letter case, its reader or its dtype."""
+    text = plain_spelling(level or "").removesuffix(" 00:00:00")
+    if _FRACTION.fullmatch(text) and float(short := np.float32(text)) == float(text):
+        return repr(float(str(short)))  # A float32's 0.1 is spelt 0.10000000149011612.
+    return "" if text in _NO_VALUE else text
 
 
 def _date_texts(column: Labels) -> Iterator[str | None]:

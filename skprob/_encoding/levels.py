@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from skprob._data.table import Labels
+from skprob._data.text import gist
 from skprob._typing import Array
 from skprob._warn import warn
-from skprob.distributions._spelling import plain_spelling
 
 _MOST_IN_A_TABLE = 256
 
@@ -43,8 +43,13 @@ class LevelEncoder:
         return {level: number for number, level in enumerate(self.levels)}
 
     @cached_property
+    def _by_gist(self) -> dict[str, str | None]:
+        return {gist(level): level for level in self.levels}
+
+    @cached_property
     def _familiar(self) -> set[str | None]:
-        return {*self.levels, None}
+        """A new gap is no stranger, unless it may stand for a level such as "NA"."""
+        return {*self.levels, *([] if "" in self._by_gist else [None])}
 
     def numbers(self, column: Labels) -> Array | list[int]:
         """This encoder's number for each row's level."""
@@ -65,16 +70,15 @@ class LevelEncoder:
             return
         strangers = set(column.levels) - self._familiar
         counts = zip(column.levels, column.counts(), strict=True)
-        unseen = {str(level): count for level, count in counts if count and level in strangers}
-        spellings = {plain_spelling(level): level for level in self.levels if level is not None}
+        unseen = {level: count for level, count in counts if count and level in strangers}
         total, n_rows = sum(unseen.values()), len(column.codes)
-        if twins := [level for level in unseen if plain_spelling(level) in spellings]:
+        if twins := [level for level in unseen if gist(level) in self._by_gist]:
             warn(
                 f"Column {column.name!r} has levels unseen or rare in training, such as "
-                f"{twins[0]!r}, that differ from known ones, such as "
-                f"{spellings[plain_spelling(twins[0])]!r}, only in letter case or spacing. They "
-                f"count as the average level, in {sum(unseen[level] for level in twins)} of "
-                f"{n_rows} rows. Spell them as in training."
+                f"{_shown(twins[0])}, that differ from known ones, such as "
+                f"{_shown(self._by_gist[gist(twins[0])])}, only in letter case or spacing, or in "
+                f"how they were read. They count as the average level, in "
+                f"{sum(map(unseen.__getitem__, twins))} of {n_rows} rows. Give them as in training."
             )
         elif total >= 5 and total / n_rows > 1.2 - self.shares.sum():
             warn(
@@ -82,3 +86,7 @@ class LevelEncoder:
                 f"{n_rows} rows, such as {next(iter(unseen))!r}; they count as the "
                 f"average level. Check their spelling and letter case against {self.levels[:5]}."
             )
+
+
+def _shown(level: str | None) -> str:
+    return "a gap" if level is None else repr(level)

@@ -13,6 +13,7 @@ from skprob._encoding.voids import depth_in, find_voids
 from skprob._typing import Array
 
 _FARTHEST = 1e9  # spreads from the median; keeps products finite in float32
+_ROUNDING = 1e-13  # of a value, within which a computed column, such as a tax rate, does not vary
 
 
 class _Column(NamedTuple):
@@ -176,7 +177,12 @@ def _describe(ordered: Array, n_bins: int, soften: bool) -> _Column | None:
     """What there is to know of one sorted column, which is used up; None if it tells nothing."""
     x = ordered[: ordered.searchsorted(np.nan)]
     gap_rate = 1 - len(x) / len(ordered)
-    if len(x) == 0 or (x[0] == x[-1] and gap_rate == 0):
+    if len(x) == 0:
+        return None
+    middle = x[len(x) // 2]
+    rounding = min(_ROUNDING * abs(middle), 0.5)  # Whole numbers, however large, are exact.
+    x[x.searchsorted(middle - rounding) : x.searchsorted(middle + rounding, "right")] = middle
+    if x[0] == x[-1] and gap_rate == 0:
         return None
     low, lower, median, upper, high = _quantiles(x, np.array([0.01, 0.25, 0.5, 0.75, 0.99]))
     spread = (upper - lower) / 1.35

@@ -32,7 +32,9 @@ def _keys(*unchanged: str, **renamed: str) -> dict[str, str]:
 
 
 _RECORDS: dict[type, dict[str, str]] = {
-    Schema: _keys("kinds", "numbered", "sides", "calendar", "gapless", "directions"),
+    Schema: _keys(
+        "kinds", "numbered", "sides", "calendar", "gapless", "directions", "blanks_are_gaps",
+    ),
     NumericEncoder: _keys(
         "columns", "soften", "median", "spread", "mean", "std", "gap_rate", "knots", "ramp_means",
         "voids",
@@ -115,6 +117,7 @@ def unpack_model(state: _State, version: int) -> Model:
 
 def _migrated(state: _State, version: int) -> _State:
     """The state in the present format, with whatever it predates set so as to change nothing."""
+    state = state | {"schema": {"blanks_are_gaps": False} | state["schema"]}
     if version == 1:
         state = state | {"doubt": None, "later": None}
         exposure = state["schema"]["exposure"]

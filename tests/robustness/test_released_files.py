@@ -72,6 +72,15 @@ def test_a_released_model_keeps_dates_in_text_as_levels_and_notices_an_empty_col
         model.predict([{"shop": None}])
 
 
+def test_a_released_model_keeps_blank_text_as_a_level():
+    model = pickle.loads((STORED / "format-1" / "many_levels.pkl").read_bytes())["model"]
+    shops = model._model.encoder.categories[0].levels
+    expected = pickle.loads(pickle.dumps(model)).predict(pd.DataFrame({"shop": shops}))
+    shops[0] = ""
+    stored_again = pickle.loads(pickle.dumps(model))
+    np.testing.assert_array_equal(stored_again.predict(pd.DataFrame({"shop": shops})), expected)
+
+
 @pytest.mark.parametrize("method", ["fit", "partial_fit"])
 @pytest.mark.parametrize("name", ["normal", "streamed", "exposure"])
 def test_a_released_model_trains_further(name, method):

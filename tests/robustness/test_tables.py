@@ -402,3 +402,39 @@ def test_a_model_does_not_follow_later_changes_to_the_callers_data():
     before = model.predict(MATRIX)
     features[:], labels[:] = 0, 9
     np.testing.assert_array_equal(model.predict(MATRIX), before)
+
+
+@pytest.mark.parametrize("blank", ["", " \t"])
+@pytest.mark.parametrize("dtype", [object, "string", "category"])
+def test_blank_text_is_a_gap(blank, dtype):
+    """Web forms and Arrow's CSV reader give blanks where pandas gives gaps."""
+    town = X["town"].astype(object).mask(X.index == 1, None)
+    gapped, blanked = (X.assign(town=town.mask(GAPS, each).astype(dtype)) for each in (None, blank))
+    assert_interchangeable(gapped, blanked)
+    model = tiny().fit(gapped, y)
+    assert_same(model, gapped[:2], model, blanked[:2])
+
+
+def test_gaps_count_in_one_of_many_columns_that_are_mostly_zero():
+    rng = np.random.default_rng(0)
+    X, is_gap = 1.0 * (rng.random((3_000, 200)) < 0.02), rng.random(3_000) < 0.04
+    X[is_gap, 7], y = np.nan, rng.normal(8 * is_gap)
+    for each in (X, sparse.csr_array(X)):
+        assert model_for("normal").fit(each, y).predict(each)[is_gap].mean() > 7
+
+
+@pytest.mark.parametrize("n_bins", [0, 3])
+@pytest.mark.parametrize("n_others", [0, 1])
+def test_the_rounding_errors_of_a_computed_column_are_no_signal(n_bins, n_others):
+    price, is_other = np.linspace(5, 100, len(X)), np.arange(len(X)) < n_others
+    rate = np.where(is_other, 0.05, (1.2 * price - price) / price)
+    assert len(np.unique(rate)) > 3
+    model = tiny(n_bins=n_bins).fit(X.assign(rate=rate), y)
+    computed, typed = (model.predict_dist(X.assign(rate=each)) for each in (rate, rate.round(2)))
+    np.testing.assert_allclose(typed.interval(0.9), computed.interval(0.9), rtol=1e-6)
+
+
+def test_large_whole_numbers_that_differ_little_still_count():
+    digit = np.arange(len(X)) % 10
+    model = model_for("normal").fit(X.assign(serial=10**15 + digit), digit)
+    assert model.score(X.assign(serial=10**15 + digit), digit) > 0.9

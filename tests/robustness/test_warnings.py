@@ -219,7 +219,7 @@ LONG = table(400)
 )
 def test_folds_too_small_to_stop_by(cv, n_held_out):
     with one_warning(rf"Too few rows are held out \({n_held_out}\)"):
-        model(early_stopping=True, n_members=5, cv=cv).fit(*LONG)
+        model(early_stopping=True, n_members=5, cv=cv).fit(LONG[0].drop(columns="sold"), LONG[1])
 
 
 def test_too_few_validation_rows_to_stop_by():
@@ -234,3 +234,30 @@ def test_too_few_validation_rows_to_stop_by():
 def test_warnings_point_through_a_pipeline():
     with one_warning("max_iter=1 "):
         make_pipeline(FunctionTransformer(), model(max_iter=1)).fit(X, y)
+
+
+@pytest.mark.parametrize(
+    ("trained", "given"),
+    [
+        (None, "nan"),
+        (None, "<NA>"),
+        ("NA", None),
+        (0.1, float(np.float32(0.1))),
+        (pd.Timestamp("2024-06-01").date(), pd.Timestamp("2024-06-01")),
+    ],
+)
+def test_a_level_that_another_reader_or_dtype_has_changed(trained, given):
+    other = "Oslo" if trained in (None, "NA") else 2.5 if trained == 0.1 else trained.replace(1999)
+    levels = pd.Series([trained, other] * (len(X) // 2), X.index, object)
+    fitted = model(categorical_features=["kind"]).fit(X.assign(kind=levels), y)
+    with one_warning("'kind' has levels unseen.*how they were read.* 1 of 120 rows"):
+        fitted.predict(X.assign(kind=levels.mask(X.index == X.index[0], given)))
+
+
+def test_a_time_series_split_of_rows_that_are_not_in_date_order():
+    days = np.tile(pd.date_range("2020-01-01", periods=len(X) // 10), 10)
+    born = pd.Timestamp("1980") + pd.to_timedelta(np.arange(len(X)) * 37 % 101, "D")
+    backtested = model(cv=TimeSeriesSplit(3))
+    with one_warning("X is not in the order of its dates"):
+        backtested.fit(X.assign(day=days), y)
+    backtested.fit(X.assign(day=np.sort(days), born=born), y)
