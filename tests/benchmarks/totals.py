@@ -1,4 +1,4 @@
-"""Predicted over actual totals: of heavy-tailed amounts, of rare events, and for new levels.
+"""Predicted over actual totals: of heavy-tailed amounts, rare events, new levels and streams.
 
 Run by hand: ``python -m tests.benchmarks.totals``.
 """
@@ -94,8 +94,33 @@ def levels():
         print(f"{name:14}{ratio:.2f}", flush=True)
 
 
+def streams():
+    """Two passes in shuffled chunks of 3,000 rows. The mean and the spread over five seeds."""
+    flights = data("nycflights13", "flights").dropna(subset="arr_delay")
+    flights = flights.sample(100_000, random_state=0)
+    plan = flights[["month", "day", "sched_dep_time", "carrier", "origin", "dest", "distance"]]
+    health, work = data("COUNT", "rwm5yr"), data("AER", "CPS1988")
+    for name, family, X, y in [
+        ("long delays", "bernoulli", plan, flights.arr_delay > 180),
+        ("minutes over 90", "tweedie", plan, (flights.arr_delay - 90).clip(0)),
+        ("hospital days", "poisson", health.loc[:, "year":], health.hospvis),
+        ("part time", "bernoulli", work.loc[:, "wage":"region"], work.parttime == "yes"),
+    ]:
+        ratios = []
+        for seed in range(5):
+            model, rng = (
+                DistributionRegressor(family, random_state=seed),
+                np.random.default_rng(seed),
+            )
+            for _ in range(2):
+                for rows in np.array_split(rng.permutation(len(y)), len(y) // 3_000):
+                    model.partial_fit(X.iloc[rows], y.iloc[rows])
+            ratios.append(model.predict_dist(X).mean().sum() / y.sum())
+        print(f"{name:16}{np.mean(ratios):.2f} ± {np.std(ratios):.2f}", flush=True)
+
+
 if __name__ == "__main__":
     warnings.filterwarnings("ignore", ".*(levels unseen|looks like numbers|correlated errors)")
-    for part in (amounts, events, levels):
+    for part in (amounts, events, levels, streams):
         print(f"\n== {part.__name__}", flush=True)
         part()
