@@ -28,6 +28,7 @@ from skprob._model.finishing import finished
 from skprob._model.fitting import Fitter
 from skprob._model.heads import Heads
 from skprob._model.history import FEW_ROWS, History, warn_if_diverged, warn_if_doubtful
+from skprob._model.memory import warn_if_forgetful
 from skprob._model.model import Model
 from skprob._model.settings import Settings
 from skprob._network.workers import Workers, one_blas_thread
@@ -121,6 +122,7 @@ class NetworkEstimator(BaseEstimator):
                 model.heads.warn_if_rescaled(train, validation)
             warn_if_doubtful(history, fitter.settings, len(train), fitter.n_judges)
             model.heads.warn_if_scarce(train, FEW_ROWS)
+            warn_if_forgetful(fitter.earlier, model, len(train))
             draft._review(model, train)
             draft.feature_importances_ = importances(fitter, model)
             draft._glm = kept_of_glm(fitter, model, X)
@@ -204,6 +206,7 @@ class NetworkEstimator(BaseEstimator):
             with Workers.at_work(self.n_jobs, self.verbose) as workers:
                 model, history = learn_chunk(fitter, heads, workers)
             warn_if_diverged(history, fitter.settings)
+            warn_if_forgetful(fitter.earlier, model, len(chunk))
             draft._review(model, chunk)
             earlier = vars(draft).get("feature_importances_")
             draft.feature_importances_, draft._glm = streamed(earlier, fitter, model), None

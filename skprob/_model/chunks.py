@@ -12,12 +12,12 @@ from skprob._model.heads import Heads
 from skprob._model.history import History
 from skprob._model.model import Model
 from skprob._model.monotone import constrained
-from skprob._network.streaming import PROBE_ROWS, share_of
+from skprob._network.streaming import PROBE_ROWS, Stream, share_of
 from skprob._network.trainer import Sample
 from skprob._network.workers import Workers
 
 _FEWEST_BALANCED = 100  # rows
-_HEAD_START = 1_000  # steps, so that one small chunk cannot undo the balance of a whole fit
+_HEAD_START = 1_000  # steps at least, so that the first chunks' luck does not set the totals
 
 
 def learn_chunk(fitter: Fitter, heads: Heads, workers: Workers) -> tuple[Model, History]:
@@ -28,7 +28,9 @@ def learn_chunk(fitter: Fitter, heads: Heads, workers: Workers) -> tuple[Model, 
     schedule = settings.one_pass(len(chunk))
     presence = heads.presence(chunk, sample.thinned(PROBE_ROWS).rows)
     net = constrained(model.members.net, model.encoder, model.schema, heads)
-    outcome = replace(model.members, net=net).streamed(
+    fitted = settings.one_pass(model.doubt.n_rows).n_steps if model.doubt else 0
+    stream = model.members.stream or Stream.new(len(model.members), fitted)
+    outcome = replace(model.members, net=net, stream=stream).streamed(
         sample, schedule, settings.seed, workers, presence
     )
     if outcome is None:
@@ -43,6 +45,6 @@ def learn_chunk(fitter: Fitter, heads: Heads, workers: Workers) -> tuple[Model, 
     raw, few = fitter.raw(model, rows), slice(None, None, -(-len(rows) // 1_000))
     model = doubting(fitter, model, rows[few].copy(), raw[:, few])
     if len(chunk) >= _FEWEST_BALANCED:
-        done = members.stream.steps + _HEAD_START
+        done = members.stream.steps + max(stream.head_start, _HEAD_START)
         model = partly_balanced(fitter, model, rows, raw, share_of(done - schedule.n_steps, done))
     return model, history

@@ -67,8 +67,8 @@ class Doubt:
         spreads, has_layers = outputs.std(axis=0), len(members.net.widths) > 1
         return cls(extent, table.n_rows, trends, spreads, amounts, steady, limits, has_layers)
 
-    def after(self, earlier: "Doubt") -> "Doubt":
-        """For a model that has also learned from the rows of an earlier fit."""
+    def after(self, earlier: "Doubt", are_new: bool) -> "Doubt":
+        """For a model that has also learned from the rows of an earlier fit, which these may be."""
         shares = [earlier.n_rows, self.n_rows - 1]  # One row has no trend.
         limits = self.limits
         if limits is not None and earlier.limits is not None:
@@ -83,7 +83,7 @@ class Doubt:
             offsets=earlier.offsets,
             limits=limits,
             extent=earlier.extent.joined(self.extent),
-            n_rows=earlier.n_rows + self.n_rows,
+            n_rows=earlier.n_rows + self.n_rows if are_new else max(earlier.n_rows, self.n_rows),
             trends=np.average([earlier.trends, self.trends], axis=0, weights=shares),
             spreads=np.average([earlier.spreads, self.spreads], axis=0, weights=shares),
         )

@@ -43,4 +43,6 @@ def doubting(fitter: Fitter, model: Model, rows: Array, raw: Array | None = None
     limits = spread_limits(model, raw)
     doubt = Doubt.of(model.encoder, model.members, fitter.train, rows, raw, model.heads, limits)
     doubt = replace(doubt, unknowns=unknown_variances(fitter, model, rows, raw))
-    return replace(model, doubt=doubt.after(earlier.doubt) if earlier and earlier.doubt else doubt)
+    if earlier and earlier.doubt:
+        doubt = doubt.after(earlier.doubt, are_new=bool(model.members.stream))
+    return replace(model, doubt=doubt)

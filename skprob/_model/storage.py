@@ -76,6 +76,7 @@ def pack_model(model: Model) -> _State:
             "steps": stream.steps,
             "losses": stream.losses,
             "shift": stream.shift,
+            "head_start": stream.head_start,
             "members": [
                 {name: own[name] for name in ("gains", "running_norm", "lag")}
                 | {name: _as_layers(net, own[name]) for name in _LAYERED}
@@ -103,7 +104,7 @@ def unpack_model(state: _State, version: int) -> Model:
             {"lag": 0.0} | own | {key: _as_vector(net, own.get(key, member)) for key in _LAYERED}
             for own, member in zip(stream["members"], state["members"], strict=True)
         ]
-        stream = Stream(stream["steps"], stream["losses"], carried, stream.get("shift", 0.0))
+        stream = Stream(**{"shift": 0.0, "head_start": 0} | stream | {"members": carried})
     if doubt := state["doubt"]:
         extent = _unpack(Extent, doubt["extent"])
         doubt = _unpack(Doubt, _NO_EFFECT | doubt | {"extent": extent})

@@ -52,9 +52,10 @@ class Members:
 
         `presence` is each head's share of the rows that have no gap. Its running loss is of those.
         """
-        done, losses, carried, shift = self.stream or (0, 0.0, [{}] * len(self), 0.0)
+        assert self.stream
+        done, losses, carried, shift, head_start = self.stream
         jobs = [
-            partial(one_pass, self.net, sample, schedule, done, (seed, m, done), *own)
+            partial(one_pass, self.net, sample, schedule, done, head_start, (seed, m, done), *own)
             for m, own in enumerate(zip(self.shifted(-shift).weights, carried, strict=True))
         ]
         weights, states, each_loss, margins = zip(*workers.run(jobs), strict=True)
@@ -65,7 +66,7 @@ class Members:
         if done:  # A few rows between gaps say little.
             share *= np.minimum(presence * max(len(sample.rows) / 100, 1), 1)
         change = latest / np.where(presence, presence, 1) - losses
-        stream = Stream(done + n_steps, losses + share * change, list(states), 0.0)
+        stream = Stream(done + n_steps, losses + share * change, list(states), 0.0, head_start)
         return replace(self, weights=np.stack(weights), stream=stream).shifted(shift), latest
 
     @cached_property

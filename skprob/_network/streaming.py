@@ -15,6 +15,7 @@ from skprob._typing import Array
 _CARRIED = ("weights", "average", "momentum", "variance", "gains", "running_norm")
 _WARM_UP, _PLATEAU = 50, 1_000
 _RECENT = 100  # steps in the optimiser's own average
+_PARTS = 5  # An average is over about the last of so many parts of a stream.
 _MOST_LAG = 20.0  # nats over all the rows, which chance seldom gives
 PROBE_ROWS = 2_000  # of a chunk, on which its losses are measured
 
@@ -26,16 +27,22 @@ class Stream(NamedTuple):
     losses: Array  # each head's, averaged over the latest rows
     members: list[dict[str, Array]]  # the state of each one's optimiser
     shift: Array | float  # of the raw outputs, which the members have and their optimisers lack
+    head_start: int  # the steps that a fit before the stream is worth
+
+    @classmethod
+    def new(cls, n_members: int, fitted: int) -> "Stream":
+        """After a fit on `fitted` batches of rows, which count in full, as the latest ones do."""
+        return cls(0, np.zeros(1), [{}] * n_members, 0.0, _PARTS * fitted)
 
 
 def share_of(start: int, stop: int) -> float:
-    """That of the steps since `start`, in an average over about the latest fifth of a stream."""
-    return 1 - (start / stop) ** 5 if start > 0 else 1.0
+    """That of the steps since `start`, in an average over the latest part of a stream."""
+    return 1 - (start / stop) ** _PARTS if start > 0 else 1.0
 
 
 def one_pass(
-    net: Network, sample: Sample, schedule: Schedule, done: int, seed: tuple[int, ...],
-    weights: Array, carried: dict[str, Array],
+    net: Network, sample: Sample, schedule: Schedule, done: int, head_start: int,
+    seed: tuple[int, ...], weights: Array, carried: dict[str, Array],
 ) -> Generator[float, None, tuple[Array, dict[str, Array], Array, float]]:  # fmt: skip
     """The weights, what the optimiser carries on, the losses, and the margin from divergence.
 
@@ -57,11 +64,11 @@ def one_pass(
         peak = schedule.learning_rate
         return peak * np.minimum((at + 1) / _WARM_UP, 1) / np.sqrt(1 + at / _PLATEAU)
 
-    size = max(_RECENT, len(steps) // 20)
+    size, offset = max(_RECENT, len(steps) // 20), head_start or -2 * _RECENT
     for part in (steps[at : at + size] for at in range(0, len(steps), size)):
         for count in trainer.train(part, rates, np.zeros(sample.objective.n_heads)):
             yield count / len(steps)
-        share = share_of(part.start - 2 * _RECENT, part.stop - 2 * _RECENT)
+        share = share_of(part.start + offset, part.stop + offset)
         weights = weights + share * (state.average - weights)
     carried = {name: getattr(state, name).copy() for name in _CARRIED} | {"lag": lag}
     margin = guard.margin(first, len(steps), len(sample.rows))

@@ -102,3 +102,10 @@ def test_new_groups_are_covered_at_later_dates_too():
         model.fit(X[is_old], y[is_old], groups=groups[is_old])
         covered.append(coverage(model, X[~is_old], y[~is_old]))
     assert 0.82 < np.mean(covered) < 0.97
+
+
+def test_a_stream_says_that_it_drops_the_members_for_later_dates():
+    X, y = series(0)
+    model = HeteroscedasticRegressor(**QUICK).fit(X[:800], y[:800])
+    with pytest.warns(UserWarning, match="had members for later dates"):
+        model.partial_fit(X[800:820], y[800:820])

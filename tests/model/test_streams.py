@@ -68,7 +68,13 @@ def test_a_long_stream_soon_follows_a_change(size):
     assert model.predict(X).sum() == pytest.approx(2 * y.sum(), rel=0.15)
 
 
-def test_a_small_chunk_with_no_events_leaves_a_fits_total_nearly_alone():
-    X, y = rows("bernoulli", 10_000)
-    model = new("bernoulli").fit(X, y).partial_fit(X[~y][:100], y[~y][:100])
-    assert model.predict_dist(X).mean().sum() == pytest.approx(y.sum(), rel=0.15)
+def test_a_chunk_that_has_no_events_by_chance_leaves_a_fits_total_nearly_alone():
+    X, y = rows("bernoulli", 20_000)
+    model = new("bernoulli").fit(X, y).partial_fit(X[~y][:300], y[~y][:300])
+    assert model.predict_dist(X).mean().sum() == pytest.approx(y.sum(), rel=0.05)
+
+
+def test_a_fit_soon_follows_a_change_too():
+    X, y = rows("gamma", 30_000)
+    model = streamed(new("gamma").fit(X[:20_000], y[:20_000]), X[20_000:], 2 * y[20_000:], 1_000)
+    assert model.predict(X).sum() == pytest.approx(2 * y.sum(), rel=0.15)

@@ -261,3 +261,11 @@ def test_a_time_series_split_of_rows_that_are_not_in_date_order():
     with one_warning("X is not in the order of its dates"):
         backtested.fit(X.assign(day=days), y)
     backtested.fit(X.assign(day=np.sort(days), born=born), y)
+
+
+def test_a_warm_start_on_far_fewer_rows():
+    fitted = model(warm_start=True)
+    for _ in range(4):  # The same rows count once.
+        fitted.fit(X, y)
+    with one_warning("warm start has 50 rows, and the model had learned from 120"):
+        fitted.fit(X[:50], y[:50])
