@@ -227,7 +227,8 @@ def _role(column: pd.Series, chosen: bool, by_dtype: bool) -> str:
     kind = col.kind_of(column if chosen else col.with_dates_parsed(column))
     if kind == col.TEXT:
         labels = col.as_labels(column)
-        text.warn_if_misread(labels, declared=chosen or col.is_category(column))
+        declared = chosen or col.is_category(column)
+        text.warn_if_misread(labels.with_blanks_as_gaps(), declared)
         return col.kind_of_text(labels)
     if kind == col.NOTHING:
         return kind

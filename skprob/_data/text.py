@@ -101,7 +101,7 @@ def warn_if_misread(column: Labels, declared: bool) -> None:
     pairs = zip(column.levels, column.counts().tolist(), strict=True)
     counts = {level: count for level, count in pairs if level is not None and count}
     total = sum(counts.values())
-    if not declared and _mostly_quantities(counts):
+    if counts and not declared and _mostly_quantities(counts):
         warn(
             f"Column {column.name!r} is text, so it is read as categories, but most of it looks "
             f"like numbers or dates (see {odd_one_out(column)!r}). Convert it with "

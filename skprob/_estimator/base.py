@@ -122,7 +122,7 @@ class NetworkEstimator(BaseEstimator):
                 model.heads.warn_if_rescaled(train, validation)
             warn_if_doubtful(history, fitter.settings, len(train), fitter.n_judges)
             model.heads.warn_if_scarce(train, FEW_ROWS)
-            warn_if_forgetful(fitter.earlier, model, len(train))
+            warn_if_forgetful(fitter.earlier, model, train)
             draft._review(model, train)
             draft.feature_importances_ = importances(fitter, model)
             draft._glm = kept_of_glm(fitter, model, X)
@@ -206,7 +206,7 @@ class NetworkEstimator(BaseEstimator):
             with Workers.at_work(self.n_jobs, self.verbose) as workers:
                 model, history = learn_chunk(fitter, heads, workers)
             warn_if_diverged(history, fitter.settings)
-            warn_if_forgetful(fitter.earlier, model, len(chunk))
+            warn_if_forgetful(fitter.earlier, model, chunk)
             draft._review(model, chunk)
             earlier = vars(draft).get("feature_importances_")
             draft.feature_importances_, draft._glm = streamed(earlier, fitter, model), None

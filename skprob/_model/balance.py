@@ -21,7 +21,7 @@ _ABSURD = 10  # times what all the other rows add up to
 def balanced(fitter: Fitter, model: Model, rows: Array, raw: Array, quiet: bool) -> Model:
     """`raw` is its members' on `rows`, which are all the training rows or a random sample."""
     train, sample, heads = fitter.train, fitter.train.take(rows), model.heads
-    raw = _as_predicted(model, sample, raw, fitter.dtype)
+    raw = as_predicted(model, sample, raw, fitter.dtype)
     if len(columns := telling_labels(fitter, model)):  # Rare levels are judged against the rest.
         shift, _ = _shift(heads, train, sample, raw)
         model, raw = with_offsets(model.shifted(shift), sample, raw + shift, columns, fitter.dtype)
@@ -31,14 +31,7 @@ def balanced(fitter: Fitter, model: Model, rows: Array, raw: Array, quiet: bool)
     return model.shifted(shift)
 
 
-def partly_balanced(fitter: Fitter, model: Model, rows: Array, raw: Array, part: float) -> Model:
-    """For a chunk of a stream, whose own totals are too much a matter of luck to meet in full."""
-    sample = fitter.train.take(rows)
-    raw = _as_predicted(model, sample, raw, fitter.dtype)
-    return model.shifted(_shift(model.heads, sample, sample, raw, part)[0])
-
-
-def _as_predicted(model: Model, sample: Dataset, raw: Array, dtype: type) -> Array:
+def as_predicted(model: Model, sample: Dataset, raw: Array, dtype: type) -> Array:
     if not (doubt := model.doubt):
         return raw
     raw = model.heads.widened(doubt.limited(raw), doubt.amounts)
@@ -46,10 +39,8 @@ def _as_predicted(model: Model, sample: Dataset, raw: Array, dtype: type) -> Arr
     return with_rare_levels(model, sample.table, raw, dtype)
 
 
-def _shift(
-    heads: Heads, train: Dataset, sample: Dataset, raw: Array, part: float = 1.0
-) -> tuple[Array, list[str]]:
-    """What to add to the raw outputs (k,) to mend this `part` of each miss, and any complaints."""
+def _shift(heads: Heads, train: Dataset, sample: Dataset, raw: Array) -> tuple[Array, list[str]]:
+    """What to add to the raw outputs (k,), and any complaints."""
     shift, complaints = np.zeros(raw.shape[-1]), list[str]()
     parts = zip(heads.observed(train), heads.observed(sample), heads.spans, strict=True)
     for j, ((family, seen), (_, sampled), span) in enumerate(parts):
@@ -58,45 +49,42 @@ def _shift(
         totals = Totals.of(family, sampled, raw[..., span], sample.weights)
         shares = train.weights[seen.rows] / train.weights[seen.rows].sum()
         if isinstance(family, LabelFamily):
-            shift[span] = _of_labels(totals, seen.values, shares, part)
+            shift[span] = _of_labels(totals, seen.values, shares)
         elif family.multivariate:
-            shift[span], found = _of_shares(totals, sampled.values, seen.values, shares, part)
+            shift[span], found = _of_shares(totals, sampled.values, seen.values, shares)
             complaints += found
         else:
             y, label = seen.values, train.target.label(j)
-            shift[span], found = _of_number(totals, sampled.values, y, shares, label, part)
+            shift[span], found = _of_number(totals, sampled.values, y, shares, label)
             complaints += found
     return shift, complaints
 
 
-def _nearest(
-    totals: Totals, actual: Array, slack: Array | float, n_rows: int, part: float
-) -> Array:
-    """The predicted totals, and those `part` of the way to the actual, with slack (2, totals)."""
+def _nearest(totals: Totals, actual: Array, slack: Array | float, n_rows: int) -> Array:
+    """The predicted totals, and the nearest ones within `slack` of the actual (2, totals)."""
     by_row = totals.by_row()
     predicted = totals.shares @ by_row
     if len(by_row) < n_rows:  # What a sample misses by chance is no fault of the model.
         slack += 3 * np.linalg.norm(totals.shares[:, None] * (by_row - predicted), axis=0)
-    nearest = np.clip(predicted, actual - part * slack, actual + part * slack)
-    return np.array([predicted, nearest + (1 - part) * (predicted - nearest)])
+    return np.array([predicted, np.clip(predicted, actual - slack, actual + slack)])
 
 
-def _of_labels(totals: Totals, y: Array, shares: Array, part: float) -> Array:
+def _of_labels(totals: Totals, y: Array, shares: Array) -> Array:
     """Stochastic steps leave a rare class too rare, as Adam damps each of its few large pulls."""
     family = totals.family
     codes, n_classes = family.encode(y)[:, 0].astype(np.intp), len(family.classes_)
     actual = np.bincount(codes, shares, n_classes)
     # A class with no rows keeps up to half of one.
-    _, aim = _nearest(totals, actual, (actual == 0) * 0.5 / len(y), len(y), part)
+    _, aim = _nearest(totals, actual, (actual == 0) * 0.5 / len(y), len(y))
     return totals.shift_to(aim / aim.sum())
 
 
 def _of_shares(
-    totals: Totals, sampled: Array, y: Array, shares: Array, part: float
+    totals: Totals, sampled: Array, y: Array, shares: Array
 ) -> tuple[Array | float, list[str]]:
     """The shift, and any complaints. A Dirichlet fits the logs of shares, and not their means."""
     actual = shares @ y
-    predicted, aim = _nearest(totals, actual, totals.family._total_slack * actual, len(y), part)
+    predicted, aim = _nearest(totals, actual, totals.family._total_slack * actual, len(y))
     if (predicted == aim).all():
         return 0.0, []
     if _cost(totals, shift := totals.shift_to(aim / aim.sum()), sampled) < _DEAREST:
@@ -114,13 +102,13 @@ def _of_shares(
 
 
 def _of_number(
-    totals: Totals, sampled: Array, y: Array, shares: Array, label: str, part: float
+    totals: Totals, sampled: Array, y: Array, shares: Array, label: str
 ) -> tuple[Array | float, list[str]]:
     """The shift, and any complaints. `sampled` is y in the rows of `totals`."""
-    family, (y, complaints) = totals.family, _without_absurd_values(y, shares, label)
+    family, (y, complaints) = totals.family, without_absurd_values(y, shares, label)
     actual, size = shares @ y, shares @ np.abs(y)
-    (predicted,), aim = _nearest(totals, actual, family._total_slack * size, len(y), part)
-    if predicted == aim or (part == 1 and not np.ptp(y)):
+    (predicted,), aim = _nearest(totals, actual, family._total_slack * size, len(y))
+    if predicted == aim or not np.ptp(y):
         return 0.0, complaints
     shift = totals.shift_to(aim)
     at_any_cost = not family._total_slack and not complaints
@@ -143,7 +131,7 @@ def _cost(totals: Totals, shift: Array, y: Array) -> float:
     return float(totals.shares @ winsorised(before - after))
 
 
-def _without_absurd_values(y: Array, shares: Array, label: str) -> tuple[Array, list[str]]:
+def without_absurd_values(y: Array, shares: Array, label: str) -> tuple[Array, list[str]]:
     """y, with a few values drawn in if they outweigh all the rest many times over."""
     usual = np.median(y)
     tame = y.copy()

@@ -43,7 +43,7 @@ def warn_if_mean_is_wild(model: Model, train: Dataset) -> None:
         return
     for j, marginal in enumerate(model.marginals(data.table)):
         r2 = wild_r2(marginal, y := data.target.columns[j], data.weights)
-        if r2 and not (model.members.stream and np.count_nonzero(y) < _FEWEST_ROWS):
+        if r2 and not (model.members.stream and np.count_nonzero(y[~pd.isna(y)]) < _FEWEST_ROWS):
             warn(
                 f"The mean of the {families[j].name} fit predicts {data.target.label(j)} far worse "
                 f"than a constant does: R² is {r2:.3g} on the training rows. In a heavy tail, a "

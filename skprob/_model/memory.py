@@ -1,12 +1,24 @@
 """What a model loses by going on from an earlier one."""
 
+import numpy as np
+
+from skprob._data.dataset import Dataset
 from skprob._model.model import Model
 from skprob._warn import warn
 
+_MANY = 500  # rows, which seldom lack an output by chance
 
-def warn_if_forgetful(earlier: Model | None, model: Model, n_rows: int) -> None:
+
+def warn_if_forgetful(earlier: Model | None, model: Model, train: Dataset) -> None:
     if not (earlier and earlier.doubt):
         return
+    n_rows = len(train)
+    for j in np.flatnonzero(model.heads.presence(train, slice(None)) == 0).tolist():
+        if n_rows >= _MANY:
+            warn(
+                f"{train.target.label(j)} is missing in all of these {n_rows:,} rows, and the "
+                "network soon forgets an output that it does not see. Mix in rows that have it."
+            )
     if not model.members.stream and 2 * n_rows < earlier.doubt.n_rows:
         warn(
             f"This warm start has {n_rows:,} rows, and the model had learned from "

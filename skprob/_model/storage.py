@@ -47,6 +47,7 @@ _RECORDS: dict[type, dict[str, str]] = {
         "unknowns", "offsets",
     ),
     Later: _keys("column", "spans", "model"),
+    Stream: _keys("steps", "losses", "members", "shift", "totals", "age", "lag"),
 }  # fmt: skip
 # For a stored doubt that lacks them.
 _NO_EFFECT = {"limits": None, "heeds_members": False, "unknowns": None, "offsets": None}
@@ -72,13 +73,9 @@ def pack_model(model: Model) -> _State:
         "fold_seed": model.fold_seed,
         "doubt": doubt and _pack(doubt) | {"extent": _pack(doubt.extent)},
         "later": later and _pack(later) | {"model": pack_model(later.model)},
-        "stream": stream and {
-            "steps": stream.steps,
-            "losses": stream.losses,
-            "shift": stream.shift,
-            "head_start": stream.head_start,
+        "stream": stream and _pack(stream) | {
             "members": [
-                {name: own[name] for name in ("gains", "running_norm", "lag")}
+                {"gains": own["gains"], "running_norm": own["running_norm"]}
                 | {name: _as_layers(net, own[name]) for name in _LAYERED}
                 for own in stream.members
             ],
@@ -101,10 +98,10 @@ def unpack_model(state: _State, version: int) -> Model:
     weights = np.stack([_as_vector(net, layers) for layers in state["members"]])
     if stream:
         carried = [  # An optimiser that has no average of its own has the member's weights.
-            {"lag": 0.0} | own | {key: _as_vector(net, own.get(key, member)) for key in _LAYERED}
+            own | {key: _as_vector(net, own.get(key, member)) for key in _LAYERED}
             for own, member in zip(stream["members"], state["members"], strict=True)
         ]
-        stream = Stream(**{"shift": 0.0, "head_start": 0} | stream | {"members": carried})
+        stream = _unpack(Stream, Stream._field_defaults | stream | {"members": carried})
     if doubt := state["doubt"]:
         extent = _unpack(Extent, doubt["extent"])
         doubt = _unpack(Doubt, _NO_EFFECT | doubt | {"extent": extent})

@@ -24,13 +24,13 @@ class Guard:
         if loss < self._lowest:
             self._lowest, self._fittest = loss, self.trainer.state.average.copy()
         if steps.start < 0.1 * n_steps <= steps.stop:
-            self._stumbled = not self.gain(self.trainer.state.average) > -2.0 * self.n_heads
+            self._stumbled = not self._gain(self.trainer.state.average) > -2.0 * self.n_heads
         if steps.start < 0.2 * n_steps:
             self._exploded |= self._has_exploded(kept, steps.stop)
 
     def is_lost(self) -> bool:
         """Whether the present weights are clearly worse than the first, or NaN."""
-        return not self.gain(self.trainer.state.average) > -0.25 * self.n_heads
+        return not self._gain(self.trainer.state.average) > -0.25 * self.n_heads
 
     def has_spoilt(self, kept: Array, fell_back: bool, were_chosen: bool) -> bool:
         """Whether trouble taints these weights, or made training fall back on them.
@@ -41,16 +41,16 @@ class Guard:
         if self._exploded or not (self._stumbled or fell_back):
             return self._exploded
         rivals = [kept, self._fittest] if were_chosen else [kept]
-        return not any(self.gain(each) > 1.0 for each in rivals)
+        return not any(self._gain(each) > 1.0 for each in rivals)
 
     def margin(self, first: Array, n_steps: int, n_rows: int) -> float:
         """After one pass through a chunk: how far it is from divergence, which is below zero."""
         if self._has_exploded(first, n_steps):
             return -np.inf
         # A lone small chunk may well end worse than it began, by chance.
-        return self.gain(self.trainer.state.average) + 2.0 * self.n_heads + 100 / n_rows
+        return self._gain(self.trainer.state.average) + 2.0 * self.n_heads + 100 / n_rows
 
-    def gain(self, weights: Array) -> float:
+    def _gain(self, weights: Array) -> float:
         gain = self.at_first.criterion - self.trainer.score(weights, self.probe).criterion
         return gain / self.trainer.yardstick.dispersion
 

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any
 
 import numpy as np
 
@@ -48,26 +47,19 @@ class Members:
     def streamed(
         self, sample: Sample, schedule: Schedule, seed: int, workers: Workers, presence: Array
     ) -> "tuple[Members, Array] | None":
-        """The members after one pass through the sample, and their losses; None if they diverge.
-
-        `presence` is each head's share of the rows that have no gap. Its running loss is of those.
-        """
-        assert self.stream
-        done, losses, carried, shift, head_start = self.stream
-        jobs = [
-            partial(one_pass, self.net, sample, schedule, done, head_start, (seed, m, done), *own)
-            for m, own in enumerate(zip(self.shifted(-shift).weights, carried, strict=True))
-        ]
-        weights, states, each_loss, margins = zip(*workers.run(jobs), strict=True)
-        if not np.mean(margins) > 0:
+        """The members after one pass through the sample, and their losses; None if they diverge."""
+        stream = self.stream or Stream(0, np.zeros(1), [{}] * len(self))
+        streams = [stream._replace(members=[own]) for own in stream.members]
+        passes = workers.run([
+            partial(one_pass, self.net, sample, schedule, streams[m], (seed, m, stream.steps), own)
+            for m, own in enumerate(self.shifted(-stream.shift).weights)
+        ])  # fmt: skip
+        if not np.mean([each.margin for each in passes]) > 0:
             return None
-        latest, n_steps = np.mean(each_loss, axis=0), schedule.n_steps
-        share: Any = n_steps / min(done + n_steps, max(n_steps, 100))
-        if done:  # A few rows between gaps say little.
-            share *= np.minimum(presence * max(len(sample.rows) / 100, 1), 1)
-        change = latest / np.where(presence, presence, 1) - losses
-        stream = Stream(done + n_steps, losses + share * change, list(states), 0.0, head_start)
-        return replace(self, weights=np.stack(weights), stream=stream).shifted(shift), latest
+        stream = stream.after(passes, schedule.n_steps, len(sample.rows), presence)
+        weights = [each.weights if stream.age else each.carried["average"] for each in passes]
+        members = replace(Members(self.net, np.stack(weights)).shifted(stream.shift), stream=stream)
+        return members, np.mean([each.losses for each in passes], axis=0)
 
     @cached_property
     def _ensemble(self) -> Ensemble:

@@ -321,6 +321,10 @@ class Family(BaseEstimator):
     def _settle(self, loss: float) -> None:
         """Fix what the network does not learn, given the kernel's mean loss on held-out rows."""
 
+    def _settled_loss(self) -> float:
+        """The loss at which `_settle` would change nothing."""
+        return 0.0
+
     def _widen_settled(self, amount: float) -> None:
         """Make a spread that `_settle` has fixed exp(amount) times as wide."""
 

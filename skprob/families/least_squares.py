@@ -86,6 +86,9 @@ class LeastSquaresFamily(Family):
         mean_square = max(2 * (loss - HALF_LOG_TWO_PI), 1e-14)
         self.scale_ = float(self.scale or self.y_scale_ * math.sqrt(mean_square))
 
+    def _settled_loss(self) -> float:
+        return HALF_LOG_TWO_PI + 0.5 * (self.scale_ / self.y_scale_) ** 2
+
     def _widen_settled(self, amount: float) -> None:
         self.scale_ = float(self.scale or self.scale_ * math.exp(amount))
 

@@ -2,8 +2,10 @@
 
 import numpy as np
 import pytest
+from scipy.special import softmax
 
-from skprob import DistributionRegressor
+from skprob import CategoricalClassifier, DistributionRegressor, GaussianNLLRegressor
+from skprob.metrics import interval_coverage
 
 DRAWS = {
     "bernoulli": lambda rng, rate: rng.random(len(rate)) < 0.01 * rate,
@@ -78,3 +80,54 @@ def test_a_fit_soon_follows_a_change_too():
     X, y = rows("gamma", 30_000)
     model = streamed(new("gamma").fit(X[:20_000], y[:20_000]), X[20_000:], 2 * y[20_000:], 1_000)
     assert model.predict(X).sum() == pytest.approx(2 * y.sum(), rel=0.15)
+
+
+@pytest.mark.parametrize("size", [500, 10_000])
+def test_a_leap_in_the_level_is_neither_lagged_nor_overshot(size):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(130_000, 3))
+    rate, model = np.exp(1 + 0.3 * X[:, 0]), new("poisson")
+    streamed(model, X[:100_000], rng.poisson(rate[:100_000]), 10_000)
+    for part in np.split(np.arange(100_000, len(X)), 3):
+        streamed(model, X[part], rng.poisson(3 * rate[part]), size)
+        assert model.predict(X[part]).sum() == pytest.approx(3 * rate[part].sum(), rel=0.09)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("size", [300, 3_000])
+def test_many_rare_classes_add_up(size):
+    """As the members are trained, these get three fifths of their rows."""
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(60_000, 3))
+    logits = X @ rng.normal(size=(3, 200)) - 1.5 * np.log(np.arange(1, 201))
+    y = rng.gumbel(logits).argmax(axis=1)
+    model = CategoricalClassifier(n_members=1, random_state=0)
+    streamed(model.partial_fit(X[:2_000], y[:2_000], classes=np.arange(200)), X, y, size)
+    truth, found = softmax(logits, axis=1).sum(axis=0), model.predict_proba(X).sum(axis=0)
+    rare = truth < np.median(truth)
+    assert found[rare].sum() == pytest.approx(truth[rare].sum(), rel=0.2)
+
+
+def line(n, seed):
+    rng = np.random.default_rng(seed)
+    return (X := rng.normal(size=(n, 3))), rng.normal(X[:, 0])
+
+
+def test_one_lucky_row_does_not_set_a_fits_noise_level():
+    model = GaussianNLLRegressor(n_members=1, random_state=0).fit(*line(3_000, 0))
+    assert model.partial_fit([[0, 0, 0]], [0]).scale_ == pytest.approx(1, rel=0.07)
+
+
+@pytest.mark.long
+@pytest.mark.filterwarnings("ignore:The network has learned the noise")
+def test_a_few_more_rows_do_not_undo_a_fits_widening():
+    model, (X, y) = new("normal").set_params(early_stopping=False), line(2_000, 1)
+    model.fit(*line(1_500, 0)).partial_fit(*line(5, 2))
+    assert interval_coverage(y, model.predict_dist(X)) > 0.85
+
+
+def test_an_output_that_a_long_chunk_lacks_gets_a_warning():
+    X, y = line(1_000, 0)
+    model = GaussianNLLRegressor(n_members=1).partial_fit(X, np.c_[y, y])
+    with pytest.warns(UserWarning, match="is missing in all of these 1,000 rows"):
+        model.partial_fit(X, np.c_[y, np.nan * y])

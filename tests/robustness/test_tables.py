@@ -413,6 +413,8 @@ def test_blank_text_is_a_gap(blank, dtype):
     assert_interchangeable(gapped, blanked)
     model = tiny().fit(gapped, y)
     assert_same(model, gapped[:2], model, blanked[:2])
+    mixed = blanked.assign(town=town.mask(GAPS, blank).mask(X.index == 0, " "))
+    assert_same(model, gapped, tiny().fit(mixed, y), gapped)
 
 
 def test_gaps_count_in_one_of_many_columns_that_are_mostly_zero():
