@@ -21,7 +21,8 @@ _CARRIED = ("weights", "average", "momentum", "variance", "gains", "running_norm
 _WARM_UP, _PLATEAU = 50, 1_000
 _RECENT = 100  # steps in the optimiser's own average
 _PARTS = 5  # An average is over about the last of so many parts of a stream.
-_NATS, _CLEAR = 20.0, 4.0  # A lag that shows a drift is over so many nats, and standard errors.
+# A lag that shows a drift is over so many nats, on unseen or on seen rows, and standard errors.
+_NATS, _CLEAR = np.array([20.0, 60.0]), 4.0
 PROBE_ROWS = 2_000  # of a chunk, on which its losses are measured
 
 
@@ -65,10 +66,11 @@ class Stream(NamedTuple):
         latest = np.mean([each.losses for each in passes], axis=0) / np.where(presence, presence, 1)
         losses = self.losses + share * (latest - self.losses)
         lags = np.mean([each.lags for each in passes], axis=0)
-        unseen, seen = np.column_stack([lags.sum(axis=1), (lags**2).sum(axis=1)])
-        lag = self.lag + unseen
-        has_drifted = any(total > max(_NATS, _CLEAR * size**0.5) for total, size in (lag, seen))
-        age, lag = 0 if has_drifted else self.age + n_steps, lag * (lag[0] > 0 and not has_drifted)
+        sums = np.array([lags.sum(axis=1), (lags**2).sum(axis=1)])
+        sums[:, 0] += self.lag
+        age, lag = self.age + n_steps, sums[:, 0] * (sums[0, 0] > 0)
+        if (sums[0] > np.maximum(_NATS, _CLEAR * np.sqrt(sums[1]))).any():
+            age, lag = 0, np.zeros(2)
         members = [each.carried for each in passes]
         return Stream(self.steps + n_steps, losses, members, self.shift, self.totals, age, lag)
 
