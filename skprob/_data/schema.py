@@ -68,6 +68,11 @@ class Schema:
         """The columns of X that hold dates, be it as text."""
         return [j for j in self._features if self.kinds[j] in col.ANY_DATES]
 
+    @property
+    def times(self) -> list[int]:
+        """Where each of those has its time elapsed, among a table's numbers."""
+        return [self.numeric.index(j) for j in self.dates]
+
     @cached_property
     def categorical(self) -> list[int]:
         """The column of X behind each of a table's labels."""

@@ -28,10 +28,10 @@ class Labels(NamedTuple):
     def count_blank(self) -> int:
         """The rows with a gap, or with text that holds nothing."""
         counts = self.counts()
-        return sum(counts[j] for j in np.flatnonzero(counts) if self._is_blank(j))
+        return sum(counts[j] for j in np.flatnonzero(counts) if _is_blank(self.levels[j]))
 
     def with_blanks_as_gaps(self) -> "Labels":
-        is_text = [bool(level and level.strip()) for level in self.levels]
+        is_text = [not _is_blank(level) for level in self.levels]
         if is_text.count(False) == self.levels.count(None):
             return self
         levels = [*compress(self.levels, is_text), None]
@@ -39,10 +39,11 @@ class Labels(NamedTuple):
         return Labels(self.name, renumber[self.codes], levels)
 
     def is_empty(self) -> bool:
-        return self._is_blank(self.codes.item(0)) and self.count_blank() == len(self.codes)
+        return _is_blank(self.levels[self.codes.item(0)]) and self.count_blank() == len(self.codes)
 
-    def _is_blank(self, code: Any) -> bool:
-        return not (self.levels[code] or "").strip()
+
+def _is_blank(level: str | None) -> bool:
+    return not (level or "").strip()
 
 
 @dataclass(frozen=True)
@@ -72,10 +73,8 @@ class Table:
             numbers = self.numbers[rows]
         n_rows = len(range(self.n_rows)[rows]) if isinstance(rows, slice) else len(rows)
         labels = [Labels(column.name, column.codes[rows], column.levels) for column in self.labels]
-        return Table(n_rows, numbers, labels, self.sides_of(rows))
-
-    def sides_of(self, rows: Rows) -> Sides:
-        return {name: side[rows] for name, side in self.sides.items()}
+        sides = {name: side[rows] for name, side in self.sides.items()}
+        return Table(n_rows, numbers, labels, sides)
 
     def chunks(self, size: int) -> Iterator[tuple[slice, "Table"]]:
         for start in range(0, self.n_rows, size):

@@ -50,10 +50,11 @@ class Encoder:
         thin = np.zeros(table.n_numbers, bool)
         if table.n_numbers > _MANY_THIN:
             thin = sample.count_nonzero() < _THIN * sample.n_rows
+        if thin.sum() > _MANY_THIN:
             gaps = sample.gaps()[: len(thin)] * thin  # Only a dense column can tell one from zero.
             most_gapped = np.argsort(-gaps, kind="stable")[:_MANY_THIN]
             thin[most_gapped[gaps[most_gapped] > 0]] = False
-            thin &= thin.sum() > _MANY_THIN
+        thin &= thin.sum() > _MANY_THIN
         thin_columns, thin_scales = _typical_sizes(table, np.flatnonzero(thin))
         columns = np.flatnonzero(~thin)
         if n_bins is None:

@@ -34,12 +34,11 @@ def finished(fitter: Fitter, model: Model, needs_mean: bool, workers: Workers) -
     return replace(model, later=later)
 
 
-def doubting(fitter: Fitter, model: Model, rows: Array, raw: Array | None = None) -> Model:
+def doubting(fitter: Fitter, model: Model, rows: Array, raw: Array) -> Model:
     """The model with its doubt. One that goes on from a fit without any cannot know its extent."""
     earlier = fitter.earlier
     if earlier and not earlier.doubt:
         return model
-    raw = fitter.raw(model, rows) if raw is None else raw
     limits = spread_limits(model, raw)
     doubt = Doubt.of(model.encoder, model.members, fitter.train, rows, raw, model.heads, limits)
     doubt = replace(doubt, unknowns=unknown_variances(fitter, model, rows, raw))

@@ -73,8 +73,7 @@ def _given_folds(cv: Any, y: Array, groups: Array | None, kept: Any) -> list[Fol
 
 
 def _warn_unless_dates_advance(data: Dataset, last: Fold) -> None:
-    columns = np.array([data.schema.numeric.index(j) for j in data.schema.dates], int)
-    dates = pd.DataFrame(data.table.dense(columns).T)
+    dates = pd.DataFrame(data.table.dense(np.array(data.schema.times, int)).T)
     before, after = dates.iloc[last.train].quantile(0.75), dates.iloc[last.held_out].median()
     if (after < before).any() and not (after >= before).any():
         warn(

@@ -37,8 +37,7 @@ def for_later_rows(
     rows, held_out = held_out_raw(fitter.folds, rows, raw)
     data = train.take(rows)
     residuals = rankdata(slopes(model.heads, data, held_out), axis=0)
-    dates = [model.schema.numeric.index(j) for j in model.schema.dates]
-    if (column := _time_column(model, data, residuals, dates)) is not None:
+    if (column := _time_column(model, data, residuals)) is not None:
         return _later(fitter, model, column, workers)
     if train.groups is None:
         _warn_if_serial(fitter, model, data, residuals, workers)
@@ -52,10 +51,10 @@ def _correlations(residuals: Array) -> Array:
     return np.where(found > 2.5 / np.sqrt(len(residuals)), found, 0)
 
 
-def _time_column(model: Model, data: Dataset, residuals: Array, dates: list[int]) -> int | None:
+def _time_column(model: Model, data: Dataset, residuals: Array) -> int | None:
     """The date along which residuals are correlated or, if the members fitted that, predictions."""
     rng, evidence = np.random.default_rng(0), {}
-    for column in dates:
+    for column in model.schema.times:
         time = data.table.dense(np.array([column]))[0]
         known = rng.permutation(np.flatnonzero(~np.isnan(time)))
         if len(np.unique(time[known])) < _FEWEST_DATES:

@@ -13,8 +13,8 @@ def warn_if_forgetful(earlier: Model | None, model: Model, train: Dataset) -> No
     if not (earlier and earlier.doubt):
         return
     n_rows = len(train)
-    for j in np.flatnonzero(model.heads.presence(train, slice(None)) == 0).tolist():
-        if n_rows >= _MANY:
+    if n_rows >= _MANY:
+        for j in np.flatnonzero(model.heads.presence(train, slice(None)) == 0).tolist():
             warn(
                 f"{train.target.label(j)} is missing in all of these {n_rows:,} rows, and the "
                 "network soon forgets an output that it does not see. Mix in rows that have it."

@@ -17,10 +17,8 @@ def partly_balanced(model: Model, chunk: Dataset, raw: Array, part: float) -> Mo
     """With this `part` of each miss mended, for labels and families that are made for totals."""
     stream = model.members.stream
     assert stream
-    shift, usuals = (
-        np.zeros(raw.shape[-1]),
-        list(stream.totals or [None] * len(model.heads.families)),
-    )
+    shift = np.zeros(raw.shape[-1])
+    usuals = list(stream.totals or [None] * len(model.heads.families))
     for j, (family, seen) in enumerate(model.heads.observed(chunk)):
         if has_totals(family, seen) and not family._total_slack:
             span = model.heads.spans[j]

@@ -108,10 +108,8 @@ def streams():
     ]:
         ratios = []
         for seed in range(5):
-            model, rng = (
-                DistributionRegressor(family, random_state=seed),
-                np.random.default_rng(seed),
-            )
+            model = DistributionRegressor(family, random_state=seed)
+            rng = np.random.default_rng(seed)
             for _ in range(2):
                 for rows in np.array_split(rng.permutation(len(y)), len(y) // 3_000):
                     model.partial_fit(X.iloc[rows], y.iloc[rows])
