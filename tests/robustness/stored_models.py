@@ -162,7 +162,9 @@ def backtested():
     X, model = features(), tiny(cv=TimeSeriesSplit(2), early_stopping=True)
     with config_context(enable_metadata_routing=True):
         model.set_score_request(sample_weight="w")
-    return model.fit(X, target("normal")), X
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "TimeSeriesSplit takes")  # X's dates are in no order.
+        return model.fit(X, target("normal")), X
 
 
 # Each gives a fitted model, and rows for it to predict.

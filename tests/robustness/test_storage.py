@@ -25,7 +25,7 @@ from tests.robustness.helpers import (
 )
 from tests.robustness.stored_models import CURRENT, MODELS, STORED, predictions, record
 
-pytestmark = pytest.mark.filterwarnings("error", IGNORE_CUT_OFF, "ignore:TimeSeriesSplit takes")
+pytestmark = pytest.mark.filterwarnings("error", IGNORE_CUT_OFF)
 
 fresh = cache(record)
 MODULES = (skprob, calibration, families, distributions)
@@ -147,12 +147,14 @@ def test_training_goes_on_from_a_loaded_model_as_from_the_original(method, store
     assert_same(getattr(model, method)(X, y), X, getattr(loaded, method)(X, y), X)
 
 
-def test_a_long_stream_goes_on_from_a_loaded_model_as_from_the_original():
-    """By now the members have parted from their optimisers, by averaging and by a shift."""
+@pytest.mark.parametrize("family", ["normal", "least_squares"])
+def test_a_long_stream_goes_on_from_a_loaded_model_as_from_the_original(family):
+    """By now the members have parted from their optimisers, for least squares by a shift too."""
     X, y = table()
-    model = tiny(batch_size=1)
+    model = tiny(family, batch_size=1)
     for _ in range(5):
         model.partial_fit(X, y)
+    assert np.any(model._model.members.stream.shift) == (family == "least_squares")
     loaded = pickle.loads(pickle.dumps(model))
     assert_same(model.partial_fit(X, y), X, loaded.partial_fit(X, y), X)
 
