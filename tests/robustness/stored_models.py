@@ -157,6 +157,16 @@ def retrained():
     return BernoulliClassifier(n_members=2, n_bins=2, max_iter=5, random_state=0).fit(X, y), X
 
 
+def streamed_long():
+    """The members have parted from their optimisers, by an average and a shift. Blanks are gaps."""
+    X, y = table()
+    X["town"] = X["town"].astype(object).mask(np.arange(len(X)) % 5 == 0, None)
+    model = tiny("least_squares", batch_size=1)
+    for _ in range(5):
+        model.partial_fit(X, y)
+    return model, X.assign(town=X["town"].fillna(" "))
+
+
 def backtested():
     """With a splitter and a request for metadata, which are stored in forms of their own."""
     X, model = features(), tiny(cv=TimeSeriesSplit(2), early_stopping=True)
@@ -197,6 +207,7 @@ MODELS = {
     "deep": partial(of_family, "normal", hidden_layer_sizes=(4, 3), activation="relu"),
     "glm": partial(of_family, "gamma", hidden_layer_sizes=(), n_bins=0, solver="lbfgs"),
     "streamed": partial(of_family, "normal", "partial_fit"),
+    "streamed_long": streamed_long,
     "censored": partial(of_censored, "weibull"),
     "calibrated": partial(calibrated, "gamma"),
 }

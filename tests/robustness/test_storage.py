@@ -90,6 +90,7 @@ TRAITS = {
     "retrained": lambda model: model._model.tested,
     "stepped": has_a_step,
     "streamed": lambda model: model._model.members.stream,
+    "streamed_long": lambda model: np.any(model._model.members.stream.shift),
     "trials": lambda model: "trials" in model._model.schema.sides,
 }
 
