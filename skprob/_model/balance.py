@@ -14,7 +14,7 @@ from skprob._warn import warn
 from skprob.families._labels import LabelFamily
 from skprob.families._robust import winsorised
 
-_DEAREST = 0.1  # nats a row that mending may cost a family that is not made for totals
+_DEAREST = 0.1  # nats a row that mending may cost
 _ABSURD = 10  # times what all the other rows add up to
 
 
@@ -111,16 +111,18 @@ def _of_number(
     if predicted == aim or not np.ptp(y):
         return 0.0, complaints
     shift = totals.shift_to(aim)
-    at_any_cost = not family._total_slack and not complaints
+    # Without a spread that is fitted to the rows, nats say nothing of the harm to them.
+    at_any_cost = not (family._total_slack or family._has_spread() or complaints)
     if shift.any() and (at_any_cost or _cost(totals, shift, sampled) < _DEAREST):
         return shift, complaints
     chance = 2 * np.linalg.norm(shares * (winsorised(y) - np.median(y)))
-    if abs(predicted - actual) > max(0.05 * size, chance):
+    if abs(predicted - actual) > (max(0.05 * size, chance) if family._total_slack else 0.02 * size):
+        others = "'gamma', 'tweedie' or 'negative_binomial'"
         complaints.append(
             f"The {family.name} fit has a mean of {predicted:.4g} on the training rows, "
             f"but {label} has {actual:.4g}, so totals will be wrong. Mending that would spoil "
-            "the distributions. Look for wild values in y, or choose a family that is made "
-            "for totals, such as 'gamma', 'tweedie' or 'negative_binomial'."
+            "the distributions. Look for wild values in y or X, or choose a family that is made "
+            f"for totals, such as {others if family._total_slack else 'least squares'}."
         )
     return 0.0, complaints
 

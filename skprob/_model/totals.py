@@ -56,11 +56,12 @@ class Totals(NamedTuple):
         """What to add to the raw outputs (k,). It is zero if the aim is out of reach."""
         if len(aim) > 1:
             return self._of_parts(aim)
-        return self._of_location(aim[0]) * np.asarray(self.family._locating())
+        direction = np.asarray(self.family._raising(self.raw, self.sides, self.shares))
+        return self._distance(aim[0], direction) * direction
 
-    def _of_location(self, aim: float) -> float:
+    def _distance(self, aim: float, direction: Array) -> float:
         def miss(shift: float) -> float:
-            (mean,) = self.shares @ self.by_row(shift * self.family._locating())
+            (mean,) = self.shares @ self.by_row(shift * direction)
             return float(np.log(mean / aim) if self.family._has_log_mean() else mean - aim)
 
         with np.errstate(all="ignore"):

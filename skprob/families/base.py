@@ -318,6 +318,10 @@ class Family(BaseEstimator):
             return measured_location(self)
         return np.array(self.raw_names()) == self._location
 
+    def _raising(self, raw: Array, sides: Sides, shares: Array) -> Array:
+        """The direction (k,) in which to move these rows' raw outputs, to change their total."""
+        return self._locating()
+
     def _settle(self, loss: float) -> None:
         """Fix what the network does not learn, given the kernel's mean loss on held-out rows."""
 

@@ -9,11 +9,13 @@ import numpy as np
 from scipy.special import expit, logit
 
 from skprob._typing import Array, Sides
+from skprob._warn import warn
 from skprob.distributions import UnivariateDistribution, ZeroInflated
 from skprob.families._special import split_logit
 from skprob.families.base import Family, Stage, _PooledFamily, bounded, kernel
 from skprob.families.support import Support
 
+_STEP = 1e-3
 _LOGIT = (-30.0, 16.0)
 
 
@@ -116,6 +118,11 @@ class ZeroInflatedFamily(_PooledFamily[ZeroInflated]):
                 f"y is zero in every row, so the {self.name} family cannot learn what its other "
                 "values are like. Add rows where it is not zero."
             )
+        if 1 < rows.sum() < len(y) and self._is_flat(y):
+            warn(
+                f"y is either 0 or {y[rows][0]:g}. The {self.name} family then shrinks onto that "
+                "value, and may learn nothing of the zeros. Use 'histogram', or a classifier."
+            )
         # The base must know what is constant, or its pooling would let that vary with X.
         base.constant = [name for name in self._constant_names() if name != "zero_prob"] or None
         self.base_ = base.fit(y[rows], sample_weight[rows])
@@ -162,7 +169,11 @@ class ZeroInflatedFamily(_PooledFamily[ZeroInflated]):
 
     def _suits(self, y: Array) -> bool:
         has_zeros = y.any() and not y.all()
-        return bool(has_zeros) and self._new_base()._suits(y[y != 0])
+        return bool(has_zeros) and not self._is_flat(y) and self._new_base()._suits(y[y != 0])
+
+    def _is_flat(self, y: Array) -> bool:
+        """Whether a base with a density would have to shrink onto one value."""
+        return not (self.support.integer or np.ptp(y[y != 0]))
 
     def _has_log_mean(self) -> bool:
         return self._new_base()._has_log_mean()
@@ -184,6 +195,22 @@ class ZeroInflatedFamily(_PooledFamily[ZeroInflated]):
 
     def _locating(self) -> Array:
         return np.append(self.base_._locating(), False)
+
+    def _raising(self, raw: Array, sides: Sides, shares: Array) -> Array:
+        """The zeros and the base each move as far as the total gains for the NLL that it costs.
+
+        Otherwise a few zeros too many would be paid for by moving a narrow base off its data.
+        """
+        before, after = (
+            cast(Any, self._pooled(raw + step * self._locating(), sides)) for step in (0, _STEP)
+        )
+        mean, rest = before.base.mean(), shares * (1 - before.zero_prob)
+        with np.errstate(all="ignore"):
+            slope, doubt = (after.base.mean() - mean) / _STEP, rest * before.zero_prob
+            of_base = rest @ slope / (rest @ (slope / before.base.std()) ** 2)
+            direction = np.append(of_base * self.base_._locating(), -(doubt @ mean) / doubt.sum())
+            direction /= np.abs(direction).max()
+        return direction if np.isfinite(direction).all() else self._locating()
 
     def _stages(self) -> list[Stage]:
         return [*self.base_._stages(), *super()._stages()]

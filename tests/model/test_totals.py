@@ -205,3 +205,22 @@ def test_shares_that_cannot_be_made_to_add_up_get_a_warning():
     y = np.maximum(np.random.default_rng(1).dirichlet([1, 1, 0.03], len(X)), 1e-3)  # for zeros
     with pytest.warns(UserWarning, match="column 2 of y a mean share of .* totals will be wrong"):
         DistributionRegressor("dirichlet", random_state=0).fit(X, y / y.sum(axis=1, keepdims=True))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_narrow_price_stays_put_while_the_buyers_are_balanced(seed):
+    rng = np.random.default_rng(seed)
+    y = (rng.random(len(X)) < 1 / (1 + np.exp(2 - X[:, 0]))) * rng.normal(49, 0.25, len(X))
+    dist = model_for("zero_inflated_gamma").fit(X, y).predict_dist(X)
+    np.testing.assert_allclose(dist.mean().sum(), y.sum(), rtol=0.001)
+    np.testing.assert_allclose(np.median(dist.base.mean()), 49, atol=0.1)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_few_wide_rows_do_not_move_all_the_narrow_ones(seed):
+    rng, is_wide = np.random.default_rng(seed), np.arange(len(X)) < 60
+    y = np.where(is_wide, rng.lognormal(5, 1, len(X)), rng.normal(50, 0.25, len(X)))
+    table = pd.DataFrame({"x": X[:, 0], "wide": is_wide})
+    with pytest.warns(UserWarning, match="totals will be wrong.*least squares"):
+        model = model_for("gamma").fit(table, y)
+    np.testing.assert_allclose(np.median(model.predict(table[~is_wide])), 50, atol=0.15)
