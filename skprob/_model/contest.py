@@ -10,18 +10,25 @@ import pandas as pd
 from skprob._data.dataset import Dataset
 from skprob._data.targets import Target
 from skprob._model.cells import Grid
-from skprob._model.entrants import censored_families, label_family, number_families
+from skprob._model.entrants import (
+    censored_families,
+    label_family,
+    number_families,
+    warn_if_countable,
+)
 from skprob._model.faults import limits_of, stray_mass, wild_r2
 from skprob._typing import Array, Sides
 from skprob.distributions._censored import is_censored
 from skprob.families import Family
 from skprob.families._binning import FEW_VALUES
+from skprob.families._censoring.bounds import goes_on
 from skprob.families._monotone import can_be_monotone, held_still
 from skprob.families._registry import make_family
 from skprob.families.support import COUNT, REAL
 
 _CLEAR_LOSS = 0.02  # nats behind the leader, beyond two standard errors
 _ROWS_A_RATING = 10  # on average, for a y of few values to be taken for ratings
+_GREAT_HEAP = 0.25  # of the rows
 _NO_COUNT = 20.0  # nats by which the Poisson trails, where the variance is some 40 times the mean
 
 
@@ -61,6 +68,7 @@ class Contest:
     strayed: set[str] = field(default_factory=set)  # beyond the limits, in any fit
     demerits: Counter[str] = field(default_factory=Counter)  # One with more must win clearly.
     monotone: bool = False  # whether the entrants must keep `monotonic_cst`
+    may_bin: bool = True  # whether a histogram may join them
 
     @classmethod
     def open(cls, target: Target, j: int, sides: Sides, needs_mean: bool) -> "Contest":
@@ -69,7 +77,8 @@ class Contest:
             names = censored_families(column, sides)
             counts = any(make_family(name).support.integer for name in names)
             limits = 0.0 if column["lower"].min() >= 0 else -np.inf, np.inf
-            return cls(names, Grid.for_censored(column, counts), limits, "exposure" in sides)
+            grid, may_bin = Grid.for_censored(column, counts), not goes_on(column)
+            return cls(names, grid, limits, "exposure" in sides, may_bin=may_bin)
         if family := label_family(column, label, target.orders.get(target.keys[j])):
             return cls([family])
         if not (rows := ~pd.isna(column)).any():
@@ -77,18 +86,22 @@ class Contest:
         y = REAL.check(column[rows], label, "normal")
         sides = {role: values[rows] for role, values in sides.items()}
         if (names := number_families(y, sides, len(target.columns) == 1)) == ["bernoulli"]:
+            if needs_mean:
+                warn_if_countable(y, label)
             return cls(names)
         contest = cls(names, Grid.of(y), limits_of(y), "exposure" in sides, needs_mean)
         if y.min() == 0 and COUNT.contains(y).all():  # A count's own families have a pmf.
             contest.demerits["histogram"] = 1
-        if "histogram" in names and len(np.unique(y)) <= min(FEW_VALUES, len(y) / _ROWS_A_RATING):
+        _, repeats = np.unique(y, return_counts=True)
+        is_heaped = "histogram" in names and repeats.max() > _GREAT_HEAP * len(y)
+        if is_heaped or len(repeats) <= min(FEW_VALUES, len(y) / _ROWS_A_RATING):
             # The grid forgives a density its mass between the values, but its quantiles fall there.
             contest.demerits.update({name: 2 for name in names if _is_density(name)})
         return contest
 
     def keep_to_monotone(self) -> None:
         if self.grid:
-            self.monotone = True
+            self.monotone, self.may_bin = True, False
             self.entrants = [name for name in self.entrants if can_be_monotone(make_family(name))]
 
     def family(self, entrant: Any) -> Family:
@@ -128,7 +141,7 @@ class Contest:
         leader, *others = sorted(close, key=self.demerits.__getitem__)
         rivals = [name for name in others if name == "normal"] + others[:1]
         best = min(means, key=means.__getitem__)
-        if not (self.rounds or self.monotone) and best in self.strayed and "histogram" not in means:
+        if self.may_bin and not self.rounds and best in self.strayed and "histogram" not in means:
             # y may have a shape that the families within its limits lack. A histogram takes any.
             rivals.insert(0, "histogram")
             self.demerits["histogram"] = 1

@@ -8,11 +8,12 @@ import pandas as pd
 from skprob._typing import Array, Sides
 from skprob._warn import warn
 from skprob.families import Family, OrdinalFamily
-from skprob.families._censoring.bounds import outside, stand_ins
+from skprob.families._censoring.bounds import goes_on, is_tied_at_the_end, outside, stand_ins
 from skprob.families._registry import FAMILIES, ZERO_INFLATED, make_family
 from skprob.families.support import AMOUNT_SIZE, COUNT, REAL, Support
 
 _FEW_LABELS = 20
+_RARE, _FEW_TWOS = 0.25, 5  # the share of ones, and the twos that a Poisson would then give
 # What may stand around a number: signs of money, separators, brackets, and a word such as "kg".
 _TRIMMINGS = r"^\s*[^\W\d]+\s|\s[^\W\d]+\s*$|[$€£¥%,()\s]"
 
@@ -54,9 +55,13 @@ def censored_families(y: Array, sides: Sides) -> list[str]:
     names = number_families(seen, sides, is_alone=True)
     if "lognormal" in names:  # The values that were seen no longer show the Weibull's skew.
         names = list(dict.fromkeys([*names, "weibull"]))
-    # Whole numbers are rounded times if they are large, and visits if they bound an interval.
+    if goes_on(y) and len(names) > 1:  # A histogram's tail would end just after the data.
+        names = [name for name in names if name != "histogram"]
+    # Whole numbers are rounded times if they are large or a study ends at one, and visits if they
+    # bound an interval.
     is_open = np.isinf(y["lower"]) | np.isinf(y["upper"])
     may_count = (exact | is_open).all() and (np.median(seen) < AMOUNT_SIZE or not seen.all())
+    may_count &= not is_tied_at_the_end(y)
     below, above = y["upper"][np.isinf(y["lower"])], np.isinf(y["upper"]).any()
 
     def is_possible(family: Family) -> bool:
@@ -64,12 +69,22 @@ def censored_families(y: Array, sides: Sides) -> list[str]:
 
     def is_likely(support: Support) -> bool:
         """An open end says that y goes on, as it does below a Tobit's zero."""
-        goes_on = (below > support.lower).all() and not (above and support.upper < np.inf)
-        return bool(goes_on and (may_count or not support.integer))
+        is_wide = (below > support.lower).all() and not (above and support.upper < np.inf)
+        return bool(is_wide and (may_count or not support.integer))
 
     possible = [name for name in names if is_possible(make_family(name))]
     likely = [name for name in possible if is_likely(make_family(name).support)]
     return likely or possible or ["poisson" if names == ["bernoulli"] else names[0]]
+
+
+def warn_if_countable(y: Array, label: str) -> None:
+    """Warn where the ones are so rare that a count might well show no twos."""
+    if y.mean() < _RARE and y.sum() * y.mean() / 2 < _FEW_TWOS:
+        warn(
+            f"{label} holds only 0 and 1, which family='auto' takes for labels: predict gives the "
+            "likelier one, which is nearly always 0, and score gives accuracy. For a rare count, "
+            "use family='poisson'. For labels, use 'bernoulli'."
+        )
 
 
 def _check_text(values: pd.Series, label: str) -> None:

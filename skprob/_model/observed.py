@@ -74,6 +74,7 @@ class Observed(NamedTuple):
             family.fit(values, weights[self.rows])
         else:
             bounds.check_informative(self.bounds, family.support)
+            bounds.warn_if_tied(self.bounds, family)
             family._fit_censored(self.bounds, values, weights)
 
     def head(self, family: Family, span: slice, solver: str) -> Head:

@@ -207,14 +207,17 @@ class HistogramFamily(_PooledFamily[Histogram]):
     def _suits(self, y: Array) -> bool:
         """Ratings, and heaps: values far more common than their neighbours.
 
-        Other families have a heap at zero, and for a share at one.
+        Other families take counts that fall away from zero, a heap at zero if that is the least
+        value, and for a share one at one.
         """
         values, counts = np.unique(y, return_counts=True)
         if len(heaps_of(y)) == len(values):
-            return len(values) > 1 and not (values[0] == 0 and (np.diff(counts[:4]) < 0).all())
+            falls = values[:2].tolist() == [0, 1] and (np.diff(counts[:4]) < 0).all()
+            return len(values) > 1 and not falls
         beside = np.maximum(np.append(counts[1:], 0), np.append(0, counts[:-1]))
         heaps = values[counts > np.maximum(3 * beside, max(9, len(y) / 30))]
-        return not np.isin(heaps, [0, 1] if SHARE.contains(y).all() else [0]).all()
+        ends = [0, 1] if SHARE.contains(y).all() else [0] if y.min() == 0 else []
+        return not np.isin(heaps, ends).all()
 
     def _locating(self) -> Array:
         return np.arange(len(self.raw_names())) == 0

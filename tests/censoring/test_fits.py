@@ -191,3 +191,31 @@ def test_auto_chooses_for_each_output_on_its_own_rows():
     model = DistributionRegressor("auto", **QUICK).fit(X, y.mask(rng.random(y.shape) < 0.4))
     assert model.family_["life"].name in ("weibull", "gamma")
     assert model.family_["old"].classes_.tolist() == ["no", "yes"]
+
+
+def twelve_months():
+    """Everyone is followed for that long, and leaves with a chance of 5% in each."""
+    rng = np.random.default_rng(0)
+    months = rng.geometric(0.05, 1_500)
+    return rng.normal(size=(1_500, 1)), np.minimum(months, 12), months <= 12
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("step", [0, 1])
+def test_auto_lets_survivors_outlast_the_study(step):
+    X, months, left = twelve_months()
+    y = censored(months + step * ~left, event=left)
+    dist = DistributionRegressor("auto", **QUICK).fit(X, y).predict_dist(X)
+    assert dist.sf(12).mean() == pytest.approx(0.95**12, abs=0.04)
+    assert dist.sf(24).mean() == pytest.approx(0.95**24, abs=0.1)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("family", ["histogram", "negative_binomial"])
+def test_a_family_with_masses_says_that_an_open_end_includes_its_bound(family):
+    X, months, left = twelve_months()
+    model = DistributionRegressor(family, **QUICK)
+    with pytest.warns(UserWarning, match="both values and open ends at 12"):
+        model.fit(X, censored(months, event=left))
+    model.fit(X, censored(months + ~left, event=left))
+    assert model.predict_dist(X).sf(12).mean() == pytest.approx(0.95**12, abs=0.04)

@@ -188,3 +188,34 @@ def test_a_mean_far_worse_than_a_constant_is_not_chosen_and_is_warned_of():
     assert auto.score(X, y) > -0.5
     assert auto.family_scores_.nll["lognormal"] == np.inf
     DistributionRegressor("lognormal", "median", **QUICK).fit(X, y)
+
+
+BUYS = np.random.default_rng(2).random(len(X)) < MEAN / 5
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("amounts", [np.array([500.0]), np.append(-80.5, np.linspace(5, 300, 36))])
+def test_zeros_beside_one_price_or_beside_refunds_keep_their_mass(amounts):
+    y = BUYS * np.resize(amounts, len(X))
+    zero = DistributionRegressor("auto", **QUICK).fit(X, y).predict_dist(X).point_mass(0)
+    assert zero.mean() == pytest.approx(1 - MEAN.mean() / 5, abs=0.03)
+    assert np.corrcoef(zero, -MEAN)[0, 1] > 0.8
+
+
+def test_a_named_family_says_that_one_price_has_no_density():
+    with pytest.warns(UserWarning, match="y is either 0 or 500"):
+        DistributionRegressor("zero_inflated_gamma", **QUICK).fit(X, 500 * BUYS)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("seed", range(4))
+def test_small_counts_get_a_family_of_counts(seed):
+    y = np.random.default_rng(seed).poisson(MEAN[:300] / 6)
+    assert DistributionRegressor("auto", **QUICK).fit(X[:300], y).family_.support.integer
+
+
+@pytest.mark.filterwarnings("error")
+def test_rare_ones_may_be_a_count():
+    with pytest.warns(UserWarning, match="only 0 and 1.*'poisson'"):
+        DistributionRegressor("auto", **QUICK).fit(X, 1 * (np.arange(len(X)) % 40 == 0))
+    assert DistributionRegressor("auto", **QUICK).fit(X, 1 * BUYS).family_.name == "bernoulli"
