@@ -21,7 +21,7 @@ from skprob._data.targets import Target
 from skprob._estimator.regressor import DistributionRegressorMixin, NetworkRegressor, marginals_of
 from skprob._estimator.state import restore, state_of
 from skprob._recalibration.outputs import learn_corrections
-from skprob._sklearn import count_rows
+from skprob._sklearn import count_rows, split_rows
 from skprob._typing import Array
 from skprob._warn import warn
 from skprob._wrappers import fit_keywords, layers, predict_dist, predict_splits, splits_of
@@ -143,6 +143,8 @@ class CalibratedRegressorCV(DistributionRegressorMixin, MetaEstimatorMixin, Base
             fitted = clone(estimator).fit(X, y, **for_fit)
             dists = predict_splits(estimator, X, y, splits, for_fit, self.n_jobs)
             held_out = [(test, dist) for (_, test), dist in zip(splits, dists, strict=True)]
+            some_rows, _ = split_rows(fitted, X, None, splits[0][1], splits[0][0])
+            _warn_if_unlike(predict_dist(fitted, some_rows), dists)
 
         layout = _layout(held_out[0][1])
         *_, inner = layers(fitted)
@@ -261,6 +263,7 @@ class CalibratedRegressorCV(DistributionRegressorMixin, MetaEstimatorMixin, Base
 
 def _warn_if_sorted(target: Target) -> None:
     for j, column in enumerate(target.columns):
+        column = column["lower"] if target.is_censored else column
         if column.dtype.kind not in "iuf" or len(column) < _FEWEST_SORTED:
             continue
         ranks = pd.Series(column).dropna().rank().to_numpy()
@@ -271,6 +274,18 @@ def _warn_if_sorted(target: Target) -> None:
                 f"The rows are sorted by {target.label(j)}, or nearly, so each unshuffled fold "
                 "holds values unlike the others', which distorts the correction. Pass "
                 "cv=KFold(shuffle=True), or cv=TimeSeriesSplit() if the order is that of time."
+            )
+
+
+def _warn_if_unlike(final: Distribution, tested: list[Distribution]) -> None:
+    """Each split has made its own choice of a family, if that is left to a search."""
+    for own, *others in zip(*map(marginals_of, [final, *tested]), strict=True):
+        kinds = [type(each).__name__ for each in others if type(each) is not type(own)]
+        if len(kinds) > len(others) / 2:
+            warn(
+                f"The estimator predicts a {type(own).__name__}, but {len(kinds)} of {len(others)} "
+                f"splits chose another family, such as {kinds[0]}. Their correction may spoil it. "
+                "Choose the family first, and calibrate an estimator that names it."
             )
 
 

@@ -271,3 +271,23 @@ def test_other_tables_give_the_same_correction(table):
     expected = model.fit(X, y).predict_interval(X)
     rows = table(X.to_dict("records"))
     assert_allclose(model.fit(rows, pl.Series(y.values)).predict_interval(rows), expected)
+
+
+def test_a_censored_table_that_is_sorted_by_time_is_said():
+    times = np.sort(np.exp(y.to_numpy()))
+    with pytest.warns(UserWarning, match="sorted by y"):
+        CalibratedRegressorCV(Fixed(standard)).fit(X, censored(times, event=np.arange(300) % 4 > 0))
+
+
+class ByLength(DistributionRegressor):
+    """Like a search, it chooses another family on all the rows than on a split's."""
+
+    def fit(self, X, y):
+        self.family = "gamma" if len(X) == 300 else "lognormal"
+        return super().fit(X, y)
+
+
+def test_a_correction_that_was_learned_for_another_family_is_said():
+    linear = ByLength(hidden_layer_sizes=(), n_bins=0, solver="lbfgs")
+    with pytest.warns(UserWarning, match="a Gamma, but 5 of 5 splits .* LogNormal"):
+        CalibratedRegressorCV(linear).fit(X, np.exp(y))
