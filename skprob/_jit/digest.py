@@ -25,7 +25,7 @@ def digest_of(*functions: Callable[..., Any]) -> str | None:
             parts += [code.co_code, *filter(None, map(_constant, code.co_consts))]
         for value in _named_by(caller):
             value = value.function if isinstance(value, Compiled) else value
-            value = getattr(value, "py_func", value)
+            value = getattr(value, "__wrapped__", value)  # by njit, vectorize and the like
             if not inspect.isfunction(value):
                 parts.append(_constant(value))
             elif value not in reached and not _is_known(value.__module__):

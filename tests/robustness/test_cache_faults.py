@@ -106,6 +106,14 @@ def test_a_change_to_a_helper_or_a_constant_is_compiled(home, zipped):
     assert run(install({"shelf_settings.py": "OFFSET = 2"})) == (32, True)
 
 
+@pytest.mark.parametrize("decorator", ["njit", "vectorize"])
+def test_the_same_for_a_helper_that_numba_wraps(home, decorator):
+    for factor in (2, 3):
+        source = f"import numba\n@numba.{decorator}\ndef scaled(x): return {factor} * x"
+        (home / "shelf_helper.py").write_text(source)
+        assert run(home) == (10 * factor + 1, True)
+
+
 def test_a_function_with_no_file_is_compiled_and_not_cached(home):
     cell = {"__name__": "__main__"}
     exec("def double(x): return 2 * x", cell)
