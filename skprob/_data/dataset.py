@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from skprob._data.rows import effective_rows, index_of, read_weights, warn_if_misaligned
-from skprob._data.schema import Schema
+from skprob._data.schema import Schema, names_of, subject
 from skprob._data.table import Rows, Table
 from skprob._data.targets import Target
 from skprob._typing import Array
@@ -25,6 +25,7 @@ class Dataset:
     weights: Array
     groups: Array | None
     kept: Array | None  # which of the caller's rows these are
+    names: list[Any]  # of X's columns
 
     @classmethod
     def read(
@@ -47,10 +48,14 @@ class Dataset:
             X = X.iloc[rows] if isinstance(X, pd.DataFrame) else X[rows]
             target, weights = target.take(rows), weights[rows]
             groups = None if groups is None else groups[rows]
-        return cls(*read_table(X), target, weights, groups, kept)
+        return cls(*read_table(X), target, weights, groups, kept, names_of(X))
 
     def __len__(self) -> int:
         return self.table.n_rows
+
+    def subject(self, columns: list[int]) -> str:
+        """The start of a message about these columns of X."""
+        return subject([self.names[j] for j in columns])
 
     def units(self) -> Array:
         """Each row's group as a number from 0 or, without groups, its own number."""
@@ -66,7 +71,7 @@ class Dataset:
     def take(self, rows: Rows) -> "Dataset":
         parts = self.table.take(rows), self.target.take(rows), self.weights[rows]
         groups = None if self.groups is None else self.groups[rows]
-        return Dataset(self.schema, *parts, groups, None)
+        return Dataset(self.schema, *parts, groups, None, self.names)
 
     def thinned(self, most: int) -> "Dataset":
         """At most so many of the rows, evenly spread."""

@@ -40,7 +40,7 @@ class Schema:
         constraints: Any = None,
     ) -> tuple["Schema", Table]:
         """The schema of some training rows, and those rows as it reads them."""
-        names, by_dtype = _names(X), isinstance(categorical, str)
+        names, by_dtype = names_of(X), isinstance(categorical, str)
         chosen = set() if by_dtype else _chosen(categorical, names)
         directions = read_directions(constraints, names)
         if isinstance(X, pd.DataFrame):
@@ -50,7 +50,7 @@ class Schema:
                     kinds[j] = col.NUMBERS
         else:
             kinds = [col.CODES if j in chosen else col.NUMBERS for j in range(len(names))]
-        found = {role: _find(role, key, names) for role, key in sides.items() if key is not None}
+        found = _found(sides, names)
         for j in directions:
             check_directed(names[j], kinds[j], {at: role for role, at in found.items()}.get(j))
         schema = cls(kinds, integer_names(X), found, calendar, [], directions)
@@ -58,7 +58,7 @@ class Schema:
         gaps = schema._gaps(table)
         if empty := [names[j] for j in schema._features if gaps[j] == table.n_rows]:
             warn(
-                f"{_subject(empty)} empty in every training row, and so will be ignored even if "
+                f"{subject(empty)} empty in every training row, and so will be ignored even if "
                 "filled later. Check how the table was read or joined, or drop what is empty."
             )
         return replace(schema, gapless=np.flatnonzero(gaps == 0).tolist()), table
@@ -101,20 +101,23 @@ class Schema:
         self._check_integer_names(X)
         table = self._table(X)
         if self.gapless and (found := table.empty_columns()) and not self._is_blank_row(X):
-            sources, names = self.numeric + self.categorical, _names(X)
+            sources, names = self.numeric + self.categorical, names_of(X)
             if empty := [names[j] for j in sorted({sources[k] for k in found} & {*self.gapless})]:
                 warn(
-                    f"{_subject(empty)} empty in every row given, but never in training, so a "
+                    f"{subject(empty)} empty in every row given, but never in training, so a "
                     "typical value stands in. Check how the table was read or joined, or train "
                     "on rows with such gaps."
                 )
         return table
 
-    def check_constraints(self, X: Any, constraints: Any) -> None:
-        """Refuse to go on training under other constraints than at first."""
-        if read_directions(constraints, _names(X)) != self.directions:
+    def check_unchanged(self, names: list[Any], sides: dict[str, Any], constraints: Any) -> None:
+        """Refuse to go on training with other side columns or constraints than at first."""
+        found = _found(sides, names)
+        changed = [role for role in sides if found.get(role) != self.sides.get(role)]
+        changed += ["monotonic_cst"] * (read_directions(constraints, names) != self.directions)
+        if changed:
             raise ValueError(
-                "Training cannot go on from the earlier fit, because monotonic_cst has changed. "
+                f"Training cannot go on from the earlier fit, because {changed[0]} has changed. "
                 "Restore it, or call fit with warm_start=False."
             )
 
@@ -134,7 +137,7 @@ class Schema:
                 return Table(X.shape[0], X, [])
             X = X if sparse.issparse(X) else pd.DataFrame(X, copy=False)
 
-        names = _names(X)
+        names = names_of(X)
         is_long = isinstance(X, pd.DataFrame) and not cells
         # Taken all at once, a frame's columns cost less.
         column_at = [each for _, each in X.items()].__getitem__ if is_long else partial(_column, X)
@@ -253,11 +256,11 @@ def _parsed(column: pd.Series, kind: str) -> pd.Series:
     return dates
 
 
-def _names(X: Any) -> list[Any]:
+def names_of(X: Any) -> list[Any]:
     return X.columns.tolist() if isinstance(X, pd.DataFrame) else list(range(X.shape[1]))
 
 
-def _subject(names: list[Any]) -> str:
+def subject(names: list[Any]) -> str:
     if len(names) == 1:
         return f"Column {names[0]!r} of X is"
     return f"{len(names)} columns of X, such as {names[:10]}, are"
@@ -301,6 +304,10 @@ def _chosen(categorical: Any, names: list[Any]) -> set[int]:
         f"categorical_features={categorical!r} does not match X, whose {len(names)} columns are "
         f"{names[:10]}. Give names, positions, or one bool for each column."
     )
+
+
+def _found(sides: dict[str, Any], names: list[Any]) -> dict[str, int]:
+    return {role: _find(role, key, names) for role, key in sides.items() if key is not None}
 
 
 def _find(role: str, key: Any, names: list[Any]) -> int:

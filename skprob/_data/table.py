@@ -122,6 +122,15 @@ class Table:
         numbers = [j for j in suspects if np.isnan(self.dense(np.array([j]))).all()]
         return numbers + [j for j, c in enumerate(self.labels, self.n_numbers) if c.is_empty()]
 
+    def varying(self, columns: Array) -> Array:
+        """Which of these numeric columns hold values that differ by more than rounding."""
+        if sparse.issparse(self.numbers):
+            block = self.sparse(columns)
+            low, high = (end(axis=0).toarray().ravel() for end in (block.min, block.max))
+        else:
+            low, high = (end.reduce(self.dense(columns), axis=1) for end in (np.fmin, np.fmax))
+        return np.asarray(high - low > 1e-12 * np.abs(high))
+
     def count_nonzero(self) -> Array:
         """For each numeric column."""
         return self._count(np.asarray)

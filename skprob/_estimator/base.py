@@ -16,13 +16,14 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from skprob._data.dataset import Dataset
 from skprob._data.frames import as_frame_or_matrix, has_columns
 from skprob._data.rows import read_weights
-from skprob._data.schema import Schema
+from skprob._data.schema import Schema, names_of
 from skprob._data.table import Table
 from skprob._data.targets import Target
 from skprob._estimator.parameters import check_parameters
 from skprob._estimator.state import restore, state_of
 from skprob._inspection.curvature import kept_of_glm
 from skprob._inspection.sensitivity import importances, streamed
+from skprob._model.agreement import warn_if_at_odds
 from skprob._model.chunks import learn_chunk
 from skprob._model.finishing import finished
 from skprob._model.fitting import Fitter
@@ -31,6 +32,7 @@ from skprob._model.history import FEW_ROWS, History, warn_if_diverged, warn_if_d
 from skprob._model.memory import warn_if_forgetful
 from skprob._model.model import Model
 from skprob._model.settings import Settings
+from skprob._model.validation import warn_if_misleading
 from skprob._network.workers import Workers, one_blas_thread
 from skprob._typing import Array
 from skprob.distributions import Distribution
@@ -119,10 +121,11 @@ class NetworkEstimator(BaseEstimator):
                 model = finished(fitter, model, getattr(self, "point", "mean") == "mean", workers)
             if validation:
                 history = history._replace(held_out_nll=model.nll(validation))
-                model.heads.warn_if_rescaled(train, validation)
+                warn_if_misleading(fitter, model.heads, validation)
             warn_if_doubtful(history, fitter.settings, len(train), fitter.n_judges)
             model.heads.warn_if_scarce(train, FEW_ROWS)
             warn_if_forgetful(fitter.earlier, model, train)
+            warn_if_at_odds(fitter, model)
             draft._review(model, train)
             draft.feature_importances_ = importances(fitter, model)
             draft._glm = kept_of_glm(fitter, model, X)
@@ -207,6 +210,8 @@ class NetworkEstimator(BaseEstimator):
                 model, history = learn_chunk(fitter, heads, workers)
             warn_if_diverged(history, fitter.settings)
             warn_if_forgetful(fitter.earlier, model, chunk)
+            if not fitter.earlier:
+                warn_if_at_odds(fitter, model)
             draft._review(model, chunk)
             earlier = vars(draft).get("feature_importances_")
             draft.feature_importances_, draft._glm = streamed(earlier, fitter, model), None
@@ -235,13 +240,14 @@ class NetworkEstimator(BaseEstimator):
         """The arguments of a fit or, `like` its training rows, its validation data."""
         X, model = self._as_table(X), vars(self).get("_model")
         validate_data(self, X, skip_check_array=True, reset=not (model or like))
+        sides = {role: getattr(self, role, None) for role in ("exposure", "trials")}
         if model and not like:
-            model.schema.check_constraints(X, self.monotonic_cst)
+            names = list(getattr(self, "feature_names_in_", names_of(X)))
+            model.schema.check_unchanged(names, sides, self.monotonic_cst)
 
         def read_table(X: Any) -> tuple[Schema, Table]:
             if known := like or model:
                 return known.schema, known.schema.read(X)
-            sides = {role: getattr(self, role, None) for role in ("exposure", "trials")}
             return Schema.learn(
                 X, self.categorical_features, sides, self.n_bins != 0, self.monotonic_cst
             )

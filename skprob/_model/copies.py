@@ -7,8 +7,10 @@ Both show in the rows that share their X, whose y agree far more, or far less, t
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from skprob._data.dataset import Dataset
+from skprob._encoding.encoder import Inputs
 from skprob._model.fitting import Fitter
 from skprob._model.heads import Heads
 from skprob._model.history import FEW_ROWS
@@ -44,6 +46,31 @@ def warn_if_copied(fitter: Fitter, heads: Heads, rows: Array) -> None:
             "hold out values of y that they never saw for that X, and may learn little. Repeat "
             "each row by its count, or use family='binomial' with trials for a y of 0 and 1."
         )
+
+
+def warn_if_shared(fitter: Fitter, validation: Dataset) -> None:
+    """Warn if validation rows have twins in training far more often than training rows do."""
+    inputs = fitter.encoder.transform(validation.table, fitter.dtype)
+    own = _identities(fitter.train, fitter.inputs, fitter.encoder.n_sparse)
+    others = _identities(validation, inputs, fitter.encoder.n_sparse)
+    shared, by_chance = others.isin(own).mean(), own.duplicated(keep=False).mean()
+    if shared > by_chance + max(_MANY, len(validation) ** -0.5):
+        warn(
+            f"{shared:.0%} of the rows of X_val and y_val are in X and y too. They reward learning "
+            "the noise, so the intervals will be too narrow. Take them out of X, or leave X_val "
+            "out."
+        )
+
+
+def _identities(data: Dataset, inputs: Inputs, n_sparse: int) -> pd.Series:
+    """A hash of each row's y and some of its inputs."""
+    blocks = [inputs.dense[:, :_MOST_COLUMNS], inputs.positions[:, -_MOST_COLUMNS:]]
+    if n_sparse:  # One sum stands for each row's sparse inputs.
+        *_, starts, columns, values = inputs
+        block = sparse.csr_array((values, columns, starts), (len(data), n_sparse))
+        blocks.append(block @ np.cos(np.arange(n_sparse)))
+    parts = [pd.DataFrame(each) for each in blocks + data.target.columns]
+    return pd.util.hash_pandas_object(pd.concat(parts, axis=1), index=False)
 
 
 def _columns(data: Dataset) -> Array:

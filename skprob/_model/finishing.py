@@ -8,6 +8,7 @@ from skprob._model.doubt import Doubt
 from skprob._model.fitting import Fitter
 from skprob._model.history import FEW_ROWS
 from skprob._model.later import for_later_rows
+from skprob._model.leverage import warn_if_spread_collapses
 from skprob._model.limits import spread_limits
 from skprob._model.luck import allowing_for_luck
 from skprob._model.model import Model
@@ -20,6 +21,7 @@ from skprob._typing import Array
 
 def finished(fitter: Fitter, model: Model, needs_mean: bool, workers: Workers) -> Model:
     if fitter.settings.is_exact:
+        warn_if_spread_collapses(fitter, model.heads)
         return model
     rows = fitter.some_rows(model)
     warn_if_copied(fitter, model.heads, rows)

@@ -197,10 +197,15 @@ class Fitter:
             inputs = self.encoder.transform(self.validation.table, np.float32)
             splits = [(whole, Sample.of(inputs, heads.objective(self.validation, "adam")))]
         splits = splits or [(whole, None)]
+        schedule = self.schedule
+        if settings.solver == "lbfgs":
+            schedule = replace(
+                schedule, alpha=settings.penalty(len(self.train), heads.spread_varies)
+            )
         earlier = self.earlier.as_tested() if self.earlier and self.folds else self.earlier
         return [
             Member(
-                net, self.schedule, *splits[m % len(splits)], start,
+                net, schedule, *splits[m % len(splits)], start,
                 earlier.members.weights[m] if earlier else None,
                 (settings.seed, m), settings.n_members,
             )
@@ -242,4 +247,5 @@ class Fitter:
             n_iter=math.ceil(epochs.max(initial=1)),
             diverged=any(run.diverged for run in runs),
             cut_off=any(run.cut_off for run in runs),
+            shrunk=any(run.shrunk for run in runs),
         )

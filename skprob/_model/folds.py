@@ -69,6 +69,11 @@ def _given_folds(cv: Any, y: Array, groups: Array | None, kept: Any) -> list[Fol
         raise ValueError(f"cv does not fit X ({error}). Give positions of X's rows.") from error
     if not folds or not all(len(fold.train) and len(fold.held_out) for fold in folds):
         raise ValueError("cv must give splits with weighted rows on both sides. Use fewer splits.")
+    if any(np.isin(fold.held_out, fold.train, kind="table").any() for fold in folds):
+        warn(
+            "A split of cv holds out rows that it also trains on. They reward learning the noise, "
+            "so the intervals will be too narrow. Keep the two sides apart."
+        )
     return folds[::-1]
 
 

@@ -155,6 +155,15 @@ class Heads:
     def are_labels(self) -> bool:
         return all(isinstance(each, LabelFamily) for each in self.families)
 
+    @property
+    def spread_varies(self) -> bool:
+        """Whether some family has a spread that depends on X, beside a location."""
+        parts = self.split(self.varies())
+        return any(
+            not isinstance(family, LabelFamily) and varies.sum() > 1 and family._has_spread(True)
+            for family, varies in parts
+        )
+
     def settle(self, losses: Array) -> None:
         """Let each family fix what the network does not learn, given its kernel's mean loss.
 
@@ -201,24 +210,6 @@ class Heads:
                     f"{train.target.label(j)} is {cause} in all but {seen.n_telling} of "
                     f"{len(train):,} rows, so its distributions may be far off and too narrow. Use "
                     f"at least {least} known values, or treat the intervals with caution."
-                )
-
-    def warn_if_rescaled(self, train: Dataset, validation: Dataset) -> None:
-        """Warn where y_val looks as if it had missed a transformation that y went through."""
-        pairs = zip(self.observed(train), self.observed(validation), strict=True)
-        for (family, seen), (_, held_out) in pairs:
-            y, y_val = seen.values, held_out.values
-            if not family.scaling or not (len(y) and len(y_val)):
-                continue
-            low, high = np.quantile(y, [0.01, 0.99])
-            below, middle, above = np.quantile(y_val, [0.01, 0.5, 0.99])
-            span, span_val = high - low, above - below
-            is_narrow = len(y_val) >= 20 and 0 < 30 * span_val < span and not low <= middle <= high
-            if is_narrow or span_val > 10 * span > 0 or not low - span <= middle <= high + span:
-                warn(
-                    f"y_val is on a very different scale ({below:.3g} to {above:.3g}) from y "
-                    f"({low:.3g} to {high:.3g}), so stopping on it will mislead. "
-                    "TransformedTargetRegressor does not transform y_val: do that yourself.",
                 )
 
 

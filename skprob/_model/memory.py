@@ -10,6 +10,8 @@ _MANY = 500  # rows, which seldom lack an output by chance
 
 
 def warn_if_forgetful(earlier: Model | None, model: Model, train: Dataset) -> None:
+    if earlier or model.members.stream:
+        _warn_if_blind(model, train, is_first=not earlier)
     if not (earlier and earlier.doubt):
         return
     n_rows = len(train)
@@ -30,4 +32,19 @@ def warn_if_forgetful(earlier: Model | None, model: Model, train: Dataset) -> No
             "The model had members for later dates, which cannot go on from these rows, so its "
             "intervals for the future may now be far too narrow. To forecast, call fit on the "
             "old and the new rows together."
+        )
+
+
+def _warn_if_blind(model: Model, train: Dataset, is_first: bool) -> None:
+    """Warn of numeric columns without an input: at a stream's start, and wherever they vary."""
+    encoder, sources = model.encoder, np.array(model.schema.numeric, int)
+    used = sources[np.append(encoder.numeric.columns, encoder.thin_columns)]
+    unused = np.flatnonzero(~np.isin(sources, used))
+    if len(unused) and not is_first:
+        unused = unused[train.table.varying(unused)]
+    if len(unused):
+        warn(
+            f"{train.subject(np.unique(sources[unused]).tolist())} constant in the rows that the "
+            "model first saw, and will be ignored whatever later rows hold. Start anew from more "
+            "rows, shuffled, or drop what is constant."
         )

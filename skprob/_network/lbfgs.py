@@ -14,6 +14,7 @@ from skprob._typing import Array
 
 _UNITS_A_BLOCK = 2**20
 _OPTIONS = {"maxls": 50, "maxcor": 20, "ftol": 1e-14, "gtol": 1e-9}
+_LUCK = 10  # nats over all rows
 _MOST_WEIGHTS = 10_000_000  # L-BFGS keeps some fifty float64 copies
 
 
@@ -45,9 +46,17 @@ def solve(member: Member) -> Generator[float, None, Run]:
         run.steps.append(len(run.steps) + 1)
         run.train_losses.append(run.losses)
 
+    at_first, _ = loss_and_gradient(run.weights)
+
+    def tamed(weights: Array) -> tuple[float, Array]:
+        """A trial step that meets a loss of 1e20 would otherwise shrink to nothing, and end all."""
+        loss, gradient = loss_and_gradient(weights)
+        excess = max(loss - at_first, 0)
+        return min(loss, at_first) + np.log1p(excess), gradient / (1 + excess)
+
     limits = {"maxiter": schedule.n_steps, "maxfun": 50 * schedule.n_steps}
     result = minimize(
-        loss_and_gradient, run.weights, method="L-BFGS-B", jac=True, callback=record,
+        tamed, run.weights, method="L-BFGS-B", jac=True, callback=record,
         bounds=bounds_of(net), options=_OPTIONS | limits,
     )  # fmt: skip
     run.diverged = not is_finite(result.fun, result.x)
@@ -55,6 +64,10 @@ def solve(member: Member) -> Generator[float, None, Run]:
     if not run.diverged:
         run.weights = result.x
     loss_and_gradient(run.weights)
+    if len(net.widths) == 1 and member.weights is None:
+        # Effects that keep a share s of their size pay (1 − s) / (2 − s) of their gain.
+        paid, gain = 0.5 * penalties @ run.weights**2, at_first - run.losses.sum()
+        run.shrunk = bool(paid > max(gain / 4, _LUCK / len(rows)))
     if not run.steps:
         record()
     yield 1.0

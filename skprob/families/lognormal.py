@@ -79,11 +79,8 @@ class LogNormalFamily(_PooledFamily[LogNormal]):
     def _over_noise(self, raw: Array, variance: Array, sides: Sides) -> Array:
         return self._of_log_y()._over_noise(raw, variance, sides)
 
-    def _stages(self) -> list[Stage]:
-        return self._of_log_y()._stages()
-
     def _training_stages(self) -> list[Stage]:
-        return self._of_log_y()._training_stages()
+        return [*self._stages(), *self._of_log_y()._training_stages()[1:]]
 
     def _of_log_y(self) -> NormalFamily:
         renamed = dict(zip(self.parameters, NormalFamily.parameters, strict=True))

@@ -92,3 +92,18 @@ def test_trials_name_the_outputs_that_cannot_see_them():
     model = tiny("poisson").set_params(family=["binomial", "poisson"], trials="visits")
     with pytest.warns(UserWarning, match="trials does not apply to .*views"):
         model.fit(X.assign(visits=5), y)
+
+
+@pytest.mark.parametrize("method", ["fit", "partial_fit"])
+@pytest.mark.parametrize(("before", "after"), [(None, "years"), ("years", None)])
+def test_training_cannot_go_on_with_another_exposure(before, after, method):
+    model = tiny("gamma", exposure=before, warm_start=True).fit(X, COST)
+    with pytest.raises(ValueError, match="exposure has changed"):
+        getattr(model.set_params(exposure=after), method)(X, COST)
+
+
+@pytest.mark.filterwarnings("ignore:X does not have valid feature names")
+def test_training_goes_on_from_an_array_with_the_exposure_that_a_frame_named():
+    framed, bare = (tiny("gamma", exposure="years").partial_fit(X, COST) for _ in range(2))
+    framed.partial_fit(X, COST)
+    assert_array_equal(bare.partial_fit(X.to_numpy(), COST).predict(X), framed.predict(X))

@@ -74,9 +74,10 @@ def test_it_names_the_output_and_leaves_out_its_gaps():
 
 
 def test_a_stream_is_judged_once_its_mean_has_settled():
-    model = model_of("poisson").partial_fit(X, WILD_COUNTS)
-    model.predict_interval(X)
+    x = X[["x"]]
+    model = model_of("poisson").partial_fit(x, WILD_COUNTS)
+    model.predict_interval(x)
     for _ in range(8):
-        model.partial_fit(X, WILD_COUNTS)
+        model.partial_fit(x, WILD_COUNTS)
     with pytest.warns(UserWarning, match="too narrow"):
-        model.predict_interval(X)
+        model.predict_interval(x)

@@ -121,7 +121,7 @@ def test_dates_that_went_through_a_csv_file_serve_every_way_of_training():
     text = pd.read_csv(io.StringIO(parsed.to_csv(index=False)))
     for train in [
         lambda X: tiny().partial_fit(X, y).partial_fit(X, y),
-        lambda X: tiny(early_stopping=True).fit(parsed, y, X_val=X, y_val=y),
+        lambda X: tiny(early_stopping=True).fit(parsed, y, X_val=X, y_val=y + 0.1),
     ]:
         assert_same(train(parsed), parsed, train(text), text)
     assert tiny().fit(text, y)._model.schema.dates == [4]

@@ -105,7 +105,7 @@ def test_levels_whose_letter_case_changed(rows, method):
 def test_levels_that_changed_in_validation_data_or_a_later_chunk():
     shouted = X.assign(town=X["town"].str.upper())
     with one_warning("'town' has levels unseen"):
-        model().fit(X, y, X_val=shouted, y_val=y)
+        model().fit(X, y, X_val=shouted, y_val=y + 0.1)
     with one_warning("'town' has levels unseen"):
         model().partial_fit(X, y).partial_fit(shouted, y)
 
@@ -115,7 +115,7 @@ DOORS = {
     "predict": lambda changed: model().fit(X, y).predict(changed),
     "records": lambda changed: model().fit(X, y).predict(changed.to_dict("records")),
     "stored": lambda changed: pickle.loads(pickle.dumps(model().fit(X, y))).predict(changed),
-    "X_val": lambda changed: model().fit(X, y, X_val=changed, y_val=y),
+    "X_val": lambda changed: model().fit(X, y, X_val=changed, y_val=y + 0.1),
     "partial_fit": lambda changed: model().partial_fit(X, y).partial_fit(changed, y),
 }
 
@@ -208,6 +208,46 @@ def test_validation_targets_on_another_scale():
 LONG = table(400)
 
 
+@pytest.mark.parametrize("change", [lambda x: 500 + x, lambda x: 100 * x, lambda x: x - 1e300])
+def test_validation_rows_that_missed_a_scaler(change):
+    X_val, y_val = table(seed=1)
+    with one_warning("'size' of X is on a very different scale in X_val"):
+        model().fit(X, y, X_val=X_val.assign(size=change(X_val["size"])), y_val=y_val)
+
+
+def test_validation_rows_may_be_later_or_narrower():
+    X_val, y_val = table(seed=1)
+    later = X_val.assign(sold=X_val["sold"] + pd.Timedelta(days=9_999), size=X_val["size"] / 100)
+    model().fit(X, y, X_val=later.assign(rooms=X_val["rooms"] + 100), y_val=y_val)
+
+
+@pytest.mark.parametrize("features", [X, sparse.csr_array(np.eye(130)[:120] + np.eye(130)[10:])])
+def test_validation_rows_that_are_trained_on(features):
+    with one_warning("100% of the rows of X_val and y_val are in X and y"):
+        model().fit(features, y, X_val=features[:40], y_val=y[:40])
+
+
+def test_validation_rows_may_equal_training_rows_by_chance():
+    X, y = LONG[0][["town", "lift"]], LONG[1] > LONG[1].median()
+    model("bernoulli").fit(X[:300], y[:300], X_val=X[300:], y_val=y[300:])
+
+
+def test_a_split_that_holds_out_what_it_trains_on():
+    with one_warning("holds out rows that it also trains on"):
+        model(cv=[(np.arange(100), np.arange(60, 120))]).fit(X, y)
+
+
+@pytest.mark.parametrize("container", [pd.DataFrame, sparse.csr_array])
+def test_a_column_that_was_constant_at_first(container):
+    first, later = (container(np.column_stack([X["size"], flag * X["lift"]])) for flag in (0, 1))
+    with one_warning("Column 1 of X is constant in the rows that the model first saw"):
+        streamed = model().partial_fit(first, y)
+    fitted = model(warm_start=True).fit(first, y).fit(first, y)
+    for train in (streamed.partial_fit, fitted.fit, fitted.partial_fit):
+        with one_warning("Column 1 of X is constant"):
+            train(later, y)
+
+
 @pytest.mark.parametrize(
     ("cv", "n_held_out"),
     [
@@ -225,8 +265,8 @@ def test_folds_too_small_to_stop_by(cv, n_held_out):
 def test_too_few_validation_rows_to_stop_by():
     X, y = LONG
     with one_warning(r"Too few rows are held out \(29\)"):
-        model(early_stopping=True).fit(X, y, X_val=X[:29], y_val=y[:29])
-    model(early_stopping=True).fit(X, y, X_val=X[:30], y_val=y[:30])
+        model(early_stopping=True).fit(X[30:], y[30:], X_val=X[:29], y_val=y[:29])
+    model(early_stopping=True).fit(X[30:], y[30:], X_val=X[:30], y_val=y[:30])
     glm = HeteroscedasticRegressor(hidden_layer_sizes=(), n_bins=0, solver="lbfgs")
     glm.fit(X, y, X_val=X[:29], y_val=y[:29])  # They are only scored.
 

@@ -1,0 +1,62 @@
+"""Validation rows that would mislead the members about when to stop and how sure to be."""
+
+import numpy as np
+
+from skprob._data.dataset import Dataset
+from skprob._model.copies import warn_if_shared
+from skprob._model.fitting import Fitter
+from skprob._model.heads import Heads
+from skprob._typing import Array
+from skprob._warn import warn
+
+_ROWS, _MOST_COLUMNS = 10_000, 200  # that are looked at
+_ENOUGH = 20  # rows, to tell a spread by
+
+
+def warn_if_misleading(fitter: Fitter, heads: Heads, validation: Dataset) -> None:
+    """Look for rows that were trained on, or that missed a transformation which those had."""
+    _warn_if_y_is_rescaled(heads, fitter.train, validation)
+    _warn_if_x_is_rescaled(fitter, validation)
+    if fitter.settings.early_stopping:
+        warn_if_shared(fitter, validation)
+
+
+def _warn_if_y_is_rescaled(heads: Heads, train: Dataset, validation: Dataset) -> None:
+    pairs = zip(heads.observed(train), heads.observed(validation), strict=True)
+    for (family, seen), (_, held_out) in pairs:
+        y, y_val = seen.values, held_out.values
+        if not family.scaling or not (len(y) and len(y_val)):
+            continue
+        low, high = np.quantile(y, [0.01, 0.99])
+        below, middle, above = np.quantile(y_val, [0.01, 0.5, 0.99])
+        span, span_val = high - low, above - below
+        is_narrow = len(y_val) >= _ENOUGH and 0 < 30 * span_val < span and not low <= middle <= high
+        if is_narrow or span_val > 10 * span > 0 or not low - span <= middle <= high + span:
+            warn(
+                f"y_val is on a very different scale ({below:.3g} to {above:.3g}) from y "
+                f"({low:.3g} to {high:.3g}), so stopping on it will mislead. "
+                "TransformedTargetRegressor does not transform y_val: do that yourself.",
+            )
+
+
+def _warn_if_x_is_rescaled(fitter: Fitter, validation: Dataset) -> None:
+    """Dates may well lie later, and a column may be narrower, as in one season's rows."""
+    train, columns = fitter.train, fitter.encoder.numeric.columns
+    sources = np.array(train.schema.numeric, int)
+    columns = columns[~np.isin(sources[columns], train.schema.dates)][:_MOST_COLUMNS]
+    x, x_val = (data.thinned(_ROWS).table.dense(columns) for data in (train, validation))
+    if odd := [j for j, *pair in zip(sources[columns], x, x_val, strict=True) if _is_far(*pair)]:
+        warn(
+            f"{train.subject(odd)} on a very different scale in X_val, so stopping on it will "
+            "mislead. A Pipeline transforms X_val only with metadata routing and "
+            "transform_input=['X_val']. Otherwise, transform it yourself."
+        )
+
+
+def _is_far(x: Array, x_val: Array) -> bool:
+    """Whether a quarter of `x_val` lies beyond the range of `x` by twice that range or more."""
+    x, x_val = x[~np.isnan(x)], x_val[~np.isnan(x_val)]
+    if min(len(x), len(x_val)) < _ENOUGH:
+        return False
+    middle, half = x.max() / 2 + x.min() / 2, x.max() / 2 - x.min() / 2
+    return bool(np.mean(np.abs(x_val / 5 - middle / 5) > half) >= 0.25)
