@@ -3,15 +3,20 @@
 import numpy as np
 
 from skprob._data.dataset import Dataset
+from skprob._model.history import FEW_ROWS
 from skprob._model.model import Model
 from skprob._warn import warn
+from skprob.families import Family
 
 _MANY = 500  # rows, which seldom lack an output by chance
+_FAR = 15  # times y's first spread
 
 
 def warn_if_forgetful(earlier: Model | None, model: Model, train: Dataset) -> None:
     if earlier or model.members.stream:
         _warn_if_blind(model, train, is_first=not earlier)
+    if earlier and len(train) >= FEW_ROWS:
+        _warn_if_out_of_reach(model, train)
     if not (earlier and earlier.doubt):
         return
     n_rows = len(train)
@@ -48,3 +53,18 @@ def _warn_if_blind(model: Model, train: Dataset, is_first: bool) -> None:
             "model first saw, and will be ignored whatever later rows hold. Start anew from more "
             "rows, shuffled, or drop what is constant."
         )
+
+
+def _warn_if_out_of_reach(model: Model, train: Dataset) -> None:
+    """A family that scales y along a line keeps its first scale, and steps are sized for that."""
+    for j, (family, seen) in enumerate(model.heads.observed(train)):
+        is_linear = family.scaling and type(family).encode is Family.encode
+        if not is_linear or len(seen.values) < FEW_ROWS:
+            continue
+        scaled = family._encoded(seen.values, seen.sides)[:, 0]
+        if np.median(np.abs(scaled)) > _FAR or 0 < np.ptp(scaled) < 1 / _FAR:
+            warn(
+                f"{train.target.label(j)} is on a very different scale from the rows that the "
+                "model first saw, and predictions may not follow it. Check its unit, or start anew "
+                "from rows like these."
+            )

@@ -237,6 +237,15 @@ def test_a_split_that_holds_out_what_it_trains_on():
         model(cv=[(np.arange(100), np.arange(60, 120))]).fit(X, y)
 
 
+@pytest.mark.parametrize("method", ["fit", "partial_fit"])
+@pytest.mark.parametrize("later", [100 * y, y + 100, y / 1_000])
+def test_a_target_that_changes_its_unit(later, method, recwarn):
+    train = getattr(model(warm_start=True).fit(X, y), method)
+    for values, n_warnings in (2 * y, 0), (later, 1):
+        train(X, values)
+        assert sum("y is on a very different" in str(w.message) for w in recwarn) == n_warnings
+
+
 @pytest.mark.parametrize("container", [pd.DataFrame, sparse.csr_array])
 def test_a_column_that_was_constant_at_first(container):
     first, later = (container(np.column_stack([X["size"], flag * X["lift"]])) for flag in (0, 1))
