@@ -21,7 +21,7 @@ from skprob._typing import Array, Sides
 from skprob.distributions._censored import is_censored
 from skprob.families import Family
 from skprob.families._binning import FEW_VALUES
-from skprob.families._censoring.bounds import goes_on
+from skprob.families._censoring.bounds import is_tied_at_the_end, warn_if_tied
 from skprob.families._monotone import can_be_monotone, held_still
 from skprob.families._registry import make_family
 from skprob.families.support import COUNT, REAL
@@ -77,8 +77,13 @@ class Contest:
             names = censored_families(column, sides)
             counts = any(make_family(name).support.integer for name in names)
             limits = 0.0 if column["lower"].min() >= 0 else -np.inf, np.inf
-            grid, may_bin = Grid.for_censored(column, counts), not goes_on(column)
-            return cls(names, grid, limits, "exposure" in sides, may_bin=may_bin)
+            grid, may_bin = Grid.for_censored(column, counts), not is_tied_at_the_end(column)
+            contest = cls(names, grid, limits, "exposure" in sides, may_bin=may_bin)
+            if _are_few(column["lower"]):
+                warn_if_tied(column, "'auto' keeps to densities, which suit few values badly")
+                if counts:
+                    contest._doubt_densities()
+            return contest
         if family := label_family(column, label, target.orders.get(target.keys[j])):
             return cls([family])
         if not (rows := ~pd.isna(column)).any():
@@ -93,11 +98,13 @@ class Contest:
         if y.min() == 0 and COUNT.contains(y).all():  # A count's own families have a pmf.
             contest.demerits["histogram"] = 1
         _, repeats = np.unique(y, return_counts=True)
-        is_heaped = "histogram" in names and repeats.max() > _GREAT_HEAP * len(y)
-        if is_heaped or len(repeats) <= min(FEW_VALUES, len(y) / _ROWS_A_RATING):
-            # The grid forgives a density its mass between the values, but its quantiles fall there.
-            contest.demerits.update({name: 2 for name in names if _is_density(name)})
+        if _are_few(y) or ("histogram" in names and repeats.max() > _GREAT_HEAP * len(y)):
+            contest._doubt_densities()
         return contest
+
+    def _doubt_densities(self) -> None:
+        """The grid forgives one its mass between y's values, but its quantiles fall there."""
+        self.demerits.update({name: 2 for name in self.entrants if _is_density(name)})
 
     def keep_to_monotone(self) -> None:
         if self.grid:
@@ -169,3 +176,7 @@ class Contest:
 
 def _is_density(name: str) -> bool:
     return name != "histogram" and not make_family(name).support.integer
+
+
+def _are_few(values: Array) -> bool:
+    return len(np.unique(values)) <= min(FEW_VALUES, len(values) / _ROWS_A_RATING)

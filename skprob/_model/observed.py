@@ -74,7 +74,8 @@ class Observed(NamedTuple):
             family.fit(values, weights[self.rows])
         else:
             bounds.check_informative(self.bounds, family.support)
-            bounds.warn_if_tied(self.bounds, family)
+            if family.support.integer or family.name == "histogram":  # A density has no mass there.
+                bounds.warn_if_tied(self.bounds, f"the {family.name} family may end them all there")
             family._fit_censored(self.bounds, values, weights)
 
     def head(self, family: Family, span: slice, solver: str) -> Head:

@@ -40,15 +40,26 @@ def located(edges: Array, y: Array) -> tuple[Array, Array]:
     return holding, np.select([y >= edges[holding + 1], y <= edges[holding]], [1.0, 0.0], share)
 
 
-def coarse_edges(y: Array, weights: Array, heaps: Array, unit: float) -> Array:
-    """Around each heap, at quantiles of the other values, and beyond them all."""
+def hidden_tail(stand_ins: Array, is_open: Array, weights: Array) -> float:
+    """The scale of an exponential that fits y's upper half, where rows that are open go on."""
+    if is_open.all() or stand_ins[is_open].max(initial=-np.inf) < stand_ins[~is_open].max():
+        return 0.0
+    excess = stand_ins - np.median(stand_ins[~is_open])
+    return float(weights @ excess.clip(0) / weights[~is_open & (excess >= 0)].sum())
+
+
+def coarse_edges(y: Array, weights: Array, heaps: Array, unit: float, tail: float) -> Array:
+    """Around each heap, at quantiles of the other values, and beyond them all.
+
+    The upper tail has at least the scale `tail`.
+    """
     knots, spread_out = heaps, ~np.isin(y, heaps)
     if spread_out.any():
         # The levels crowd towards the ends, where quantiles lie far apart.
         count = int(np.clip(spread_out.sum() ** 0.4, 2, 32))
         levels = np.sin(np.linspace(0, np.pi / 2, count + 1)) ** 2
         knots = np.union1d(heaps, quantiles(y[spread_out], weights[spread_out], levels))
-    below, above = _tails(y, knots, unit)
+    below, above = _tails(y, knots, unit, tail)
     return np.sort(np.concatenate([below, knots, heaps, above]))
 
 
@@ -102,7 +113,7 @@ def smooth_scores(edges: Array, shares: Array, unit: float) -> Array:
     return scores * brentq(excess, 0, 1) if excess(1) > 0 else scores
 
 
-def _tails(y: Array, knots: Array, unit: float) -> tuple[list[float], list[float]]:
+def _tails(y: Array, knots: Array, unit: float, tail: float) -> tuple[list[float], list[float]]:
     """The edges beyond the knots. A y that is never negative, or is a share, stays so."""
     far_low, low, high, far_high = np.quantile(winsorised(y), [0.005, 0.1, 0.9, 0.995])
     first, last = knots[0], knots[-1]
@@ -110,6 +121,8 @@ def _tails(y: Array, knots: Array, unit: float) -> tuple[list[float], list[float
     left = max((low - far_low) / 3 or unit / 3, 1e-9 * abs(first))
     right = max((far_high - high) / 3 or unit / 3, 1e-9 * abs(last))
     below, above = [-np.inf, first - left], [last + right, np.inf]
+    if tail > right:  # Open rows fill these bins equally, so they lie at its quartiles.
+        right, above = tail, [*(last - tail * np.log([0.75, 0.5, 0.25])), np.inf]
     if y.min() >= 0 and first < _NEAR * left:
         below = [0.0] if first > 0 else []
     if y.min() >= 0 and 0 < y.max() <= 1 and 1 - last < _NEAR * right:

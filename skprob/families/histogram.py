@@ -14,6 +14,7 @@ from skprob.families._binning import (
     bins_holding,
     coarse_edges,
     heaps_of,
+    hidden_tail,
     located,
     smooth_scores,
     split,
@@ -148,7 +149,8 @@ class HistogramFamily(_PooledFamily[Histogram]):
         """Rows that end at one limit, such as the close of a study, are no heap."""
         super().fit(stand_ins, sample_weight)
         exact, weights = y["lower"] == y["upper"], sample_weight / sample_weight.mean()
-        edges = coarse_edges(stand_ins, weights, heaps_of(stand_ins[exact]), self.y_scale_)
+        tail = hidden_tail(stand_ins, np.isinf(y["upper"]), weights)
+        edges = coarse_edges(stand_ins, weights, heaps_of(stand_ins[exact]), self.y_scale_, tail)
         holding, n_bins = bins_holding(edges, stand_ins[exact]), len(edges) - 1
         rows = np.bincount(holding, weights[exact], n_bins) + 1 / n_bins
         if not exact.all():

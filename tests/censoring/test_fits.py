@@ -202,11 +202,12 @@ def twelve_months():
 
 @pytest.mark.long
 @pytest.mark.parametrize("step", [0, 1])
-def test_auto_lets_survivors_outlast_the_study(step):
+def test_auto_lets_survivors_outlast_the_study(step, recwarn):
     X, months, left = twelve_months()
     y = censored(months + step * ~left, event=left)
     dist = DistributionRegressor("auto", **QUICK).fit(X, y).predict_dist(X)
     assert dist.sf(12).mean() == pytest.approx(0.95**12, abs=0.04)
+    assert any("add 1" in str(each.message) for each in recwarn) == (step == 0)
     assert dist.sf(24).mean() == pytest.approx(0.95**24, abs=0.1)
 
 
@@ -219,3 +220,15 @@ def test_a_family_with_masses_says_that_an_open_end_includes_its_bound(family):
         model.fit(X, censored(months, event=left))
     model.fit(X, censored(months + ~left, event=left))
     assert model.predict_dist(X).sf(12).mean() == pytest.approx(0.95**12, abs=0.04)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("seed", range(10))
+def test_slow_sales_under_a_varying_stock_are_no_end_of_a_study(seed):
+    rng = np.random.default_rng(seed)
+    demand, stock = rng.poisson(0.3, 3_000), rng.integers(1, 6, 3_000)
+    y = censored(np.minimum(demand, stock), event=demand < stock)
+    X = rng.normal(size=(3_000, 1))
+    assert DistributionRegressor("poisson", **GLM).fit(X, y).predict([[0]]) == pytest.approx(
+        0.3, abs=0.03
+    )

@@ -8,8 +8,6 @@ from skprob.distributions._censored import refuse_rows
 from skprob.families.base import Family
 from skprob.families.support import Support
 
-_TIES = 3  # rows, which chance would seldom put there
-
 
 def outside(y: Array, support: Support) -> Array:
     """Which rows have a bound that the support does not reach, or none of it between the two."""
@@ -33,28 +31,22 @@ def stand_ins(y: Array, support: Support) -> Array:
     return np.where(said, values, np.median(values[said]) if said.any() else np.nan)
 
 
-def goes_on(y: Array) -> bool:
-    """Whether some row is open above from the largest finite upper bound, or from beyond it."""
-    is_open = np.isinf(y["upper"])
-    return bool((y["lower"][is_open] >= y["upper"][~is_open].max(initial=-np.inf)).any())
-
-
 def is_tied_at_the_end(y: Array) -> bool:
-    """Whether y's last value is both seen and an open row's bound, as when a study ends.
+    """Whether y's last value is both seen and the bound of many open rows, as when a study ends.
 
-    Such an open row then surely lies beyond its bound. A row capped by stock has no such twin.
+    Those rows then lie beyond their bound. Where stock caps sales, the last value is seen only if
+    y has dwindled by then, and few rows are open there.
     """
-    upper = y["upper"][y["lower"] == (last := y["lower"].max())]
-    return bool(np.isinf(upper).any() and np.count_nonzero(upper == last) >= _TIES)
+    last = y["lower"].max()
+    upper, n_near = y["upper"][y["lower"] == last], np.count_nonzero(y["lower"] >= last - 1)
+    return bool((upper == last).any() and np.isinf(upper).sum() >= n_near / 4)
 
 
-def warn_if_tied(y: Array, family: Family) -> None:
-    """A density gives the bound itself no mass, so it does not care whether that is included."""
-    if (family.support.integer or family.name == "histogram") and is_tied_at_the_end(y):
+def warn_if_tied(y: Array, consequence: str) -> None:
+    if is_tied_at_the_end(y):
         warn(
             f"y has both values and open ends at {y['lower'].max():g}. An open end includes its "
-            f"bound, so the {family.name} family may put all those rows right there. "
-            "If they are known to last longer, add 1 to their times."
+            f"bound, so {consequence}. If open rows are known to last longer, add 1 to their times."
         )
 
 
