@@ -113,7 +113,10 @@ def _of_number(
     shift = totals.shift_to(aim)
     # Without a spread that is fitted to the rows, nats say nothing of the harm to them.
     at_any_cost = not (family._total_slack or family._has_spread() or complaints)
-    if shift.any() and (at_any_cost or _cost(totals, shift, sampled) < _DEAREST):
+    worth = _DEAREST
+    if not family._total_slack and predicted > 0 < actual:  # A great miss is worth more.
+        worth = max(worth, abs(np.log(predicted / actual)))
+    if shift.any() and (at_any_cost or _cost(totals, shift, sampled) < worth):
         return shift, complaints
     chance = 2 * np.linalg.norm(shares * (winsorised(y) - np.median(y)))
     if abs(predicted - actual) > (max(0.05 * size, chance) if family._total_slack else 0.02 * size):

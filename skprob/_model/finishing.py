@@ -29,6 +29,7 @@ def finished(fitter: Fitter, model: Model, needs_mean: bool, workers: Workers) -
     on_folds = fitter.raw(model.as_tested(), rows) if model.tested else raw
     model = allowing_for_luck(fitter, doubting(fitter, model, rows, raw), rows, on_folds)
     model = rechecked(fitter, model, workers.part(0))
+    needs_mean |= any(family._total_slack == 0 for family in model.heads.families)
     quiet = not needs_mean or len(rows) < FEW_ROWS  # So small a fit has a warning of its own.
     model = balanced(fitter, model, rows, raw, quiet)
     model = for_new_rows(fitter, model, rows, on_folds)
