@@ -49,28 +49,48 @@ def warn_if_copied(fitter: Fitter, heads: Heads, rows: Array) -> None:
 
 
 def warn_if_shared(fitter: Fitter, validation: Dataset) -> None:
-    """Warn if validation rows have twins in training far more often than training rows do."""
-    inputs = fitter.encoder.transform(validation.table, fitter.dtype)
-    own = _identities(fitter.train, fitter.inputs, fitter.encoder.n_sparse)
-    others = _identities(validation, inputs, fitter.encoder.n_sparse)
-    shared, by_chance = others.isin(own).mean(), own.duplicated(keep=False).mean()
-    if shared > by_chance + max(_MANY, len(validation) ** -0.5):
+    """Warn if many validation rows have one twin in X, and its y too, which is no accident.
+
+    A panel's later rows have such twins as well, but some of them differ in y.
+    """
+    train, n_sparse = fitter.train, fitter.encoder.n_sparse
+    own = _hashes(fitter.inputs, n_sparse)
+    single = np.flatnonzero(~own.duplicated(keep=False))
+    others = _hashes(fitter.encoder.transform(validation.table, fitter.dtype), n_sparse)
+    rows = np.flatnonzero((found := own[single].get_indexer(others)) >= 0)
+    if (share := len(rows) / len(validation)) < _MANY + 1 - len(single) / len(train):
+        return
+
+    def n_unlike(twins: Array) -> int:
+        pairs = zip(
+            train.target.take(twins).columns, validation.target.take(rows).columns, strict=True
+        )
+        return sum(int(np.sum((a != b) & _is_known(a) & _is_known(b))) for a, b in pairs)
+
+    twins = single[found[rows]]
+    if not n_unlike(twins) and n_unlike(np.random.default_rng(0).permutation(twins)) >= _CLEAR:
         warn(
-            f"{shared:.0%} of the rows of X_val and y_val are in X and y too. They reward learning "
+            f"{share:.0%} of the rows of X_val and y_val are in X and y too. They reward learning "
             "the noise, so the intervals will be too narrow. Take them out of X, or leave X_val "
             "out."
         )
 
 
-def _identities(data: Dataset, inputs: Inputs, n_sparse: int) -> pd.Series:
-    """A hash of each row's y and some of its inputs."""
-    blocks = [inputs.dense[:, :_MOST_COLUMNS], inputs.positions[:, -_MOST_COLUMNS:]]
+def _is_known(y: Array) -> Array:
+    return np.ones(len(y), bool) if y.dtype.names else ~pd.isna(y)
+
+
+def _hashes(inputs: Inputs, n_sparse: int) -> pd.Index:
+    """A hash of some of each row's inputs."""
+    columns = [*inputs.dense.T[:_MOST_COLUMNS], *inputs.positions.T[-_MOST_COLUMNS:]]
+    hashes = np.zeros(len(inputs.dense), np.uint64)
     if n_sparse:  # One sum stands for each row's sparse inputs.
-        *_, starts, columns, values = inputs
-        block = sparse.csr_array((values, columns, starts), (len(data), n_sparse))
-        blocks.append(block @ np.cos(np.arange(n_sparse)))
-    parts = [pd.DataFrame(each) for each in blocks + data.target.columns]
-    return pd.util.hash_pandas_object(pd.concat(parts, axis=1), index=False)
+        *_, starts, at, values = inputs
+        block = sparse.csr_array((values, at, starts), (len(hashes), n_sparse))
+        columns.append(block @ np.cos(np.arange(n_sparse)))
+    for column in columns:
+        hashes = 31 * hashes + pd.util.hash_array(column, categorize=False)
+    return pd.Index(hashes)
 
 
 def _columns(data: Dataset) -> Array:

@@ -30,6 +30,7 @@ from skprob._typing import Array
 
 _BACKTESTS = 2  # The latest are the most like the future: the earliest had few rows to learn from.
 _MOST_REFITTED = 100_000  # rows
+_ROWS_FOR_NOISE = 5_000
 
 
 @dataclass(frozen=True)
@@ -199,9 +200,10 @@ class Fitter:
         splits = splits or [(whole, None)]
         schedule = self.schedule
         if settings.solver == "lbfgs":
-            schedule = replace(
-                schedule, alpha=settings.penalty(len(self.train), heads.spread_varies)
-            )
+            y = objective.loss.y[:: math.ceil(len(self.train) / _ROWS_FOR_NOISE)].copy()
+            noise = objective.score(np.tile(start, (len(y), 1)), y)[1].var(axis=0).max()
+            alpha = settings.penalty(len(self.train), noise, heads.spread_varies)
+            schedule = replace(schedule, alpha=alpha)
         earlier = self.earlier.as_tested() if self.earlier and self.folds else self.earlier
         return [
             Member(

@@ -73,8 +73,7 @@ def warn_if_doubtful(history: History, settings: Settings, n_rows: int, n_judges
     if history.shrunk and settings.may_lighten:
         warn(
             "alpha='auto' has shrunk the effects of X by over a third, so predictions lie too near "
-            "the average. Set alpha=0 for maximum likelihood, or a small one such as "
-            f"{10 / n_rows:.1g}."
+            f"the average. Set a smaller alpha, such as {10 / n_rows:.1g}."
         )
     if n_rows < FEW_ROWS:
         warn(

@@ -16,8 +16,8 @@ def warn_if_spread_collapses(fitter: Fitter, heads: Heads) -> None:
     """The likelihood then has no maximum to speak of, and the search for one may stall."""
     if heads.spread_varies and len(fitter.train) > FEW_ROWS and (columns := _levering(fitter)):
         warn(
-            f"{fitter.train.subject(columns)} marked by a rare level or an outlier, in under five "
-            "rows. Without a penalty their spread can collapse, and spoil the other "
+            f"{fitter.train.subject(columns)} marked by a rare level, a gap or an outlier in under "
+            "five rows. Without a penalty their spread can collapse, and spoil the other "
             "coefficients too. Merge such levels or drop such rows, hold the spread constant with "
             "the family's constant=, or leave alpha='auto'."
         )

@@ -45,9 +45,7 @@ def _warn_if_blind(model: Model, train: Dataset, is_first: bool) -> None:
     encoder, sources = model.encoder, np.array(model.schema.numeric, int)
     used = sources[np.append(encoder.numeric.columns, encoder.thin_columns)]
     unused = np.flatnonzero(~np.isin(sources, used))
-    if len(unused) and not is_first:
-        unused = unused[train.table.varying(unused)]
-    if len(unused):
+    if len(unused) and (is_first or train.table.varying(unused).any()):
         warn(
             f"{train.subject(np.unique(sources[unused]).tolist())} constant in the rows that the "
             "model first saw, and will be ignored whatever later rows hold. Start anew from more "

@@ -85,15 +85,15 @@ class Settings:
         """Where a fold says too little to license more freedom: in forecasts, or with few rows."""
         return replace(self, may_deepen=False, may_lighten=False)
 
-    def penalty(self, n_rows: int, spread_varies: bool) -> float:
+    def penalty(self, n_rows: int, noise: float, spread_varies: bool) -> float:
         """The alpha of L-BFGS. "auto" weakens as rows are added, or it would swamp rare events.
 
-        It stays strong where a spread could shrink onto single rows, and a GLM's is the same on
-        any table.
+        It grows with the `noise`, the variance of a row's gradient, as of overdispersed counts. It
+        stays strong where a spread could shrink onto single rows, and in a GLM.
         """
         if not self.may_lighten or spread_varies or (not self.hidden and self.n_bins == 0):
             return self.alpha
-        return min(self.alpha, _PRIOR / n_rows)
+        return min(self.alpha, _PRIOR * max(noise, 1) / n_rows)
 
     def schedule(self, n_rows: int, n_trained: int) -> Schedule:
         """The schedule for a table of `n_rows`, of which a member trains on `n_trained`."""

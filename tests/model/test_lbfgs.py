@@ -44,7 +44,7 @@ def test_a_cliff_in_the_loss_does_not_end_the_search(name, wild, seed):
 
 def rare_events():
     rng = np.random.default_rng(0)
-    X = rng.normal(size=(3_000, 1))
+    X = rng.normal(size=(6_000, 1))
     return X, rng.random(len(X)) < expit(2.5 * X[:, 0] - 5)
 
 
@@ -58,7 +58,7 @@ def test_the_default_penalty_lets_rare_events_be_learned(layers):
 
 def test_a_glm_says_when_its_default_penalty_has_swamped_the_effects():
     X, y = rare_events()
-    with pytest.warns(UserWarning, match="alpha='auto' has shrunk.*such as 0.003"):
+    with pytest.warns(UserWarning, match="alpha='auto' has shrunk.*such as 0.002"):
         default = BernoulliClassifier(**LINEAR).fit(X, y)
     named = BernoulliClassifier(**LINEAR, alpha=0.2).fit(X, y)
     assert_allclose(default.predict_proba(X), named.predict_proba(X))
@@ -92,3 +92,11 @@ def test_the_same_among_thin_columns():
     X = sparse.csr_array(np.eye(131)[codes])
     with pytest.warns(UserWarning, match="Column 130 of X .* spread can collapse"):
         HeteroscedasticRegressor(**GLM, max_iter=2).fit(X, np.sin(np.arange(len(codes))))
+
+
+def test_the_default_penalty_holds_a_network_back_from_overdispersed_counts():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(600, 5)), rng.negative_binomial(1, 0.1, 600)
+    params = {"hidden_layer_sizes": 4, "solver": "lbfgs", "max_iter": 50, "random_state": 0}
+    auto, strong = (DistributionRegressor("poisson", alpha=a, **params) for a in ("auto", 0.2))
+    assert_allclose(auto.fit(X, y).predict(X), strong.fit(X, y).predict(X))

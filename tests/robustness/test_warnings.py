@@ -232,6 +232,12 @@ def test_validation_rows_may_equal_training_rows_by_chance():
     model("bernoulli").fit(X[:300], y[:300], X_val=X[300:], y_val=y[300:])
 
 
+@pytest.mark.parametrize("dtype", [int, np.longdouble])
+def test_a_panel_has_the_same_rows_in_another_year(dtype):
+    first, second = np.random.default_rng(0).poisson(0.3, (2, len(X))).astype(dtype)
+    model("poisson").fit(X, first, X_val=X, y_val=second)
+
+
 def test_a_split_that_holds_out_what_it_trains_on():
     with one_warning("holds out rows that it also trains on"):
         model(cv=[(np.arange(100), np.arange(60, 120))]).fit(X, y)
