@@ -11,6 +11,7 @@ from skprob._model.totals import Totals, has_totals
 from skprob._model.unknowns import telling_labels
 from skprob._typing import Array
 from skprob._warn import warn
+from skprob.families import Family
 from skprob.families._labels import LabelFamily
 from skprob.families._robust import winsorised
 
@@ -111,12 +112,8 @@ def _of_number(
     if predicted == aim or not np.ptp(y):
         return 0.0, complaints
     shift = totals.shift_to(aim)
-    # Without a spread that is fitted to the rows, nats say nothing of the harm to them.
-    at_any_cost = not (family._total_slack or family._has_spread() or complaints)
-    worth = _DEAREST
-    if not family._total_slack and predicted > 0 < actual:  # A great miss is worth more.
-        worth = max(worth, abs(np.log(predicted / actual)))
-    if shift.any() and (at_any_cost or _cost(totals, shift, sampled) < worth):
+    worth = _DEAREST if complaints else _worth(family, predicted, actual)
+    if shift.any() and (worth == np.inf or _cost(totals, shift, sampled) < worth):
         return shift, complaints
     chance = 2 * np.linalg.norm(shares * (winsorised(y) - np.median(y)))
     if abs(predicted - actual) > (max(0.05 * size, chance) if family._total_slack else 0.02 * size):
@@ -128,6 +125,15 @@ def _of_number(
             f"for totals, such as {others if family._total_slack else 'least squares'}."
         )
     return 0.0, complaints
+
+
+def _worth(family: Family, predicted: float, actual: float) -> float:
+    """The nats a row to pay for the total. A family that is made for it pays by the miss."""
+    if family._total_slack:
+        return _DEAREST
+    if not family._has_spread():  # Its nats then say nothing of the harm to the rows.
+        return np.inf
+    return max(_DEAREST, float(abs(np.log(predicted / actual))))
 
 
 def _cost(totals: Totals, shift: Array, y: Array) -> float:
