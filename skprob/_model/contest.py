@@ -21,7 +21,7 @@ from skprob._typing import Array, Sides
 from skprob.distributions._censored import is_censored
 from skprob.families import Family
 from skprob.families._binning import FEW_VALUES
-from skprob.families._censoring.bounds import is_tied_at_the_end, warn_if_tied
+from skprob.families._censoring.bounds import ties, warn_if_tied
 from skprob.families._monotone import can_be_monotone, held_still
 from skprob.families._registry import make_family
 from skprob.families.support import COUNT, REAL
@@ -77,7 +77,7 @@ class Contest:
             names = censored_families(column, sides)
             counts = any(make_family(name).support.integer for name in names)
             limits = 0.0 if column["lower"].min() >= 0 else -np.inf, np.inf
-            grid, may_bin = Grid.for_censored(column, counts), not is_tied_at_the_end(column)
+            grid, may_bin = Grid.for_censored(column, counts), not ties(column)
             contest = cls(names, grid, limits, "exposure" in sides, may_bin=may_bin)
             if _are_few(column["lower"]):
                 warn_if_tied(column, "'auto' keeps to densities, which suit few values badly")

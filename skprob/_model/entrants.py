@@ -8,7 +8,7 @@ import pandas as pd
 from skprob._typing import Array, Sides
 from skprob._warn import warn
 from skprob.families import Family, OrdinalFamily
-from skprob.families._censoring.bounds import is_tied_at_the_end, outside, stand_ins
+from skprob.families._censoring.bounds import outside, stand_ins, ties
 from skprob.families._registry import FAMILIES, ZERO_INFLATED, make_family
 from skprob.families.support import AMOUNT_SIZE, COUNT, REAL, Support
 
@@ -55,7 +55,7 @@ def censored_families(y: Array, sides: Sides) -> list[str]:
     names = number_families(seen, sides, is_alone=True)
     if "lognormal" in names:  # The values that were seen no longer show the Weibull's skew.
         names = list(dict.fromkeys([*names, "weibull"]))
-    if (is_tied := is_tied_at_the_end(y)) and len(names) > 1:  # A mass would take the survivors.
+    if (is_tied := bool(ties(y))) and len(names) > 1:  # A mass would take the survivors.
         names = [name for name in names if name != "histogram"]
     # Whole numbers are rounded times if they are large or a study ends at one, and visits if they
     # bound an interval.

@@ -75,7 +75,7 @@ class Observed(NamedTuple):
         else:
             bounds.check_informative(self.bounds, family.support)
             if family.support.integer or family.name == "histogram":  # A density has no mass there.
-                bounds.warn_if_tied(self.bounds, f"the {family.name} family may end them all there")
+                bounds.warn_if_tied(self.bounds, f"a {family.name} may end those rows too soon")
             family._fit_censored(self.bounds, values, weights)
 
     def head(self, family: Family, span: slice, solver: str) -> Head:

@@ -232,3 +232,15 @@ def test_slow_sales_under_a_varying_stock_are_no_end_of_a_study(seed):
     assert DistributionRegressor("poisson", **GLM).fit(X, y).predict([[0]]) == pytest.approx(
         0.3, abs=0.03
     )
+
+
+@pytest.mark.filterwarnings("error")
+def test_rows_that_are_open_after_one_period_show_the_same():
+    rng = np.random.default_rng(0)
+    months, followed = rng.geometric(0.2, 1_500), rng.geometric(0.1, 1_500)
+    X, left = rng.normal(size=(1_500, 1)), months <= followed
+    model, times = DistributionRegressor("negative_binomial", **GLM), np.minimum(months, followed)
+    with pytest.warns(UserWarning, match="both values and open ends at 1[.]"):
+        model.fit(X, censored(times, event=left))
+    model.fit(X, censored(times + ~left, event=left))
+    assert model.predict(X).mean() == pytest.approx(5, rel=0.1)

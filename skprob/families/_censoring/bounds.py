@@ -8,6 +8,8 @@ from skprob.distributions._censored import refuse_rows
 from skprob.families.base import Family
 from skprob.families.support import Support
 
+_MANY = 10  # rows
+
 
 def outside(y: Array, support: Support) -> Array:
     """Which rows have a bound that the support does not reach, or none of it between the two."""
@@ -31,22 +33,30 @@ def stand_ins(y: Array, support: Support) -> Array:
     return np.where(said, values, np.median(values[said]) if said.any() else np.nan)
 
 
-def is_tied_at_the_end(y: Array) -> bool:
-    """Whether y's last value is both seen and the bound of many open rows, as when a study ends.
+def ties(y: Array) -> list[float]:
+    """The values that show open rows to lie beyond their bounds, as durations are recorded.
 
-    Those rows then lie beyond their bound. Where stock caps sales, the last value is seen only if
-    y has dwindled by then, and few rows are open there.
+    Each is both seen and the bound of many open rows. It is the last, as when a study ends, or a
+    least value of 1, as "at least 1" would say nothing. Sales that are capped by stock show their
+    last value only where they have dwindled, and few rows are open there.
     """
-    last = y["lower"].max()
-    upper, n_near = y["upper"][y["lower"] == last], np.count_nonzero(y["lower"] >= last - 1)
-    return bool((upper == last).any() and np.isinf(upper).sum() >= n_near / 4)
+    lower, is_open = y["lower"], np.isinf(y["upper"])
+    last = float(lower.max())
+    fewest = {last: float(np.sum(lower >= last - 1) / 4)}
+    fewest |= {1.0: _MANY} if lower.min() == 1 else {}
+    return [
+        value
+        for value, least in fewest.items()
+        if np.any((lower == value) & (y["upper"] == value))
+        and np.count_nonzero(is_open & (lower == value)) >= least
+    ]
 
 
 def warn_if_tied(y: Array, consequence: str) -> None:
-    if is_tied_at_the_end(y):
+    if found := ties(y):
         warn(
-            f"y has both values and open ends at {y['lower'].max():g}. An open end includes its "
-            f"bound, so {consequence}. If open rows are known to last longer, add 1 to their times."
+            f"y has both values and open ends at {found[0]:g}. An open end includes its bound, so "
+            f"{consequence}. If open rows are known to last longer, add 1 to their times."
         )
 
 
