@@ -112,7 +112,7 @@ def _of_number(
     if predicted == aim or not np.ptp(y):
         return 0.0, complaints
     shift = totals.shift_to(aim)
-    worth = _DEAREST if complaints else _worth(family, predicted, actual)
+    worth = _DEAREST if complaints else _worth(family, predicted, float(actual))
     if shift.any() and (worth == np.inf or _cost(totals, shift, sampled) < worth):
         return shift, complaints
     chance = 2 * np.linalg.norm(shares * (winsorised(y) - np.median(y)))
