@@ -79,7 +79,7 @@ class Contest:
             limits = 0.0 if column["lower"].min() >= 0 else -np.inf, np.inf
             grid, may_bin = Grid.for_censored(column, counts), not ties(column)
             contest = cls(names, grid, limits, "exposure" in sides, may_bin=may_bin)
-            if _are_few(column["lower"]):
+            if _are_few(np.unique(column["lower"]), len(column)):
                 warn_if_tied(column, "'auto' keeps to densities, which suit few values badly")
                 if counts:
                     contest._doubt_densities()
@@ -97,8 +97,9 @@ class Contest:
         contest = cls(names, Grid.of(y), limits_of(y), "exposure" in sides, needs_mean)
         if y.min() == 0 and COUNT.contains(y).all():  # A count's own families have a pmf.
             contest.demerits["histogram"] = 1
-        _, repeats = np.unique(y, return_counts=True)
-        if _are_few(y) or ("histogram" in names and repeats.max() > _GREAT_HEAP * len(y)):
+        values, repeats = np.unique(y, return_counts=True)
+        is_heaped = "histogram" in names and repeats.max() > _GREAT_HEAP * len(y)
+        if is_heaped or _are_few(values, len(y)):
             contest._doubt_densities()
         return contest
 
@@ -178,5 +179,5 @@ def _is_density(name: str) -> bool:
     return name != "histogram" and not make_family(name).support.integer
 
 
-def _are_few(values: Array) -> bool:
-    return len(np.unique(values)) <= min(FEW_VALUES, len(values) / _ROWS_A_RATING)
+def _are_few(distinct: Array, n_rows: int) -> bool:
+    return len(distinct) <= min(FEW_VALUES, n_rows / _ROWS_A_RATING)

@@ -16,6 +16,7 @@ from skprob._model.heads import Heads
 from skprob._model.history import FEW_ROWS
 from skprob._typing import Array
 from skprob._warn import warn
+from skprob.distributions._censored import is_censored
 
 _MANY = 0.2  # of the rows, as repeats of an earlier one
 _CLEAR = 10  # rows that chance would give, of which fewer than a tenth are found
@@ -60,14 +61,12 @@ def warn_if_shared(fitter: Fitter, validation: Dataset) -> None:
     rows = np.flatnonzero((found := own[single].get_indexer(others)) >= 0)
     if (share := len(rows) / len(validation)) < _MANY + 1 - len(single) / len(train):
         return
+    twins, y_val = single[found[rows]], validation.target.take(rows).columns
 
     def n_unlike(twins: Array) -> int:
-        pairs = zip(
-            train.target.take(twins).columns, validation.target.take(rows).columns, strict=True
-        )
+        pairs = zip(train.target.take(twins).columns, y_val, strict=True)
         return sum(int(np.sum((a != b) & _is_known(a) & _is_known(b))) for a, b in pairs)
 
-    twins = single[found[rows]]
     if not n_unlike(twins) and n_unlike(np.random.default_rng(0).permutation(twins)) >= _CLEAR:
         warn(
             f"{share:.0%} of the rows of X_val and y_val are in X and y too. They reward learning "
@@ -77,7 +76,7 @@ def warn_if_shared(fitter: Fitter, validation: Dataset) -> None:
 
 
 def _is_known(y: Array) -> Array:
-    return np.ones(len(y), bool) if y.dtype.names else ~pd.isna(y)
+    return np.ones(len(y), bool) if is_censored(y) else ~pd.isna(y)
 
 
 def _hashes(inputs: Inputs, n_sparse: int) -> pd.Index:

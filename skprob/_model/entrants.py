@@ -69,8 +69,8 @@ def censored_families(y: Array, sides: Sides) -> list[str]:
 
     def is_likely(support: Support) -> bool:
         """An open end says that y goes on, as it does below a Tobit's zero."""
-        is_wide = (below > support.lower).all() and not (above and support.upper < np.inf)
-        return bool(is_wide and (may_count or not support.integer))
+        goes_on = (below > support.lower).all() and not (above and support.upper < np.inf)
+        return bool(goes_on and (may_count or not support.integer))
 
     possible = [name for name in names if is_possible(make_family(name))]
     likely = [name for name in possible if is_likely(make_family(name).support)]

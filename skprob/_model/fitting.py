@@ -30,7 +30,7 @@ from skprob._typing import Array
 
 _BACKTESTS = 2  # The latest are the most like the future: the earliest had few rows to learn from.
 _MOST_REFITTED = 100_000  # rows
-_ROWS_FOR_NOISE = 5_000
+_PRIOR, _ROWS_FOR_NOISE = 10, 5_000  # The first is each weight's precision, for L-BFGS.
 
 
 @dataclass(frozen=True)
@@ -198,12 +198,7 @@ class Fitter:
             inputs = self.encoder.transform(self.validation.table, np.float32)
             splits = [(whole, Sample.of(inputs, heads.objective(self.validation, "adam")))]
         splits = splits or [(whole, None)]
-        schedule = self.schedule
-        if settings.solver == "lbfgs":
-            y = objective.loss.y[:: math.ceil(len(self.train) / _ROWS_FOR_NOISE)].copy()
-            noise = objective.score(np.tile(start, (len(y), 1)), y)[1].var(axis=0).max()
-            alpha = settings.penalty(len(self.train), noise, heads.spread_varies)
-            schedule = replace(schedule, alpha=alpha)
+        schedule = self._penalised(heads, whole, start)
         earlier = self.earlier.as_tested() if self.earlier and self.folds else self.earlier
         return [
             Member(
@@ -213,6 +208,21 @@ class Fitter:
             )
             for m in range(settings.n_members)
         ]  # fmt: skip
+
+    def _penalised(self, heads: Heads, whole: Sample, start: Array) -> Schedule:
+        """For L-BFGS, alpha="auto" weakens as rows are added, or it would swamp rare events.
+
+        It grows with the variance of a row's gradient, as of overdispersed counts. It stays strong
+        where a spread could shrink onto single rows, and in a GLM.
+        """
+        settings, objective = self.settings, whole.objective
+        is_glm = not settings.hidden and settings.n_bins == 0
+        if settings.solver != "lbfgs" or not settings.may_lighten or is_glm or heads.spread_varies:
+            return self.schedule
+        y = objective.loss.y[whole.thinned(_ROWS_FOR_NOISE).rows]
+        noise = objective.score(np.tile(start, (len(y), 1)), y)[1].var(axis=0).max()
+        alpha = min(settings.alpha, _PRIOR * max(noise, 1) / len(self.train))
+        return replace(self.schedule, alpha=alpha)
 
     def _model(self, heads: Heads, team: Team) -> Model:
         runs = team.runs

@@ -15,7 +15,6 @@ from skprob._network.schedule import Schedule
 
 _HIDDEN, _ALPHA = (128,), 0.2  # for "auto", unless held-out rows prefer a variant
 _LBFGS_ITERATIONS = 2_000
-_PRIOR = 10  # the precision of each weight, for L-BFGS
 _STREAM_BATCH_SIZE = 32
 _MOST_CELLS_A_BATCH = 500_000_000
 _MOST_STEPS = 1_000_000_000
@@ -84,16 +83,6 @@ class Settings:
     def cautious(self) -> "Settings":
         """Where a fold says too little to license more freedom: in forecasts, or with few rows."""
         return replace(self, may_deepen=False, may_lighten=False)
-
-    def penalty(self, n_rows: int, noise: float, spread_varies: bool) -> float:
-        """The alpha of L-BFGS. "auto" weakens as rows are added, or it would swamp rare events.
-
-        It grows with the `noise`, the variance of a row's gradient, as of overdispersed counts. It
-        stays strong where a spread could shrink onto single rows, and in a GLM.
-        """
-        if not self.may_lighten or spread_varies or (not self.hidden and self.n_bins == 0):
-            return self.alpha
-        return min(self.alpha, _PRIOR * max(noise, 1) / n_rows)
 
     def schedule(self, n_rows: int, n_trained: int) -> Schedule:
         """The schedule for a table of `n_rows`, of which a member trains on `n_trained`."""
