@@ -14,6 +14,7 @@ from skprob._model.luck import allowing_for_luck
 from skprob._model.model import Model
 from skprob._model.optimism import for_new_rows
 from skprob._model.rechecks import rechecked
+from skprob._model.shrinkage import warn_if_shrunk
 from skprob._model.unknowns import unknown_variances
 from skprob._network.workers import Workers
 from skprob._typing import Array
@@ -27,6 +28,7 @@ def finished(fitter: Fitter, model: Model, needs_mean: bool, workers: Workers) -
     warn_if_copied(fitter, model.heads, rows)
     raw = fitter.raw(model, rows)
     on_folds = fitter.raw(model.as_tested(), rows) if model.tested else raw
+    warn_if_shrunk(fitter, model, rows, on_folds)
     model = allowing_for_luck(fitter, doubting(fitter, model, rows, raw), rows, on_folds)
     model = rechecked(fitter, model, workers.part(0))
     needs_mean |= any(family._total_slack == 0 for family in model.heads.families)

@@ -216,8 +216,8 @@ class Fitter:
         where a spread could shrink onto single rows, and in a GLM.
         """
         settings, objective = self.settings, whole.objective
-        is_glm = not settings.hidden and settings.n_bins == 0
-        if settings.solver != "lbfgs" or not settings.may_lighten or is_glm or heads.spread_varies:
+        is_open = settings.solver == "lbfgs" and settings.may_lighten and not settings.is_glm
+        if not is_open or heads.spread_varies:
             return self.schedule
         y = objective.loss.y[whole.thinned(_ROWS_FOR_NOISE).rows]
         noise = objective.score(np.tile(start, (len(y), 1)), y)[1].var(axis=0).max()
@@ -259,5 +259,4 @@ class Fitter:
             n_iter=math.ceil(epochs.max(initial=1)),
             diverged=any(run.diverged for run in runs),
             cut_off=any(run.cut_off for run in runs),
-            shrunk=any(run.shrunk for run in runs),
         )

@@ -25,7 +25,6 @@ class History(NamedTuple):
     n_iter: int
     diverged: bool = False
     cut_off: bool = False
-    shrunk: bool = False
     places: list[Place] | None = None  # that the race gave, if there was one
 
     def after(self, epochs: Array, train: Array, held_out: Array | None) -> "History":
@@ -69,11 +68,6 @@ def warn_if_doubtful(history: History, settings: Settings, n_rows: int, n_judges
             f"Training stopped at max_iter={history.n_iter} while the loss was still falling. "
             f"{remedy}.",
             ConvergenceWarning,
-        )
-    if history.shrunk and settings.may_lighten:
-        warn(
-            "alpha='auto' has shrunk the effects of X by over a third, so predictions lie too near "
-            f"the average. Set a smaller alpha, such as {10 / n_rows:.1g}."
         )
     if n_rows < FEW_ROWS:
         warn(

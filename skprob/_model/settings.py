@@ -14,6 +14,7 @@ from skprob._network.records import ACTIVATIONS, HARDSWISH, SMOOTH_RELU
 from skprob._network.schedule import Schedule
 
 _HIDDEN, _ALPHA = (128,), 0.2  # for "auto", unless held-out rows prefer a variant
+_SLOW = 0.01  # a learning rate
 _LBFGS_ITERATIONS = 2_000
 _STREAM_BATCH_SIZE = 32
 _MOST_CELLS_A_BATCH = 500_000_000
@@ -76,9 +77,18 @@ class Settings:
         return self.cv is None or isinstance(self.cv, int | np.integer)
 
     @property
+    def is_glm(self) -> bool:
+        return not self.hidden and self.n_bins == 0
+
+    @property
     def is_exact(self) -> bool:
         """Whether the fit is a GLM by maximum likelihood, to which nothing may be added."""
         return self.solver == "lbfgs" and not self.hidden and not self.alpha
+
+    @property
+    def is_slow(self) -> bool:
+        """Whether the step size may leave the effects too small, and no strong alpha would."""
+        return self.solver == "adam" and self.learning_rate < _SLOW and self.alpha <= _ALPHA
 
     def cautious(self) -> "Settings":
         """Where a fold says too little to license more freedom: in forecasts, or with few rows."""

@@ -131,7 +131,7 @@ class Variants:
 
     def _shapes(self, screened: bool) -> list[Variant]:
         settings, may_bin = self.settings, self.settings.n_bins is None
-        light = settings.may_lighten and bool(settings.hidden)
+        light = settings.may_lighten and not settings.is_glm
         # A number can show detail that is too fine for a label, and a lasso would prune it.
         lasso = light and self.heads.are_labels
         plain = Variant(deep=settings.may_deepen, light=lasso, lasso=lasso, screened=screened)

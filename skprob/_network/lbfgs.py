@@ -14,7 +14,6 @@ from skprob._typing import Array
 
 _UNITS_A_BLOCK = 2**20
 _OPTIONS = {"maxls": 50, "maxcor": 20, "ftol": 1e-14, "gtol": 1e-9}
-_LUCK = 10  # nats over all rows
 _MOST_WEIGHTS = 10_000_000  # L-BFGS keeps some fifty float64 copies
 
 
@@ -64,10 +63,6 @@ def solve(member: Member) -> Generator[float, None, Run]:
     if not run.diverged:
         run.weights = result.x
     loss_and_gradient(run.weights)
-    if len(net.widths) == 1 and member.weights is None:
-        # Effects that keep a share s of their size pay (1 − s) / (2 − s) of their gain.
-        paid, gain = 0.5 * penalties @ run.weights**2, at_first - run.losses.sum()
-        run.shrunk = bool(paid > max(gain / 4, _LUCK / len(rows)))
     if not run.steps:
         record()
     yield 1.0

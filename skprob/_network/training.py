@@ -34,7 +34,6 @@ class Run:
     by_row: Array = field(default_factory=lambda: np.zeros(0))  # as in a `Score`
     widening: Array = field(default_factory=lambda: np.zeros(0))  # each head's, in the weights
     diverged: bool = False
-    shrunk: bool = False  # whether a penalty has taken over a third of a linear model's effects
     cut_off: bool = False
 
     @property

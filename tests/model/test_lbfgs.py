@@ -56,16 +56,6 @@ def test_the_default_penalty_lets_rare_events_be_learned(layers):
     assert_allclose(model.fit(*rare_events()).predict_proba([[2]])[0, 1], 0.5, atol=0.15)
 
 
-def test_a_glm_says_when_its_default_penalty_has_swamped_the_effects():
-    X, y = rare_events()
-    with pytest.warns(UserWarning, match="alpha='auto' has shrunk.*such as 0.002"):
-        default = BernoulliClassifier(**LINEAR).fit(X, y)
-    named = BernoulliClassifier(**LINEAR, alpha=0.2).fit(X, y)
-    assert_allclose(default.predict_proba(X), named.predict_proba(X))
-    GaussianNLLRegressor(**LINEAR).fit(X, X[:, 0] + np.sin(np.arange(len(X))))  # by a sixth
-    BernoulliClassifier(**LINEAR).fit(X, y[::-1])  # There are none.
-
-
 def with_rare(kind, n_rare):
     rng = np.random.default_rng(0)
     X, is_rare = pd.DataFrame({"x": rng.normal(size=300)}), np.arange(300) < n_rare

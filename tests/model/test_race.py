@@ -167,7 +167,7 @@ def test_united_members_give_what_they_gave_on_their_own_inputs(pair):
         ({"n_bins": 8}, lambda variant: variant.ramps and not variant.steps),
         ({"hidden_layer_sizes": 128}, lambda variant: not variant.deep),
         ({"alpha": 0.2}, lambda variant: not variant.light),
-        ({"hidden_layer_sizes": ()}, lambda variant: variant._replace(ramps=True) == Variant()),
+        ({"hidden_layer_sizes": ()}, lambda variant: not (variant.deep or variant.steps)),
         ({"hidden_layer_sizes": (), "n_bins": 0}, lambda variant: variant == Variant()),
     ],
 )
@@ -185,7 +185,7 @@ def test_only_labels_get_a_lasso_and_only_where_alpha_is_left_open():
 
     assert has_lasso(BernoulliClassifier(**PAIR), y > -3.5)
     assert not has_lasso(BernoulliClassifier(alpha=0.04, **PAIR), y > -3.5)
-    assert not has_lasso(BernoulliClassifier(hidden_layer_sizes=(), **PAIR), y > -3.5)
+    assert not has_lasso(BernoulliClassifier(hidden_layer_sizes=(), n_bins=0, **PAIR), y > -3.5)
     assert not has_lasso(GaussianNLLRegressor(**PAIR), y)
 
 

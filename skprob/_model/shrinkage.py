@@ -1,0 +1,61 @@
+"""Warn where predictions lie too near the average: stretching the effects of X would fit better."""
+
+import numpy as np
+from scipy.optimize import minimize
+
+from skprob._model.fitting import Fitter
+from skprob._model.model import Model
+from skprob._model.residuals import held_out_raw
+from skprob._network.objective import Objective
+from skprob._typing import Array
+from skprob._warn import warn
+
+_STRETCH, _STANDARD_ERRORS = 1.5, 3
+
+
+def warn_if_shrunk(fitter: Fitter, model: Model, rows: Array, raw: Array) -> None:
+    """`raw` is that of the tested members on `rows`. A strong alpha of the user's is meant."""
+    settings = fitter.settings
+    is_damped = settings.may_lighten and not settings.hidden
+    if not (is_damped or settings.is_slow):
+        return
+    data, optimism = fitter.train.take(rows), 0.0
+    if fitter.folds:
+        rows, raw = held_out_raw(fitter.folds, rows, raw)
+        data = fitter.train.take(rows)
+    elif fitter.validation:
+        data = fitter.validation.thinned(len(rows))
+        raw = model.members.raw(model.encoder.transform(data.table, fitter.dtype)).mean(axis=0)
+    else:  # On the rows that it was fitted to, each weight gains half a nat by chance.
+        raw, optimism = raw.mean(axis=0), model.members.weights[0].size / 2 / len(fitter.train)
+    if len(data) < 2:
+        return
+    objective = model.heads.objective(data, "lbfgs")
+    effects = (raw - raw.mean(axis=0)) * model.heads.locating()
+    stretch, stretched = _best_stretch(objective, raw, effects)
+    gains = _best_stretch(objective, raw, 0 * effects)[1] - stretched
+    if stretch > _STRETCH and gains.sum() - optimism > _STANDARD_ERRORS * np.linalg.norm(gains):
+        alpha = 10 / len(fitter.train) if settings.solver == "lbfgs" else 0.01
+        cause, remedy = "alpha='auto'", f"Set a smaller alpha, such as {alpha:.1g}."
+        if settings.is_slow:
+            cause, remedy = f"learning_rate={settings.learning_rate:g}", "Raise it, or max_iter."
+        warn(
+            f"{cause} has shrunk the effects of X by over a third, so predictions lie too near "
+            f"the average. {remedy}"
+        )
+
+
+def _best_stretch(objective: Objective, raw: Array, effects: Array) -> tuple[float, Array]:
+    """The best multiple of the effects, with new intercepts, and each row's part of its loss."""
+    shares, size = objective.loss.sample_weight / len(raw), effects.std() or 1.0
+
+    def scored(at: Array) -> tuple[Array, Array]:
+        nll, grad = objective.score(raw + at[0] / size * effects + at[1:], objective.loss.y)
+        return nll.sum(axis=0) * shares, grad * shares[:, None]
+
+    def loss_and_gradient(at: Array) -> tuple[float, Array]:
+        parts, grad = scored(at)
+        return parts.sum(), np.append(np.vdot(grad, effects) / size, grad.sum(axis=0))
+
+    best = minimize(loss_and_gradient, np.zeros(1 + raw.shape[1]), method="L-BFGS-B", jac=True).x
+    return 1 + best[0] / size, scored(best)[0]
