@@ -25,7 +25,7 @@ from skprob._inspection.curvature import kept_of_glm
 from skprob._inspection.sensitivity import importances, streamed
 from skprob._model.agreement import warn_if_at_odds
 from skprob._model.chunks import learn_chunk
-from skprob._model.finishing import finished
+from skprob._model.finishing import finished, with_clocks
 from skprob._model.fitting import Fitter
 from skprob._model.heads import Heads
 from skprob._model.history import FEW_ROWS, History, warn_if_diverged, warn_if_doubtful
@@ -129,7 +129,7 @@ class NetworkEstimator(BaseEstimator):
             draft._review(model, train)
             draft.feature_importances_ = importances(fitter, model)
             draft._glm = kept_of_glm(fitter, model, X)
-            draft._adopt(model, history)
+            draft._adopt(with_clocks(fitter, model, draft.feature_importances_), history)
         return self
 
     def partial_fit(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> Self:

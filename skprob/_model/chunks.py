@@ -42,7 +42,7 @@ def learn_chunk(fitter: Fitter, heads: Heads, workers: Workers) -> tuple[Model, 
     heads.settle(members.stream.losses)
     history = History(np.ones(1), heads.in_units(losses[None], chunk, slice(None)), None, None, 1)
     # Members that have moved on have left behind those for later dates, and those of the folds.
-    model = replace(model, members=members, heads=heads, later=None, tested=None)
+    model = replace(model, members=members, heads=heads, later=None, tested=None, clocks=())
     return _finished(fitter, model, members.stream, schedule.n_steps), history
 
 

@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 
 from skprob._data.dataset import Dataset
+from skprob._model.later import backtest
 from skprob._model.model import Model
+from skprob._model.observed import Observed
 from skprob._observations import Output
 from skprob._typing import Array
 from skprob._warn import warn
@@ -16,7 +18,7 @@ from skprob.distributions import UnivariateDistribution
 ROWS_CHECKED = 5_000
 _FEWEST_ROWS = 30  # With fewer, or fewer events in a chunk, a sound mean can lose by luck.
 _WORST_R2 = -0.5  # A median in the mean's place seldom scores under −0.2.
-_MOST_MISSED = 0.2  # of the training rows, by 90% intervals
+_MOST_MISSED = 0.2  # of the rows, by 90% intervals
 _SETTLED = 500  # steps, before which a stream's mean is too rough to judge its family by
 
 
@@ -59,20 +61,33 @@ def narrow_families(model: Model, train: Dataset) -> Iterator[str]:
     if not any(is_rigid) or (stream and stream.steps < _SETTLED):
         return
     data = train.thinned(ROWS_CHECKED)
-    parts = zip(model.marginals(data.table), model.heads.observed(data), strict=True)
-    for j, (dist, (family, seen)) in enumerate(parts):
-        if not (is_rigid[j] and isinstance(dist, UnivariateDistribution) and seen.rows.any()):
-            continue
-        shares = data.weights[seen.rows] / data.weights[seen.rows].sum()
-        low, high = Output(j, seen.known, dist[seen.rows], shares, seen.rows).pit_range()
-        missed = shares @ ((high < 0.05) | (low > 0.95))
-        if missed > max(_MOST_MISSED, 0.1 + 1.2 * np.linalg.norm(shares)):  # four standard errors
-            yield (
-                f"The {family.name} fit is too narrow for {data.target.label(j)}: its 90% "
-                f"intervals miss {missed:.0%} of the training rows, and it has no spread to widen. "
-                "Choose a family that learns one, such as 'negative_binomial' for counts, "
-                "'beta_binomial' for trials or 'gamma' for amounts."
-            )
+    trials = [("the training rows", data, model.marginals(data.table))]
+    if model.later:
+        trials.append(("the rows at dates that it has not seen", *backtest(model.later, data)))
+    for j in np.flatnonzero(is_rigid).tolist():
+        for which, rows, marginals in trials:
+            family, seen = list(model.heads.observed(rows))[j]
+            if missed := _clearly_missed(marginals[j], seen, rows.weights):
+                yield (
+                    f"The {family.name} fit is too narrow for {data.target.label(j)}: its 90% "
+                    f"intervals miss {missed:.0%} of {which}, and it has no spread to widen. "
+                    "Choose a family that learns one, such as 'negative_binomial' for counts, "
+                    "'beta_binomial' for trials or 'gamma' for amounts."
+                )
+                break
+
+
+def _clearly_missed(dist: Any, seen: Observed, weights: Array) -> float:
+    """The share of rows outside their 90% intervals, if that is far too many, and else zero."""
+    if not (isinstance(dist, UnivariateDistribution) and seen.rows.any()):
+        return 0.0
+    shares = weights[seen.rows] / weights[seen.rows].sum()
+    low, high = Output(0, seen.known, dist[seen.rows], shares, seen.rows).pit_range()
+    missed = float(shares @ ((high < 0.05) | (low > 0.95)))
+    is_clear = missed > max(
+        _MOST_MISSED, 0.1 + 1.2 * np.linalg.norm(shares)
+    )  # four standard errors
+    return missed * bool(is_clear)
 
 
 def limits_of(y: Array) -> tuple[float, float]:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from skprob._model.balance import balanced
+from skprob._model.clocks import clocks_in
 from skprob._model.copies import warn_if_copied
 from skprob._model.doubt import Doubt
 from skprob._model.fitting import Fitter
@@ -37,6 +38,13 @@ def finished(fitter: Fitter, model: Model, needs_mean: bool, workers: Workers) -
     model = for_new_rows(fitter, model, rows, on_folds)
     later = for_later_rows(fitter, model.as_tested(), rows, on_folds, workers.part(0))
     return replace(model, later=later)
+
+
+def with_clocks(fitter: Fitter, model: Model, importances: Array) -> Model:
+    """The model, ready to warn of later rows unless it was tested on some. A GLM is left alone."""
+    if model.later or fitter.retrains or fitter.settings.is_glm:
+        return model
+    return replace(model, clocks=clocks_in(fitter.train, importances, fitter.may_block))
 
 
 def doubting(fitter: Fitter, model: Model, rows: Array, raw: Array) -> Model:

@@ -78,6 +78,11 @@ class Fitter:
         """That in which the members train."""
         return self.inputs.dense.dtype.type
 
+    @property
+    def may_block(self) -> bool:
+        """Whether the folds are open, so that more members may hold out blocks of time."""
+        return bool(self.folds) and self.settings.deals_folds
+
     @cached_property
     def n_judges(self) -> int:
         """How many different rows decide when the members stop, and how wide they are."""

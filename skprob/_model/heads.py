@@ -28,9 +28,12 @@ class Raw(NamedTuple):
     sides: Sides
     undoubted: Array | None = None  # the same without the doubt from distance or disagreement
 
+    @property
+    def plain(self) -> Array:
+        return self.outputs if self.undoubted is None else self.undoubted
+
     def of_member(self, member: int) -> "Raw":
-        outputs = self.outputs if self.undoubted is None else self.undoubted
-        return Raw(outputs[[member]], self.sides)
+        return Raw(self.plain[[member]], self.sides)
 
 
 @dataclass

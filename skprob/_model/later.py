@@ -15,24 +15,28 @@ from skprob._model.history import FEW_ROWS
 from skprob._model.limits import spread_limits
 from skprob._model.model import Later, Model
 from skprob._model.residuals import held_out_raw, slopes
+from skprob._model.spans import FEWEST_DATES, Spans, range_of
+from skprob._model.unknowns import telling_labels
 from skprob._network.workers import Workers
 from skprob._typing import Array
 from skprob._warn import warn
+from skprob.distributions import Distribution
 
-_FEWEST_DATES = 5
 _SLIGHT, _STRONG = 0.1, 0.3  # correlations of neighbouring residuals
 _DATE_MATTERS = 0.05  # nats
 _UNDER_COVERED = 0.25  # nats, or the loss of a 90% interval that holds 80%
 _FEW_INDEPENDENT_ROWS = 30
-_WIDE_GAP = 0.05  # of the dates' range
+_BLOCKS = 5
+_MEMORY = 0.01  # of the dates' range
+_MOST_LABELS = 8  # columns, whose levels may be series that end on dates of their own
 
 
 def for_later_rows(
     fitter: Fitter, model: Model, rows: Array, raw: Array, workers: Workers
 ) -> Later | None:
     """A second model for new dates, if this one needs it. `raw` is its members' on `rows`."""
-    settings, train = fitter.settings, fitter.train
-    if not (fitter.folds and settings.deals_folds and model.doubt and len(train) >= FEW_ROWS):
+    train = fitter.train
+    if not (fitter.may_block and model.doubt and len(train) >= FEW_ROWS):
         return None
     rows, held_out = held_out_raw(fitter.folds, rows, raw)
     data = train.take(rows)
@@ -52,19 +56,20 @@ def _correlations(residuals: Array) -> Array:
 
 
 def _time_column(model: Model, data: Dataset, residuals: Array) -> int | None:
-    """The date along which residuals are correlated or, if the members fitted that, predictions."""
-    rng, evidence = np.random.default_rng(0), {}
+    """A date along which residuals are correlated or, if the members fitted that, predictions.
+
+    Of several it is the latest: a row's own date comes after a birth or a shop's opening.
+    """
+    rng, medians = np.random.default_rng(0), {}
     for column in model.schema.times:
         time = data.table.dense(np.array([column]))[0]
         known = rng.permutation(np.flatnonzero(~np.isnan(time)))
-        if len(np.unique(time[known])) < _FEWEST_DATES:
-            continue
-        correlation = _correlations(residuals[known[np.argsort(time[known], kind="stable")]]).max()
-        if correlation > _SLIGHT:
-            evidence[column] = True, correlation
-        elif (loss := _loss_without(model, data.thinned(2_000), column, rng)) > _DATE_MATTERS:
-            evidence[column] = False, loss
-    return max(evidence, key=evidence.__getitem__, default=None)
+        if len(np.unique(time[known])) >= FEWEST_DATES and (
+            _correlations(residuals[known[np.argsort(time[known], kind="stable")]]).max() > _SLIGHT
+            or _loss_without(model, data.thinned(2_000), column, rng) > _DATE_MATTERS
+        ):
+            medians[column] = np.median(time[known])
+    return max(medians, key=medians.__getitem__, default=None)
 
 
 def _loss_without(model: Model, data: Dataset, column: int, rng: np.random.Generator) -> float:
@@ -79,7 +84,7 @@ def _later(fitter: Fitter, model: Model, column: int, workers: Workers) -> Later
     assert model.doubt
     train, n_members = fitter.train, fitter.settings.n_members
     time = train.table.dense(np.array([column]))[0]
-    blocks = with_groups_apart(blocks_of_time(time, max(5, n_members)), train.units())
+    blocks = with_groups_apart(blocks_of_time(time, max(_BLOCKS, n_members)), train.units())
     fitter = fitter.with_folds(blocks, n_members)
     later, _ = fitter.fit(model.heads, workers)
     rows = fitter.some_rows(later)
@@ -100,15 +105,21 @@ def _later(fitter: Fitter, model: Model, column: int, workers: Workers) -> Later
     check = Check(*np.where(is_constant, np.fmax.reduce(checks), checks[0]))
     # Members that found no lasting trend have no reason to be surer than those that followed one.
     later = replace(later, doubt=doubt).checked(check)
-    return Later(column, _spans(time), balanced(fitter, later, rows, raw, quiet=True))
+    labels = telling_labels(fitter, model)[:_MOST_LABELS].tolist()
+    spans = Spans.of(train.table, column, model.encoder, labels)
+    # Members that are each monotone need not be so once they are moved by the others' mean.
+    is_free = not (train.schema.directions or heads.are_labels)
+    memory = is_free * _MEMORY * range_of(np.unique(time[~np.isnan(time)]))
+    return Later(spans, balanced(fitter, later, rows, raw, quiet=True), memory)
 
 
-def _spans(time: Array) -> Array:
-    """The first and last date (spans, 2) of each stretch of time that has rows."""
-    dates = np.unique(time[~np.isnan(time)])
-    steps = np.diff(dates)
-    gaps = np.flatnonzero((steps > _WIDE_GAP * np.ptp(dates)) & (steps > 5 * np.median(steps)))
-    return np.column_stack([dates[np.append(0, gaps + 1)], dates[np.append(gaps, -1)]])
+def backtest(later: Later, train: Dataset) -> tuple[Dataset, list[Distribution]]:
+    """Training rows, and each family's distribution from the member that held out their dates."""
+    model, time = later.model, train.table.dense(np.array([later.spans.column]))[0]
+    blocks = blocks_of_time(time, max(_BLOCKS, len(model.members)))
+    rows, raw = held_out_raw(blocks, np.arange(len(train)), model._raw(train.table).plain)
+    unseen = train.take(rows)
+    return unseen, model.heads.marginals(Raw(raw[None], unseen.table.sides))
 
 
 def _warn_if_serial(
@@ -142,7 +153,7 @@ def _is_sorted(y: Array) -> bool:
 
 def _loss_at_the_ends(fitter: Fitter, model: Model, workers: Workers) -> float:
     """How much worse the last and the first rows are predicted without their neighbours."""
-    last, *_, first = blocks_of_time(np.arange(len(fitter.train), dtype=np.float64), 5)
+    last, *_, first = blocks_of_time(np.arange(len(fitter.train), dtype=np.float64), _BLOCKS)
     ends = np.concatenate([last.held_out, first.held_out])
     rows = np.intersect1d(fitter.some_rows(model), ends)
     probe = fitter.with_folds([last, first], 2)

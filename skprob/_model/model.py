@@ -1,6 +1,6 @@
 """A fitted model: X → table → inputs → members → raw outputs → families → distribution."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -14,9 +14,12 @@ from skprob._data.rows import index_of
 from skprob._data.schema import Schema
 from skprob._data.table import Table
 from skprob._encoding.encoder import Encoder
+from skprob._model.anchoring import anchored
 from skprob._model.check import Check
+from skprob._model.clocks import Clock
 from skprob._model.doubt import Doubt
 from skprob._model.heads import Heads, Raw
+from skprob._model.spans import Spans
 from skprob._network.members import Members
 from skprob._network.workers import on_threads
 from skprob._typing import Array
@@ -40,6 +43,7 @@ class Model:
     doubt: Doubt | None = None
     later: "Later | None" = None
     tested: Members | None = None  # those that held out the folds, if the members have seen them
+    clocks: Sequence[Clock] = ()
 
     def as_tested(self) -> "Model":
         """With members that have never trained on their folds."""
@@ -129,13 +133,18 @@ class Model:
         if not self.later and table.n_rows <= self._rows_a_chunk:
             return of_chunk(self.heads, self._raw(table))
         shares: list[tuple[Model, Array | None]] = [(self, None)]
-        order = None
-        if self.later and (is_new := self.later.serves(table)).any():
-            old, new = np.flatnonzero(~is_new), np.flatnonzero(is_new)
-            shares, order = [(self, old), (self.later.model, new)], np.argsort(np.append(old, new))
+        order, later = None, self.later
+        if later and (beyond := later.spans.beyond(table, self.encoder)).any():
+            old, new = np.flatnonzero(beyond == 0), np.flatnonzero(beyond)
+            shares, order = [(self, old), (later.model, new)], np.argsort(np.append(old, new))
 
         def predict(model: Model, rows: Array | slice) -> list[Any]:
-            return of_chunk(model.heads, model._raw(table.take(rows)))
+            raw = model._raw(part := table.take(rows))
+            if later and later.memory and model is later.model:
+                edge = later.spans.moved_back(part, beyond[rows])
+                distance = np.abs(beyond[rows]) / later.memory
+                raw = anchored(raw, model.heads, model._raw(edge), self._raw(edge), distance)
+            return of_chunk(model.heads, raw)
 
         jobs = [
             partial(predict, model, block if rows is None else rows[block])
@@ -151,16 +160,14 @@ class Model:
     def _read(self, X: Any) -> Table:
         table = self.schema.read(X)
         self.encoder.warn_if_unfamiliar(table)
+        for clock in self.clocks:
+            clock.warn_if_past(table)
         return table
 
 
 class Later(NamedTuple):
     """A second model, for the dates that training did not cover."""
 
-    column: int  # the date, among a table's numbers
-    spans: Array  # (spans, 2): the first and last date of each stretch that it did
+    spans: Spans
     model: Model
-
-    def serves(self, table: Table) -> Array:
-        time = table.dense(np.array([self.column])).T
-        return np.asarray(((time < self.spans[:, 0]) | (time > self.spans[:, 1])).all(axis=1))
+    memory: float  # the time over which the first model's lead fades, or 0 if it has no say

@@ -13,9 +13,11 @@ from skprob._encoding.encoder import Encoder
 from skprob._encoding.extent import Extent
 from skprob._encoding.levels import LevelEncoder
 from skprob._encoding.numeric import NumericEncoder
+from skprob._model.clocks import Clock
 from skprob._model.doubt import Doubt
 from skprob._model.heads import Heads
 from skprob._model.model import Later, Model
+from skprob._model.spans import Spans
 from skprob._network.layout import count_weights, lay_out
 from skprob._network.members import Members
 from skprob._network.numpy_net import layers_of
@@ -46,7 +48,8 @@ _RECORDS: dict[type, dict[str, str]] = {
         "extent", "n_rows", "trends", "spreads", "amounts", "steady", "limits", "heeds_members",
         "unknowns", "offsets",
     ),
-    Later: _keys("column", "spans", "model"),
+    Spans: _keys("column", "spans", "ends"),
+    Clock: _keys("column", "last", "complaint"),
     Stream: _keys("steps", "losses", "members", "shift", "totals", "age", "lag"),
 }  # fmt: skip
 # For a stored doubt that lacks them.
@@ -72,7 +75,10 @@ def pack_model(model: Model) -> _State:
         "tested": model.tested and [_as_layers(net, weights) for weights in model.tested.weights],
         "fold_seed": model.fold_seed,
         "doubt": doubt and _pack(doubt) | {"extent": _pack(doubt.extent)},
-        "later": later and _pack(later) | {"model": pack_model(later.model)},
+        "later": later and _pack(later.spans) | {
+            "model": pack_model(later.model), "memory": later.memory,
+        },
+        "clocks": [_pack(clock) for clock in model.clocks],
         "stream": stream and _pack(stream) | {
             "members": [
                 {"gains": own["gains"], "running_norm": own["running_norm"]}
@@ -106,11 +112,13 @@ def unpack_model(state: _State, version: int) -> Model:
         extent = _unpack(Extent, doubt["extent"])
         doubt = _unpack(Doubt, _NO_EFFECT | doubt | {"extent": extent})
     if later := state["later"]:
-        later = _unpack(Later, later | {"model": unpack_model(later["model"], version)})
+        spans = _unpack(Spans, {"ends": {}} | later)
+        later = Later(spans, unpack_model(later["model"], version), later.get("memory", 0.0))
     if tested := state.get("tested"):
         tested = Members(net, np.stack([_as_vector(net, layers) for layers in tested]))
     members = Members(net, weights, stream)
-    return Model(schema, encoder, members, heads, state["fold_seed"], doubt, later, tested)
+    clocks = [_unpack(Clock, clock) for clock in state.get("clocks", [])]
+    return Model(schema, encoder, members, heads, state["fold_seed"], doubt, later, tested, clocks)
 
 
 def _migrated(state: _State, version: int) -> _State:

@@ -318,6 +318,18 @@ class Family(BaseEstimator):
             return measured_location(self)
         return np.array(self.raw_names()) == self._location
 
+    def _level(self, raw: Array, sides: Sides) -> Array:
+        """The members' location (n, k), which another fit's could be moved to, or else zero.
+
+        Logits have none, and nor has a location in several parts: they also say how sure a fit is.
+        """
+        moves = self._locating() & (self._widening()[0] == 0)
+        level = raw.mean(axis=0)
+        if self._has_explosive_mean() and self._has_log_mean():  # Two fits differ in spread.
+            dist: Any = self._pooled(raw, sides)
+            level = np.log(dist.mean())[:, None] / self._log_mean_unit()
+        return np.where(moves & (self.multivariate or moves.sum() == 1), level, 0)
+
     def _raising(self, raw: Array, sides: Sides, shares: Array) -> Array:
         """The direction (k,) in which to move these rows' raw outputs, to change their total."""
         return self._locating()

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import softmax
 
 from skprob._jit import in_place
-from skprob._typing import Array
+from skprob._typing import Array, Sides
 from skprob.distributions import GaussianMixture
 from skprob.families._robust import mean_and_variance, quantiles
 from skprob.families._special import HALF_LOG_TWO_PI, normal_tail
@@ -136,3 +136,7 @@ class GaussianMixtureFamily(_PooledFamily[GaussianMixture]):
         loc = self.y_loc_ + self.y_scale_ * loc
         scale = self.y_scale_ * np.exp(bounded(log_scale, *_LOG_SCALE)[0])
         return GaussianMixture(*(np.concatenate(part, axis=1) for part in (weights, loc, scale)))
+
+    def _level(self, raw: Array, sides: Sides) -> Array:
+        """All components move together, as no two members number theirs alike."""
+        return np.outer((self.pool(raw).mean() - self.y_loc_) / self.y_scale_, self._locating())

@@ -103,6 +103,17 @@ def with_later_dates():
     return model, X[-12:].assign(size=np.linspace(0, 5, 12))
 
 
+def with_ragged_series(**params):
+    """Rows past the last date of a series that ended early, and of one that did not."""
+    day, is_long = np.arange(160) // 2, np.arange(160) % 2 == 0
+    X = pd.DataFrame({"day": pd.Timestamp("2020") + pd.to_timedelta(day, "D")})
+    X["shop"] = np.where(is_long, "a", "b")
+    y = np.exp(np.sin(day / 9) + is_long + np.random.default_rng(0).normal(0, 0.1, 160))
+    known = day < np.where(is_long, 77, 60)
+    model = tiny("lognormal", **{"early_stopping": True, "max_iter": 40} | params)
+    return model.fit(X[known], y[known]), X[-12:]
+
+
 def beyond_the_data(name):
     X, y = simulate(name, N_ROWS)
     X = pd.DataFrame(X).add_prefix("x")
@@ -193,6 +204,8 @@ MODELS = {
     "thin_columns": with_thin_columns,
     "void": with_a_void,
     "later_dates": with_later_dates,
+    "anchored": with_ragged_series,
+    "clocked": partial(with_ragged_series, early_stopping=False),
     "long_tail": with_a_long_tail,
     "limited_spread": with_a_limited_spread,
     "disagreeing": partial(of_family, "gamma", early_stopping=True, max_iter=20),

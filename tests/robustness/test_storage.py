@@ -81,6 +81,8 @@ def has_a_step(model):
 
 
 TRAITS = {
+    "anchored": lambda model: model._model.later.memory and model._model.later.spans.ends,
+    "clocked": lambda model: model._model.clocks,
     "backtested": lambda model: model.cv.n_splits == 2,
     "constrained": lambda model: model._model.schema.directions,
     "glm": lambda model: model._glm,
