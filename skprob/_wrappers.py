@@ -24,6 +24,7 @@ from skprob._data.frames import collected
 from skprob._data.rows import index_of
 from skprob._sklearn import BaseSearchCV, count_rows, split_params, split_rows
 from skprob._typing import Array
+from skprob._warn import warn
 from skprob.distributions import Distribution, Joint, MultivariateNormal, Transformed, concatenate
 
 _INNER = ("best_estimator_", "regressor_", "estimator_")
@@ -75,7 +76,14 @@ def _reach(estimator: Any, X: Any, outer: tuple[str, ...]) -> Distribution:
         return _reach(_best_of(estimator), X, path)
     if isinstance(estimator, TransformedTargetRegressor):
         check_is_fitted(estimator)
-        return _transformed(_reach(estimator.regressor_, X, path), estimator.transformer_)
+        dist = _transformed(_reach(estimator.regressor_, X, path), estimator.transformer_)
+        if any(getattr(each, "exposure", None) is not None for each in layers(estimator)):
+            warn(
+                "Inside a TransformedTargetRegressor, exposure multiplies the transformed y and "
+                "not y itself, so totals are wrong unless the transformer only changes the unit. "
+                "Fit y as it is, with a family such as 'lognormal' or 'gamma'."
+            )
+        return dist
     place = f" (inside {' > '.join(outer)})" if outer else ""
     raise ValueError(
         f"predict_dist cannot see through {path[-1]}{place}, which has no predict_dist method. "

@@ -11,7 +11,11 @@ from skprob._estimator.base import Auto
 from skprob._estimator.docstrings import with_shared_docs
 from skprob._estimator.regressor import NetworkRegressor
 from skprob._model.family_parameter import AUTO, families_for, with_option
-from skprob._model.faults import narrow_families, warn_if_mean_is_wild
+from skprob._model.faults import (
+    narrow_families,
+    warn_if_correlation_is_missed,
+    warn_if_mean_is_wild,
+)
 from skprob._model.fitting import Fitter
 from skprob._model.history import History
 from skprob._model.model import Model
@@ -243,4 +247,5 @@ class DistributionRegressor(NetworkRegressor):
     def _review(self, model: Model, train: Dataset) -> None:
         if self.point == "mean":
             warn_if_mean_is_wild(model, train)
+        warn_if_correlation_is_missed(model, train)
         self._caveats = list(narrow_families(model, train))

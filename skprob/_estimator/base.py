@@ -121,7 +121,7 @@ class NetworkEstimator(BaseEstimator):
                 model = finished(fitter, model, getattr(self, "point", "mean") == "mean", workers)
             if validation:
                 history = history._replace(held_out_nll=model.nll(validation))
-                warn_if_misleading(fitter, model.heads, validation)
+                warn_if_misleading(fitter, model, validation)
             warn_if_doubtful(history, fitter.settings, len(train), fitter.n_judges)
             model.heads.warn_if_scarce(train, FEW_ROWS)
             warn_if_forgetful(fitter.earlier, model, train)

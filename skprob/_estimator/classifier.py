@@ -11,10 +11,11 @@ from sklearn.base import ClassifierMixin
 from sklearn.metrics import accuracy_score
 from sklearn.utils import Tags
 
-from skprob._data.rows import index_of, warn_if_misaligned
+from skprob._data.rows import effective_rows, index_of, warn_if_misaligned
 from skprob._data.targets import Target, without_gaps
 from skprob._estimator.base import Auto, NetworkEstimator
 from skprob._typing import Array
+from skprob._warn import warn
 from skprob.distributions._outputs import stack_outputs
 
 
@@ -154,11 +155,19 @@ class NetworkClassifier(ClassifierMixin, NetworkEstimator):
         if len(rules) != n_columns:
             raise ValueError(f"class_weight needs a dict for each of y's {n_columns} columns.")
         pairs = zip(rules, target.columns, strict=True)
-        factors = np.prod([_class_factors(rule, y, sample_weight) for rule, y in pairs], axis=0)
+        each = [_class_factors(rule, y, sample_weight) for rule, y in pairs]
+        factors = np.prod(each, axis=0)
         if not (np.isfinite(factors) & (factors >= 0)).all() or not (factors @ sample_weight):
             raise ValueError(
                 f"class_weight={self.class_weight!r} must hold finite weights from 0 up, and "
                 "leave some rows a weight above zero."
+            )
+        left = effective_rows(factors * sample_weight)
+        if 4 * left < min(effective_rows(own * sample_weight) for own in each):
+            warn(
+                f"A row's class weights multiply over y's {n_columns} columns, so its "
+                f"{len(factors):,} rows count as {left:.3g}, and every label is learned worse. "
+                "Leave class_weight out and move each label's threshold, or fit one model a label."
             )
         return factors * sample_weight
 

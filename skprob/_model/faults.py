@@ -1,4 +1,4 @@
-"""What training does not see: a runaway mean, too narrow a family, and mass where y never is."""
+"""What training does not see: a runaway mean, a wrong spread, and mass where y never is."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -14,11 +14,13 @@ from skprob._observations import Output
 from skprob._typing import Array
 from skprob._warn import warn
 from skprob.distributions import UnivariateDistribution
+from skprob.families import MultivariateNormalFamily
 
 ROWS_CHECKED = 5_000
 _FEWEST_ROWS = 30  # With fewer, or fewer events in a chunk, a sound mean can lose by luck.
 _WORST_R2 = -0.5  # A median in the mean's place seldom scores under −0.2.
 _MOST_MISSED = 0.2  # of the rows, by 90% intervals
+_LEFT_OVER = 0.15  # of the correlation between two outputs' errors, once the fit's is taken out
 _SETTLED = 500  # steps, before which a stream's mean is too rough to judge its family by
 
 
@@ -52,6 +54,25 @@ def warn_if_mean_is_wild(model: Model, train: Dataset) -> None:
                 "small error in the spread is a large one in the mean. Set point='median', or "
                 "choose a family with a lighter tail. If it has none, look for wild values in X."
             )
+
+
+def warn_if_correlation_is_missed(model: Model, train: Dataset) -> None:
+    """An output's regression on another is out of reach where their noises differ a hundredfold."""
+    if not isinstance(model.heads.families[0], MultivariateNormalFamily) or model.members.stream:
+        return
+    data = train.thinned(ROWS_CHECKED)
+    dist: Any = model.marginals(data.table)[0]
+    errors = np.column_stack(data.target.columns).astype(np.float64) - dist.loc
+    white = np.linalg.solve(dist.scale_tril, errors[..., None])[..., 0]
+    white, shares = np.clip(white, -4, 4), data.weights / data.weights.sum()
+    agreement = np.abs(np.triu(white.T * shares @ white, 1))
+    if agreement.max() > _LEFT_OVER + 4 * np.linalg.norm(shares):
+        a, b = map(data.target.label, np.unravel_index(agreement.argmax(), agreement.shape))
+        warn(
+            f"The errors of {a} and {b} go together in a way that the fit has missed, so its "
+            "covariances are wrong. That happens where X nearly determines one of them. Subtract "
+            "a first model's prediction from that one, and fit what is left."
+        )
 
 
 def narrow_families(model: Model, train: Dataset) -> Iterator[str]:

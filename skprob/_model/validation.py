@@ -1,11 +1,14 @@
 """Validation rows that would mislead the members about when to stop and how sure to be."""
 
+from typing import Any
+
 import numpy as np
 
 from skprob._data.dataset import Dataset
 from skprob._model.copies import warn_if_shared
 from skprob._model.fitting import Fitter
-from skprob._model.heads import Heads
+from skprob._model.model import Model
+from skprob._model.observed import Observed
 from skprob._typing import Array
 from skprob._warn import warn
 
@@ -13,17 +16,19 @@ _ROWS, _MOST_COLUMNS = 10_000, 200  # that are looked at
 _ENOUGH = 20  # rows, to tell a spread by
 
 
-def warn_if_misleading(fitter: Fitter, heads: Heads, validation: Dataset) -> None:
+def warn_if_misleading(fitter: Fitter, model: Model, validation: Dataset) -> None:
     """Look for rows that were trained on, or that missed a transformation which those had."""
-    _warn_if_y_is_rescaled(heads, fitter.train, validation)
+    _warn_if_y_is_rescaled(model, fitter.train, validation)
     _warn_if_x_is_rescaled(fitter, validation)
     if fitter.settings.early_stopping:
         warn_if_shared(fitter, validation)
 
 
-def _warn_if_y_is_rescaled(heads: Heads, train: Dataset, validation: Dataset) -> None:
-    pairs = zip(heads.observed(train), heads.observed(validation), strict=True)
-    for (family, seen), (_, held_out) in pairs:
+def _warn_if_y_is_rescaled(model: Model, train: Dataset, validation: Dataset) -> None:
+    heads, validation = model.heads, validation.thinned(_ROWS)
+    dists: list[Any] = model.marginals(validation.table)
+    parts = zip(heads.observed(train), heads.observed(validation), dists, strict=True)
+    for (family, seen), (_, held_out), dist in parts:
         y, y_val = seen.values, held_out.values
         if not family.scaling or not (len(y) and len(y_val)):
             continue
@@ -31,12 +36,21 @@ def _warn_if_y_is_rescaled(heads: Heads, train: Dataset, validation: Dataset) ->
         below, middle, above = np.quantile(y_val, [0.01, 0.5, 0.99])
         span, span_val = high - low, above - below
         is_narrow = len(y_val) >= _ENOUGH and 0 < 30 * span_val < span and not low <= middle <= high
-        if is_narrow or span_val > 10 * span > 0 or not low - span <= middle <= high + span:
+        is_far = span_val > 10 * span > 0 or not low - span <= middle <= high + span
+        if is_narrow or is_far or _is_missed(dist, held_out, y):
             warn(
                 f"y_val is on a very different scale ({below:.3g} to {above:.3g}) from y "
                 f"({low:.3g} to {high:.3g}), so stopping on it will mislead. "
                 "TransformedTargetRegressor does not transform y_val: do that yourself.",
             )
+
+
+def _is_missed(dist: Any, held_out: Observed, y: Array) -> bool:
+    """Whether most of y_val lies to one side of its predictions, by more than the spread of y."""
+    if held_out.bounds is not None or len(held_out.values) < _ENOUGH or y.ndim > 1 or dist._period:
+        return False
+    miss = np.median(held_out.values - dist[held_out.rows].median())
+    return bool(abs(miss) > np.ptp(np.quantile(y, [0.1, 0.9])) / 2 > 0)
 
 
 def _warn_if_x_is_rescaled(fitter: Fitter, validation: Dataset) -> None:

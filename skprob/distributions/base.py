@@ -13,6 +13,7 @@ from skprob._format import stamped, unstamped
 from skprob._typing import Array
 from skprob.distributions import _index
 from skprob.distributions._checks import Seed, generator, parameter, plain, quietly
+from skprob.distributions._frames import warn_if_misaligned
 from skprob.distributions._numerics import blocks
 
 _SHOWN_ROWS = 5
@@ -168,6 +169,8 @@ class Distribution(ABC):
                     "Select rows by position: an integer, a slice, a list of integers or a mask. "
                     "For labels, use d[d.index.get_indexer(labels)]."
                 )
+            if rows.dtype == bool:
+                warn_if_misaligned(self._labels, "dist", mask=key)
         return self._take(rows)._labelled(self.index[rows], self.name)
 
     def __iter__(self) -> Iterator[Self]:
