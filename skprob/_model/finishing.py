@@ -15,6 +15,7 @@ from skprob._model.luck import allowing_for_luck
 from skprob._model.model import Model
 from skprob._model.optimism import for_new_rows
 from skprob._model.rechecks import rechecked
+from skprob._model.shared import allowing_for_shared_errors
 from skprob._model.shrinkage import warn_if_shrunk
 from skprob._model.unknowns import unknown_variances
 from skprob._network.workers import Workers
@@ -31,6 +32,7 @@ def finished(fitter: Fitter, model: Model, needs_mean: bool, workers: Workers) -
     on_folds = fitter.raw(model.as_tested(), rows) if model.tested else raw
     warn_if_shrunk(fitter, model, rows, on_folds)
     model = allowing_for_luck(fitter, doubting(fitter, model, rows, raw), rows, on_folds)
+    model = allowing_for_shared_errors(fitter, model, rows, on_folds)
     model = rechecked(fitter, model, workers.part(0))
     needs_mean |= any(family._total_slack == 0 for family in model.heads.families)
     quiet = not needs_mean or len(rows) < FEW_ROWS  # So small a fit has a warning of its own.

@@ -16,6 +16,7 @@ from skprob._model.history import FEW_ROWS, History, mean_curve
 from skprob._model.model import Model
 from skprob._model.monotone import with_voids_bridged
 from skprob._model.race import race
+from skprob._model.residuals import held_out_raw
 from skprob._model.retraining import after_backtests, with_their_folds
 from skprob._model.settings import Settings
 from skprob._model.team import Place, Team, team_of
@@ -156,6 +157,17 @@ class Fitter:
         if model.encoder is self.encoder:
             return model.members.raw(self.inputs, rows)
         return model.members.raw(model.encoder.transform(self.train.table.take(rows), self.dtype))
+
+    def unseen(self, model: Model, rows: Array, raw: Array) -> tuple[Dataset, Array]:
+        """Held-out rows, and the raw outputs of members that never saw them: all, or one a row.
+
+        `raw` is the tested members' on the training `rows`.
+        """
+        if not self.validation:
+            rows, own = held_out_raw(self.folds, rows, raw)
+            return self.train.take(rows), own[None]
+        data = self.validation.thinned(len(rows))
+        return data, model.members.raw(model.encoder.transform(data.table, self.dtype))
 
     def held_out_by_member(self) -> list[Dataset]:
         return [

@@ -5,7 +5,6 @@ from scipy.optimize import minimize
 
 from skprob._model.fitting import Fitter
 from skprob._model.model import Model
-from skprob._model.residuals import held_out_raw
 from skprob._network.objective import Objective
 from skprob._typing import Array
 from skprob._warn import warn
@@ -19,18 +18,16 @@ def warn_if_shrunk(fitter: Fitter, model: Model, rows: Array, raw: Array) -> Non
     is_damped = settings.may_lighten and not settings.hidden
     if not (is_damped or settings.is_slow):
         return
-    data, optimism = fitter.train.take(rows), 0.0
-    if fitter.folds:
-        rows, raw = held_out_raw(fitter.folds, rows, raw)
-        data = fitter.train.take(rows)
-    elif fitter.validation:
-        data = fitter.validation.thinned(len(rows))
-        raw = model.members.raw(model.encoder.transform(data.table, fitter.dtype)).mean(axis=0)
+    if fitter.n_judges:
+        (data, raw), optimism = fitter.unseen(model, rows, raw), 0.0
     else:  # On the rows that it was fitted to, each weight gains half a nat by chance.
-        raw, optimism = raw.mean(axis=0), model.members.weights[0].size / 2 / len(fitter.train)
+        data, optimism = (
+            fitter.train.take(rows),
+            model.members.weights[0].size / 2 / len(fitter.train),
+        )
     if len(data) < 2:
         return
-    objective = model.heads.objective(data, "lbfgs")
+    objective, raw = model.heads.objective(data, "lbfgs"), raw.mean(axis=0)
     effects = (raw - raw.mean(axis=0)) * model.heads.locating()
     stretch, stretched = _best_stretch(objective, raw, effects)
     gains = _best_stretch(objective, raw, 0 * effects)[1] - stretched

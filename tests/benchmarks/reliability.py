@@ -140,8 +140,26 @@ def short(folder):
     print(pd.DataFrame(results).pivot_table(index=0, columns=1, values=2).round(3))
 
 
+def wide(folder):
+    """Simulated tables in which every column, or every level, has a weak effect."""
+    for (n, d), seed in product([(500, 200), (2_000, 500), (1_000, 1_000)], range(3)):
+        rng = np.random.default_rng(seed)
+        X, levels = rng.normal(size=(n + 3_000, d)), rng.integers(d, size=(n + 3_000, 2))
+        effects, figures = rng.normal(size=d), []
+        tables = (
+            (X, X @ effects / d**0.5),
+            (pd.DataFrame(levels, dtype=str), effects[levels].sum(1)),
+        )
+        for table, mean in tables:
+            y = rng.normal(mean, 0.5)
+            model = HeteroscedasticRegressor(random_state=seed)
+            model.set_params(categorical_features=None if table is X else [0, 1])
+            figures.append(judged(model.fit(table[:n], y[:n]), table[n:], y[n:]).coverage)
+        print(f"{n} rows, {d} columns or levels:", np.round(figures, 3), flush=True)
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (later, backtest, edges, few, short)}
+    parts = {part.__name__: part for part in (later, backtest, edges, few, short, wide)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder")
     parser.add_argument("parts", nargs="*", help=f"any of {list(parts)}")
