@@ -33,7 +33,9 @@ def allowing_for_shared_errors(fitter: Fitter, model: Model, rows: Array, raw: A
     some = slice(None, None, -(-len(rows) // _FEW))
     sides = {role: values[rows[some]] for role, values in fitter.train.table.sides.items()}
     apart = np.array([_apart(*each, sides) for each in model.heads.split(raw[:, some])])
-    if not (is_overfitted := np.median(apart, axis=1) > _OVERFITTED).any():
+    # Members that train on the same rows agree, however they overfit.
+    least = 0.0 if fitter.validation else _OVERFITTED
+    if not (is_overfitted := np.median(apart, axis=1) > least).any():
         return model
     step = -(-len(rows) // _MANY)
     data, unseen = fitter.unseen(model, rows[::step], raw[:, ::step])

@@ -37,10 +37,16 @@ def _warn_if_y_is_rescaled(model: Model, train: Dataset, validation: Dataset) ->
         span, span_val = high - low, above - below
         is_narrow = len(y_val) >= _ENOUGH and 0 < 30 * span_val < span and not low <= middle <= high
         is_far = span_val > 10 * span > 0 or not low - span <= middle <= high + span
-        if is_narrow or is_far or _is_missed(dist, held_out, y):
+        if is_narrow or is_far:
             warn(
                 f"y_val is on a very different scale ({below:.3g} to {above:.3g}) from y "
                 f"({low:.3g} to {high:.3g}), so stopping on it will mislead. "
+                "TransformedTargetRegressor does not transform y_val: do that yourself.",
+            )
+        elif _is_missed(dist, held_out, y):
+            warn(
+                "Most of y_val lies far to one side of its predictions, so stopping on it will "
+                "mislead. Either its rows differ from those of y, or it missed a transformation. "
                 "TransformedTargetRegressor does not transform y_val: do that yourself.",
             )
 

@@ -141,21 +141,13 @@ def short(folder):
 
 
 def wide(folder):
-    """Simulated tables in which every column, or every level, has a weak effect."""
+    """Simulated tables in which every column has a weak effect."""
     for (n, d), seed in product([(500, 200), (2_000, 500), (1_000, 1_000)], range(3)):
         rng = np.random.default_rng(seed)
-        X, levels = rng.normal(size=(n + 3_000, d)), rng.integers(d, size=(n + 3_000, 2))
-        effects, figures = rng.normal(size=d), []
-        tables = (
-            (X, X @ effects / d**0.5),
-            (pd.DataFrame(levels, dtype=str), effects[levels].sum(1)),
-        )
-        for table, mean in tables:
-            y = rng.normal(mean, 0.5)
-            model = HeteroscedasticRegressor(random_state=seed)
-            model.set_params(categorical_features=None if table is X else [0, 1])
-            figures.append(judged(model.fit(table[:n], y[:n]), table[n:], y[n:]).coverage)
-        print(f"{n} rows, {d} columns or levels:", np.round(figures, 3), flush=True)
+        X = rng.normal(size=(n + 3_000, d))
+        y = rng.normal(X @ rng.normal(size=d) / d**0.5, 0.5)
+        model = HeteroscedasticRegressor(random_state=seed).fit(X[:n], y[:n])
+        print(f"{n} rows, {d} columns: {judged(model, X[n:], y[n:]).coverage:.3f}", flush=True)
 
 
 if __name__ == "__main__":

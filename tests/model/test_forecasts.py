@@ -106,8 +106,8 @@ def test_time_that_is_no_date_gets_a_warning_for_later_rows_alone(name):
 @pytest.mark.parametrize("params", [{"cv": KFold(shuffle=True)}, {"early_stopping": False}, {}])
 def test_so_does_a_date_where_the_folds_are_not_left_open(params):
     X, y = series(0)
-    others = {} if params else {"X_val": X[700:800], "y_val": y[700:800]}
-    model = HeteroscedasticRegressor(**QUICK, **params).fit(X[:700], y[:700], **others)
+    others, rows = {} if params else {"X_val": X[:800:10], "y_val": y[:800:10]}, X.index % 10 > 0
+    model = HeteroscedasticRegressor(**QUICK, **params).fit(X[rows][:720], y[rows][:720], **others)
     with pytest.warns(UserWarning, match="'date' of X is past its last.*leave X_val, cv"):
         model.predict(X[800:])
 

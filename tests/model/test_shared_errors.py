@@ -33,7 +33,8 @@ def test_with_validation_rows_the_pool_itself_is_judged():
 
 def test_many_rare_levels():
     rng = np.random.default_rng(0)
-    levels = rng.integers(1_000, size=(8_000, 2))
+    thrice = np.column_stack([rng.permutation(3_000) % 1_000 for _ in range(2)])
+    levels = np.vstack([thrice, rng.integers(1_000, size=(5_000, 2))])
     X = pd.DataFrame(levels).astype("category")
     y = rng.normal(rng.normal(size=1_000)[levels].sum(axis=1), 0.5)
     model = HeteroscedasticRegressor(random_state=0).fit(X[:3_000], y[:3_000])

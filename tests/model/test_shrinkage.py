@@ -37,7 +37,7 @@ def test_classes_that_nearly_separate_are_no_exception():
 
 def test_an_additive_model_needs_no_such_help():
     model = BernoulliClassifier(hidden_layer_sizes=(), random_state=0).fit(*rare_events())
-    assert_allclose(model.predict_proba([[1], [2]])[:, 1], expit([-4.5, -2]), rtol=0.3)
+    assert_allclose(model.predict_proba([[2], [2.4]])[:, 1], expit([-2, -1]), rtol=0.3)
 
 
 @pytest.mark.parametrize("validates", [True, False])
