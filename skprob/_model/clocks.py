@@ -9,10 +9,9 @@ from skprob._data import columns as col
 from skprob._data.dataset import Dataset
 from skprob._data.table import Table
 from skprob._typing import Array
-from skprob._warn import warn
 
 _MATTERS = 0.05  # of the importances
-_NAMES = re.compile(r"(?i)(.*[\W_])?(t|time|timestamp|date|day|week|month|quarter|year|period)")
+_NAMES = re.compile(r"(?i)t|time|(.*(?<!per)[\W_])?(timestamp|date|day|week|month|quarter|year)")
 # Years, yyyymm, yyyymmdd, and the seconds and milliseconds since 1970.
 _RANGES = (1900, 2100), (1900e2, 2100e2), (1900e4, 2100e4), (1e9, 2e9), (1e12, 2e12)
 
@@ -22,32 +21,29 @@ class Clock(NamedTuple):
     last: float
     complaint: str
 
-    def warn_if_past(self, table: Table) -> None:
+    def is_past(self, table: Table) -> bool:
         """A few rows lie beyond any column's range by chance, but not all of them."""
-        if (table.dense(np.array([self.column])) > self.last).all():
-            warn(self.complaint)
+        return bool((table.dense(np.array([self.column])) > self.last).all())
 
 
-def clocks_in(train: Dataset, importances: Array, has_blocks: bool) -> list[Clock]:
-    """Those that matter. With `has_blocks`, the dates among them have been seen to."""
+def clocks_in(train: Dataset, importances: Array, for_dates: str | None) -> list[Clock]:
+    """Those that matter. `for_dates` is the remedy for a date, if one could need any."""
     schema, clocks = train.schema, []
     for j in np.flatnonzero(importances > _MATTERS).tolist():
-        if j not in schema.numeric or (j in schema.dates and has_blocks):
+        if j not in schema.numeric:
             continue
         time = train.table.dense(np.array([column := schema.numeric.index(j)]))
         first, last = np.fmin.reduce(time, None), np.fmax.reduce(time, None)
-        if j in schema.dates:
-            remedy = "To forecast, leave X_val, cv and early_stopping at their defaults"
-        elif _looks_like_time(schema.kinds[j], train.names[j], first, last):
+        remedy = for_dates if j in schema.dates else None
+        if j not in schema.dates and _looks_like_time(schema.kinds[j], train.names[j], first, last):
             remedy = "If it tells the time, give it as a date column"
-        else:
-            continue
-        complaint = (
-            f"{train.subject([j])} past its last training value in every row given. The model was "
-            "not tested on later rows, and may be far too sure of them. "
-            f"{remedy}, or pass cv=TimeSeriesSplit()."
-        )
-        clocks.append(Clock(column, float(last), complaint))
+        if remedy:
+            complaint = (
+                f"{train.subject([j])} past its last training value in every row given. The model "
+                "makes little allowance for such rows, and may be far too sure of them. "
+                f"{remedy}, or pass cv=TimeSeriesSplit()."
+            )
+            clocks.append(Clock(column, float(last), complaint))
     return clocks
 
 

@@ -105,10 +105,8 @@ def _clearly_missed(dist: Any, seen: Observed, weights: Array) -> float:
     shares = weights[seen.rows] / weights[seen.rows].sum()
     low, high = Output(0, seen.known, dist[seen.rows], shares, seen.rows).pit_range()
     missed = float(shares @ ((high < 0.05) | (low > 0.95)))
-    is_clear = missed > max(
-        _MOST_MISSED, 0.1 + 1.2 * np.linalg.norm(shares)
-    )  # four standard errors
-    return missed * bool(is_clear)
+    most = max(_MOST_MISSED, 0.1 + 1.2 * np.linalg.norm(shares))  # four standard errors
+    return missed if missed > most else 0.0
 
 
 def limits_of(y: Array) -> tuple[float, float]:

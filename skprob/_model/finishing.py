@@ -43,10 +43,15 @@ def finished(fitter: Fitter, model: Model, needs_mean: bool, workers: Workers) -
 
 
 def with_clocks(fitter: Fitter, model: Model, importances: Array) -> Model:
-    """The model, ready to warn of later rows unless it was tested on some. A GLM is left alone."""
-    if model.later or fitter.retrains or fitter.settings.is_glm:
+    """The model, ready to warn of later rows that it does not allow for. A GLM is left alone."""
+    if fitter.retrains or fitter.settings.is_glm:
         return model
-    return replace(model, clocks=clocks_in(fitter.train, importances, fitter.may_block))
+    remedy = None
+    if model.later:
+        remedy = "Another date was taken for the time. If that is wrong, give it as a duration"
+    elif not fitter.may_block:
+        remedy = "To forecast, leave X_val, cv and early_stopping at their defaults"
+    return replace(model, clocks=clocks_in(fitter.train, importances, remedy))
 
 
 def doubting(fitter: Fitter, model: Model, rows: Array, raw: Array) -> Model:

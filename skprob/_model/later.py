@@ -56,20 +56,22 @@ def _correlations(residuals: Array) -> Array:
 
 
 def _time_column(model: Model, data: Dataset, residuals: Array) -> int | None:
-    """A date along which residuals are correlated or, if the members fitted that, predictions.
+    """The date along which residuals are correlated or, if the members fitted that, predictions.
 
-    Of several it is the latest: a row's own date comes after a birth or a shop's opening.
+    Of several of the second kind it is the finest, as a shop's opening has one value a shop.
     """
-    rng, medians = np.random.default_rng(0), {}
+    rng, evidence = np.random.default_rng(0), {}
     for column in model.schema.times:
         time = data.table.dense(np.array([column]))[0]
         known = rng.permutation(np.flatnonzero(~np.isnan(time)))
-        if len(np.unique(time[known])) >= FEWEST_DATES and (
-            _correlations(residuals[known[np.argsort(time[known], kind="stable")]]).max() > _SLIGHT
-            or _loss_without(model, data.thinned(2_000), column, rng) > _DATE_MATTERS
-        ):
-            medians[column] = np.median(time[known])
-    return max(medians, key=medians.__getitem__, default=None)
+        if (n_dates := len(np.unique(time[known]))) < FEWEST_DATES:
+            continue
+        correlation = _correlations(residuals[known[np.argsort(time[known], kind="stable")]]).max()
+        if correlation > _SLIGHT:
+            evidence[column] = True, correlation
+        elif _loss_without(model, data.thinned(2_000), column, rng) > _DATE_MATTERS:
+            evidence[column] = False, n_dates
+    return max(evidence, key=evidence.__getitem__, default=None)
 
 
 def _loss_without(model: Model, data: Dataset, column: int, rng: np.random.Generator) -> float:

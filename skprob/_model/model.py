@@ -23,6 +23,7 @@ from skprob._model.spans import Spans
 from skprob._network.members import Members
 from skprob._network.workers import on_threads
 from skprob._typing import Array
+from skprob._warn import warn
 from skprob.distributions import Distribution, concatenate
 from skprob.distributions._numerics import blocks
 from skprob.information import kl_divergence
@@ -141,9 +142,9 @@ class Model:
         def predict(model: Model, rows: Array | slice) -> list[Any]:
             raw = model._raw(part := table.take(rows))
             if later and later.memory and model is later.model:
-                edge = later.spans.moved_back(part, beyond[rows])
-                distance = np.abs(beyond[rows]) / later.memory
-                raw = anchored(raw, model.heads, model._raw(edge), self._raw(edge), distance)
+                by, memory = beyond[rows], later.memory
+                past = [later.spans.moved_back(part, by + lag) for lag in (0, np.sign(by) * memory)]
+                raw = anchored(raw, model.heads, model._raw, self._raw, past, np.abs(by) / memory)
             return of_chunk(model.heads, raw)
 
         jobs = [
@@ -161,8 +162,12 @@ class Model:
         table = self.schema.read(X)
         self.encoder.warn_if_unfamiliar(table)
         for clock in self.clocks:
-            clock.warn_if_past(table)
+            if clock.is_past(table) and not self._forecasts(table):
+                warn(clock.complaint)
         return table
+
+    def _forecasts(self, table: Table) -> bool:
+        return bool(self.later and self.later.spans.beyond(table, self.encoder).any())
 
 
 class Later(NamedTuple):

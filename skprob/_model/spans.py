@@ -10,6 +10,7 @@ from skprob._encoding.encoder import Encoder
 from skprob._typing import Array
 
 FEWEST_DATES = 5
+_ENDED = 3  # times a level's longest absence
 _WIDE_GAP = 0.05  # of the dates' range
 
 
@@ -59,8 +60,8 @@ def range_of(dates: Array) -> float:
 
 
 def _early_ends(time: Array, levels: Array, last: float) -> pd.Series:
-    """The last date of each level that has since been absent for longer than ever before."""
+    """The last date of each level that has since been absent far longer than ever before."""
     rows = pd.DataFrame({"time": time, "level": levels}).dropna().drop_duplicates()
     rows["step"] = rows.sort_values("time").groupby("level")["time"].diff()
     each = rows.groupby("level").agg(end=("time", "max"), n=("time", "size"), step=("step", "max"))
-    return each["end"][(each["n"] >= FEWEST_DATES) & (last - each["end"] >= each["step"])]
+    return each["end"][(each["n"] >= FEWEST_DATES) & (last - each["end"] >= _ENDED * each["step"])]

@@ -73,15 +73,26 @@ def test_a_placeholder_for_a_date_hides_no_gap():
     assert scale[800:].min() > 1.3 * np.median(scale[:800])
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_a_shops_opening_is_not_taken_for_the_time(seed):
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("year", ["2010", "2030"])
+def test_a_shops_opening_or_the_end_of_its_lease_is_not_taken_for_the_time(year, seed):
     X, y = panel(seed)
     days = np.random.default_rng(seed).permutation(12).repeat(100) * 200
-    X = X.assign(opened=np.datetime64("2010-01-01") + days)[["opened", "date"]]
+    X = X.assign(other=np.datetime64(f"{year}-01-01") + days)[["other", "date"]]
     past = X.index < 80
     model = HeteroscedasticRegressor(**QUICK).fit(X[past], y[past])
     scale = model.predict_dist(X).scale
     assert scale[~past].mean() > 1.5 * scale[past].mean()
+
+
+def test_a_date_that_was_passed_over_gets_a_warning_where_it_alone_is_later():
+    X, y = series(0)
+    days = np.random.default_rng(0).integers(0, 20, len(X))
+    X["due"] = np.datetime64("2030-01-01") + days
+    model, year = HeteroscedasticRegressor(**QUICK).fit(X, y + days), pd.Timedelta(days=365)
+    model.predict(X[-9:] + year)
+    with pytest.warns(UserWarning, match="'due' of X is past.*Another date was taken"):
+        model.predict(X.assign(due=X["due"] + year))
 
 
 CLOCKS = {
@@ -114,8 +125,8 @@ def test_so_does_a_date_where_the_folds_are_not_left_open(params):
 
 def test_a_backtest_another_number_or_a_useless_year_gets_none():
     rng = np.random.default_rng(0)
-    X = pd.DataFrame({"dose": rng.random(1_000), "year": np.linspace(2000, 2020, 1_000)})
-    y = rng.normal(5 * X["dose"], 0.1)
+    X = pd.DataFrame({"mg_per_day": rng.random(1_000), "year": np.linspace(2000, 2020, 1_000)})
+    y = rng.normal(5 * X["mg_per_day"], 0.1)
     model = HeteroscedasticRegressor(**QUICK).fit(X, y)
     assert model.predict(X + 1).min() > 4
     model.set_params(cv=TimeSeriesSplit()).fit(X, y + X["year"])
