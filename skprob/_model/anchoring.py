@@ -20,8 +20,8 @@ def anchored(
 ) -> Raw:
     """The later members' `raw` outputs, moved by how the two sets differ in the recent `past`.
 
-    That is the same rows at the edge of the data, and a little before it, where a wild last row
-    counts for less. Beyond the edge the first members may run off along their last slope.
+    That is the same rows at the edge of the data, for a forecast's start, and a little before
+    it, for the rest. Beyond the edge the first members may run off along their last slope.
     """
 
     def levels(table: Table) -> list[Array]:
