@@ -94,6 +94,10 @@ class Table:
             block[:, start : start + size] = self.numbers[start : start + size].T[columns]
         return block
 
+    def column(self, j: int) -> Array:
+        """A new float64 array of one numeric column."""
+        return np.asarray(self.dense(np.array([j]))[0])
+
     def sparse(self, columns: Array) -> Any:
         """A new float64 CSR matrix (rows, columns) of the given columns, with gaps as zeros."""
         if sparse.issparse(self.numbers):
@@ -119,7 +123,7 @@ class Table:
         else:
             first = self.numbers[:1].toarray() if sparse.issparse(self.numbers) else self.numbers[0]
         suspects = np.isnan(first).nonzero()[-1].tolist()
-        numbers = [j for j in suspects if np.isnan(self.dense(np.array([j]))).all()]
+        numbers = [j for j in suspects if np.isnan(self.column(j)).all()]
         return numbers + [j for j, c in enumerate(self.labels, self.n_numbers) if c.is_empty()]
 
     def varying(self, columns: Array) -> Array:

@@ -4,35 +4,26 @@ They stop before they have followed a recent change, and member 0 never saw the 
 forecast starts at the first set's location, and fades to halfway between that and the others'.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 
-from skprob._data.table import Table
 from skprob._model.heads import Heads, Raw
 from skprob._typing import Array
 
-_Members = Callable[[Table], Raw]
 
+def anchored(raw: Raw, heads: Heads, past: list[tuple[Array, Array]], distance: Array) -> Raw:
+    """The later members' `raw` outputs, moved by how they differ from the first in the `past`.
 
-def anchored(
-    raw: Raw, heads: Heads, later: _Members, first: _Members, past: list[Table], distance: Array
-) -> Raw:
-    """The later members' `raw` outputs, moved by how the two sets differ in the recent `past`.
-
-    That is the same rows at the edge of the data, for a forecast's start, and a little before
-    it, for the rest. Beyond the edge the first members may run off along their last slope.
+    That has both sets' outputs for the same rows: at the edge of the data, for a forecast's start,
+    and a little before it, for the rest. Beyond it the first may run off along their last slope.
     """
 
-    def levels(table: Table) -> list[Array]:
-        every = later(table).plain
-        return [
-            np.hstack([family._level(part, raw.sides) for family, part in heads.split(members)])
-            for members in (every, every[min(len(every) - 1, 1) :], first(table).plain)
-        ]
+    def level(members: Array) -> Array:
+        return np.hstack([family._level(part, raw.sides) for family, part in heads.split(members)])
 
-    (every_at_edge, _, sharp_at_edge), (every, recent, sharp) = map(levels, past)
+    (later_at_edge, first_at_edge), (later, first) = past
+    start = level(first_at_edge) - level(later_at_edge)
+    recent = later[1:] if len(later) > 1 else later
+    rest = (level(first) + level(recent)) / 2 - level(later)
     near = np.exp(-distance[:, None])
-    shift = near * (sharp_at_edge - every_at_edge) + (1 - near) * ((sharp + recent) / 2 - every)
-    shift = np.nan_to_num(shift, posinf=0, neginf=0)
+    shift = np.nan_to_num(near * start + (1 - near) * rest, posinf=0, neginf=0)
     return Raw(raw.outputs + shift, raw.sides, raw.plain + shift)

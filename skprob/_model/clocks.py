@@ -23,7 +23,7 @@ class Clock(NamedTuple):
 
     def is_past(self, table: Table) -> bool:
         """A few rows lie beyond any column's range by chance, but not all of them."""
-        return bool((table.dense(np.array([self.column])) > self.last).all())
+        return bool((table.column(self.column) > self.last).all())
 
 
 def clocks_in(train: Dataset, importances: Array, for_dates: str | None) -> list[Clock]:
@@ -32,8 +32,8 @@ def clocks_in(train: Dataset, importances: Array, for_dates: str | None) -> list
     for j in np.flatnonzero(importances > _MATTERS).tolist():
         if j not in schema.numeric:
             continue
-        time = train.table.dense(np.array([column := schema.numeric.index(j)]))
-        first, last = np.fmin.reduce(time, None), np.fmax.reduce(time, None)
+        time = train.table.column(column := schema.numeric.index(j))
+        first, last = np.fmin.reduce(time), np.fmax.reduce(time)
         remedy = for_dates if j in schema.dates else None
         if j not in schema.dates and _looks_like_time(schema.kinds[j], train.names[j], first, last):
             remedy = "If it tells the time, give it as a date column"

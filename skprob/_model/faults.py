@@ -10,7 +10,6 @@ from skprob._data.dataset import Dataset
 from skprob._model.later import backtest
 from skprob._model.model import Model
 from skprob._model.observed import Observed
-from skprob._observations import Output
 from skprob._typing import Array
 from skprob._warn import warn
 from skprob.distributions import UnivariateDistribution
@@ -85,9 +84,10 @@ def narrow_families(model: Model, train: Dataset) -> Iterator[str]:
     trials = [("the training rows", data, model.marginals(data.table))]
     if model.later:
         trials.append(("the rows at dates that it has not seen", *backtest(model.later, data)))
+    parts = [list(model.heads.observed(rows)) for _, rows, _ in trials]
     for j in np.flatnonzero(is_rigid).tolist():
-        for which, rows, marginals in trials:
-            family, seen = list(model.heads.observed(rows))[j]
+        for (which, rows, marginals), observed in zip(trials, parts, strict=True):
+            family, seen = observed[j]
             if missed := _clearly_missed(marginals[j], seen, rows.weights):
                 yield (
                     f"The {family.name} fit is too narrow for {data.target.label(j)}: its 90% "
@@ -100,10 +100,9 @@ def narrow_families(model: Model, train: Dataset) -> Iterator[str]:
 
 def _clearly_missed(dist: Any, seen: Observed, weights: Array) -> float:
     """The share of rows outside their 90% intervals, if that is far too many, and else zero."""
-    if not (isinstance(dist, UnivariateDistribution) and seen.rows.any()):
+    if not (pits := seen.pit_range(dist)):
         return 0.0
-    shares = weights[seen.rows] / weights[seen.rows].sum()
-    low, high = Output(0, seen.known, dist[seen.rows], shares, seen.rows).pit_range()
+    (low, high), shares = pits, weights[seen.rows] / weights[seen.rows].sum()
     missed = float(shares @ ((high < 0.05) | (low > 0.95)))
     most = max(_MOST_MISSED, 0.1 + 1.2 * np.linalg.norm(shares))  # four standard errors
     return missed if missed > most else 0.0

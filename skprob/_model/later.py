@@ -9,7 +9,7 @@ from skprob._data.dataset import Dataset
 from skprob._model.balance import balanced
 from skprob._model.check import Check
 from skprob._model.fitting import Fitter
-from skprob._model.folds import blocks_of_time, with_groups_apart
+from skprob._model.folds import Fold, blocks_of_time, with_groups_apart
 from skprob._model.heads import Raw
 from skprob._model.history import FEW_ROWS
 from skprob._model.limits import spread_limits
@@ -38,8 +38,7 @@ def for_later_rows(
     train = fitter.train
     if not (fitter.may_block and model.doubt and len(train) >= FEW_ROWS):
         return None
-    rows, held_out = held_out_raw(fitter.folds, rows, raw)
-    data = train.take(rows)
+    data, (held_out,) = fitter.unseen(model, rows, raw)
     residuals = rankdata(slopes(model.heads, data, held_out), axis=0)
     if (column := _time_column(model, data, residuals)) is not None:
         return _later(fitter, model, column, workers)
@@ -62,7 +61,7 @@ def _time_column(model: Model, data: Dataset, residuals: Array) -> int | None:
     """
     rng, evidence = np.random.default_rng(0), {}
     for column in model.schema.times:
-        time = data.table.dense(np.array([column]))[0]
+        time = data.table.column(column)
         known = rng.permutation(np.flatnonzero(~np.isnan(time)))
         if (n_dates := len(np.unique(time[known]))) < FEWEST_DATES:
             continue
@@ -85,8 +84,8 @@ def _later(fitter: Fitter, model: Model, column: int, workers: Workers) -> Later
     """Members that each hold out a block of time, widened by all that those blocks ask for."""
     assert model.doubt
     train, n_members = fitter.train, fitter.settings.n_members
-    time = train.table.dense(np.array([column]))[0]
-    blocks = with_groups_apart(blocks_of_time(time, max(_BLOCKS, n_members)), train.units())
+    time = train.table.column(column)
+    blocks = with_groups_apart(_blocks(time, n_members), train.units())
     fitter = fitter.with_folds(blocks, n_members)
     later, _ = fitter.fit(model.heads, workers)
     rows = fitter.some_rows(later)
@@ -115,10 +114,14 @@ def _later(fitter: Fitter, model: Model, column: int, workers: Workers) -> Later
     return Later(spans, balanced(fitter, later, rows, raw, quiet=True), memory)
 
 
+def _blocks(time: Array, n_members: int) -> list[Fold]:
+    return blocks_of_time(time, max(_BLOCKS, n_members))
+
+
 def backtest(later: Later, train: Dataset) -> tuple[Dataset, list[Distribution]]:
     """Training rows, and each family's distribution from the member that held out their dates."""
-    model, time = later.model, train.table.dense(np.array([later.spans.column]))[0]
-    blocks = blocks_of_time(time, max(_BLOCKS, len(model.members)))
+    model, time = later.model, train.table.column(later.spans.column)
+    blocks = _blocks(time, len(model.members))
     rows, raw = held_out_raw(blocks, np.arange(len(train)), model._raw(train.table).plain)
     unseen = train.take(rows)
     return unseen, model.heads.marginals(Raw(raw[None], unseen.table.sides))

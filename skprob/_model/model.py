@@ -140,11 +140,8 @@ class Model:
             shares, order = [(self, old), (later.model, new)], np.argsort(np.append(old, new))
 
         def predict(model: Model, rows: Array | slice) -> list[Any]:
-            raw = model._raw(part := table.take(rows))
-            if later and later.memory and model is later.model:
-                by, memory = beyond[rows], later.memory
-                past = [later.spans.moved_back(part, by + lag) for lag in (0, np.sign(by) * memory)]
-                raw = anchored(raw, model.heads, model._raw, self._raw, past, np.abs(by) / memory)
+            part = table.take(rows)
+            raw = self._raw(part) if model is self else self._forecast(part, beyond[rows])
             return of_chunk(model.heads, raw)
 
         jobs = [
@@ -158,16 +155,25 @@ class Model:
         ]
         return results if order is None else [result[order] for result in results]
 
+    def _forecast(self, table: Table, beyond: Array) -> Raw:
+        """The later model's raw outputs, for rows that lie so far `beyond` the training dates."""
+        assert self.later
+        spans, model, memory = self.later
+        raw = model._raw(table)
+        if not memory:
+            return raw
+        past = [spans.moved_back(table, beyond + lag) for lag in (0, np.sign(beyond) * memory)]
+        pairs = [(model._raw(each).plain, self._raw(each).plain) for each in past]
+        return anchored(raw, model.heads, pairs, np.abs(beyond) / memory)
+
     def _read(self, X: Any) -> Table:
         table = self.schema.read(X)
         self.encoder.warn_if_unfamiliar(table)
-        for clock in self.clocks:
-            if clock.is_past(table) and not self._forecasts(table):
+        past = [clock for clock in self.clocks if clock.is_past(table)]
+        if past and not (self.later and self.later.spans.beyond(table, self.encoder).any()):
+            for clock in past:
                 warn(clock.complaint)
         return table
-
-    def _forecasts(self, table: Table) -> bool:
-        return bool(self.later and self.later.spans.beyond(table, self.encoder).any())
 
 
 class Later(NamedTuple):

@@ -8,7 +8,9 @@ from scipy.optimize import minimize
 
 from skprob._data.targets import Target
 from skprob._network.objective import Head, Objective
+from skprob._observations import Output
 from skprob._typing import Array, Sides
+from skprob.distributions import UnivariateDistribution
 from skprob.distributions._spelling import warn_if_classes_are_twins
 from skprob.families import Family
 from skprob.families._censoring import bounds
@@ -113,6 +115,12 @@ class Observed(NamedTuple):
                 self.known
             )
         return log_prob
+
+    def pit_range(self, dist: Any) -> tuple[Array, Array] | None:
+        """That of `Output`, in `rows`; None if there are none, or y is not one number."""
+        if not (isinstance(dist, UnivariateDistribution) and self.rows.any()):
+            return None
+        return Output(0, self.known, dist[self.rows], np.zeros(0), self.rows).pit_range()
 
     def _exact(self) -> Array:
         return self.rows if self.bounds is None else self.bounds["lower"] == self.bounds["upper"]

@@ -14,9 +14,7 @@ from skprob._model.fitting import Fitter
 from skprob._model.heads import Heads, Raw
 from skprob._model.history import FEW_ROWS
 from skprob._model.model import Model
-from skprob._observations import Output
 from skprob._typing import Array, Sides
-from skprob.distributions import UnivariateDistribution
 from skprob.families import Family
 from skprob.families._labels import LabelFamily
 from skprob.families._robust import quantiles
@@ -61,9 +59,8 @@ def _excess(heads: Heads, data: Dataset, raw: Array) -> Array:
     """How many times wider each head's 90% intervals should be. Wild rows would sway an NLL."""
     excess, dists = np.ones(len(heads.families)), heads.marginals(Raw(raw, data.table.sides))
     for j, ((_, seen), dist) in enumerate(zip(heads.observed(data), dists, strict=True)):
-        if isinstance(dist, UnivariateDistribution) and seen.rows.any():
-            weights = data.weights[seen.rows]
-            low, high = Output(j, seen.known, dist[seen.rows], weights, seen.rows).pit_range()
+        if pits := seen.pit_range(dist):
+            (low, high), weights = pits, data.weights[seen.rows]
             scores = -ndtri(np.clip(np.minimum(high, 1 - low), 1e-6, 0.5))
             excess[j] = quantiles(scores, weights, 0.9) / ndtri(0.95)
     return excess

@@ -21,17 +21,17 @@ def warn_if_shrunk(fitter: Fitter, model: Model, rows: Array, raw: Array) -> Non
     if fitter.n_judges:
         (data, raw), optimism = fitter.unseen(model, rows, raw), 0.0
     else:  # On the rows that it was fitted to, each weight gains half a nat by chance.
-        data, optimism = (
-            fitter.train.take(rows),
-            model.members.weights[0].size / 2 / len(fitter.train),
-        )
+        data = fitter.train.take(rows)
+        optimism = model.members.weights[0].size / 2 / len(fitter.train)
     if len(data) < 2:
         return
     objective, raw = model.heads.objective(data, "lbfgs"), raw.mean(axis=0)
     effects = (raw - raw.mean(axis=0)) * model.heads.locating()
     stretch, stretched = _best_stretch(objective, raw, effects)
+    if not stretch > _STRETCH:
+        return
     gains = _best_stretch(objective, raw, 0 * effects)[1] - stretched
-    if stretch > _STRETCH and gains.sum() - optimism > _STANDARD_ERRORS * np.linalg.norm(gains):
+    if gains.sum() - optimism > _STANDARD_ERRORS * np.linalg.norm(gains):
         alpha = 10 / len(fitter.train) if settings.solver == "lbfgs" else 0.01
         cause, remedy = "alpha='auto'", f"Set a smaller alpha, such as {alpha:.1g}."
         if settings.is_slow:

@@ -22,7 +22,7 @@ class Spans:
 
     @classmethod
     def of(cls, table: Table, column: int, encoder: Encoder, labels: list[int]) -> "Spans":
-        time = table.dense(np.array([column]))[0]
+        time = table.column(column)
         dates = np.unique(time[~np.isnan(time)])
         steps = np.diff(dates)
         gaps = np.flatnonzero(
@@ -39,7 +39,7 @@ class Spans:
 
     def beyond(self, table: Table, encoder: Encoder) -> Array:
         """Each row's time since the nearest date that was covered, or zero if it has no date."""
-        time = table.dense(np.array([self.column]))[0]
+        time = table.column(self.column)
         until = time
         for j, ends in self.ends.items():
             until = np.minimum(until, ends[encoder.categories[j].numbers(table.labels[j])])

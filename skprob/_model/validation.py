@@ -18,7 +18,8 @@ _ENOUGH = 20  # rows, to tell a spread by
 
 def warn_if_misleading(fitter: Fitter, model: Model, validation: Dataset) -> None:
     """Look for rows that were trained on, or that missed a transformation which those had."""
-    _warn_if_y_is_rescaled(model, fitter.train, validation)
+    if any(family.scaling for family in model.heads.families):
+        _warn_if_y_is_rescaled(model, fitter.train, validation)
     _warn_if_x_is_rescaled(fitter, validation)
     if fitter.settings.early_stopping:
         warn_if_shared(fitter, validation)

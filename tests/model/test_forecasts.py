@@ -10,17 +10,10 @@ from sklearn.model_selection import KFold, TimeSeriesSplit
 
 from skprob import DistributionRegressor, HeteroscedasticRegressor
 from tests.model.test_doubt import coverage
-from tests.model.test_later import QUICK, series
+from tests.model.test_later import QUICK, panel, series
 
 pytestmark = pytest.mark.filterwarnings("error")
 SECOND = pd.Timedelta(seconds=1)
-
-
-def panel(seed=0, n_shops=12):
-    """A hundred days of shops whose levels wander apart."""
-    parts = [series(100 * seed + j, 100, rho=0.99) for j in range(n_shops)]
-    X = pd.concat([X.assign(shop=f"shop {j}") for j, (X, _) in enumerate(parts)])
-    return X, np.concatenate([y for _, y in parts])
 
 
 @pytest.mark.parametrize("family", ["normal", "gamma", "lognormal", "gaussian_mixture"])

@@ -20,6 +20,13 @@ def series(seed, n=1_000, rho=0.95):
     return pd.DataFrame({"date": pd.date_range("2020-01-01", periods=n)}), y
 
 
+def panel(seed=0, n_shops=12):
+    """A hundred days of shops whose levels wander apart."""
+    parts = [series(100 * seed + j, 100, rho=0.99) for j in range(n_shops)]
+    X = pd.concat([X.assign(shop=f"shop {j}") for j, (X, _) in enumerate(parts)])
+    return X, np.concatenate([y for _, y in parts])
+
+
 @pytest.mark.parametrize("estimator", [HeteroscedasticRegressor, GaussianNLLRegressor])
 @pytest.mark.long
 def test_later_rows_are_covered_and_rows_among_the_dates_stay_sharp(estimator):
@@ -45,9 +52,8 @@ def test_each_row_gets_its_model_whatever_the_order_and_after_storing():
 
 
 def test_a_panel_whose_series_wander_apart_is_covered():
-    parts = [series(seed, 100, rho=0.99) for seed in range(12)]
-    X = pd.concat([X.assign(shop=f"shop {j}") for j, (X, _) in enumerate(parts)])
-    y, past = np.concatenate([y for _, y in parts]), X.index < 80
+    X, y = panel()
+    past = X.index < 80
     model = HeteroscedasticRegressor(random_state=0).fit(X[past], y[past])
     assert coverage(model, X[~past], y[~past]) > 0.75
 
