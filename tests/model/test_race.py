@@ -167,7 +167,7 @@ def test_united_members_give_what_they_gave_on_their_own_inputs(pair):
         ({"n_bins": 8}, lambda variant: variant.ramps and not variant.steps),
         ({"hidden_layer_sizes": 128}, lambda variant: not variant.deep),
         ({"alpha": 0.2}, lambda variant: not variant.light),
-        ({"hidden_layer_sizes": ()}, lambda variant: not (variant.deep or variant.steps)),
+        ({"hidden_layer_sizes": ()}, lambda v: v._replace(ramps=True, light=False) == Variant()),
         ({"hidden_layer_sizes": (), "n_bins": 0}, lambda variant: variant == Variant()),
     ],
 )

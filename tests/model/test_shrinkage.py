@@ -19,14 +19,14 @@ def rare_events():
     return X, rng.random(len(X)) < expit(2.5 * X[:, 0] - 7)
 
 
-@pytest.mark.parametrize("solver", ["lbfgs", "adam"])
-def test_a_glm_names_an_alpha_that_would_not_swamp_the_effects(solver):
+@pytest.mark.parametrize(("solver", "advice"), [("lbfgs", "0.0005"), ("adam", "0.01")])
+def test_a_glm_names_an_alpha_that_would_not_swamp_the_effects(solver, advice):
     X, y = rare_events()
     model = BernoulliClassifier(**LINEAR, solver=solver)
-    with pytest.warns(UserWarning, match="alpha='auto' has shrunk") as caught:
+    with pytest.warns(UserWarning, match=f"alpha='auto' has shrunk.*such as {advice}[.]$"):
         default = model.fit(X, y).predict_proba([[2.8]])
     assert_allclose(model.set_params(alpha=0.2).fit(X, y).predict_proba([[2.8]]), default)
-    model.set_params(alpha=float(str(caught[0].message).split()[-1][:-1]))
+    model.set_params(alpha=float(advice))
     assert default[0, 1] < 0.2 < 0.3 < model.fit(X, y).predict_proba([[2.8]])[0, 1] < 0.6  # 0.5
 
 
