@@ -61,8 +61,7 @@ def warn_if_correlation_is_missed(model: Model, train: Dataset) -> None:
         return
     data = train.thinned(ROWS_CHECKED)
     dist: Any = model.marginals(data.table)[0]
-    errors = np.column_stack(data.target.columns).astype(np.float64) - dist.loc
-    white = np.linalg.solve(dist.scale_tril, errors[..., None])[..., 0]
+    white = dist._whitened(np.column_stack(data.target.columns).astype(np.float64))
     white, shares = np.clip(white, -4, 4), data.weights / data.weights.sum()
     agreement = np.abs(np.triu(white.T * shares @ white, 1))
     if agreement.max() > _LEFT_OVER + 4 * np.linalg.norm(shares):

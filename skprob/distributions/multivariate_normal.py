@@ -87,15 +87,20 @@ class MultivariateNormal(MultiOutputDistribution, HasDensity):
     def _log_peak(self) -> Array:
         return -(np.log(self.scale_tril.diagonal(axis1=1, axis2=2)) + LOG_SQRT_2PI).sum(axis=1)
 
+    def _whitened(self, y: Array) -> Array:
+        """The errors of y, as independent standard normals."""
+        z = y - self.loc
+        for j in range(len(self._names)):
+            explained = (self.scale_tril[:, j, :j] * z[..., :j]).sum(axis=-1)
+            z[..., j] = (z[..., j] - explained) / self.scale_tril[:, j, j]
+        return np.asarray(z)
+
     @quietly
     def log_prob(self, y: ArrayLike) -> Array:
         """The joint log density in each row, for `y` of shape (n, k)."""
         y = numeric_table(y, self._names)
         self._shape_with(y.shape[:-1])
-        z = y - self.loc
-        for j in range(len(self._names)):
-            explained = (self.scale_tril[:, j, :j] * z[..., :j]).sum(axis=-1)
-            z[..., j] = (z[..., j] - explained) / self.scale_tril[:, j, j]
+        z = self._whitened(y)
         distance = np.nan_to_num((z * z).sum(axis=-1), nan=np.inf, posinf=np.inf)
         return np.where(np.isnan(y).any(axis=-1), np.nan, self._log_peak() - distance / 2)
 
