@@ -10,9 +10,12 @@ from skprob._model.model import Model
 from skprob._network.layout import count_weights
 from skprob._network.workers import Workers
 from skprob._warn import warn
+from skprob.families import Family
+from skprob.families._labels import LabelFamily
 
 _ENOUGH_ROWS = 200  # held out, to measure a spread by
 _FAR_TOO_NARROW = 2.0
+_LUCK, _DEAR = 3.0, 0.1  # nats, over all those rows and in each
 
 
 def rechecked(fitter: Fitter, model: Model, workers: Workers) -> Model:
@@ -23,12 +26,11 @@ def rechecked(fitter: Fitter, model: Model, workers: Workers) -> Model:
     units, n = train.units(), train.n_independent
     n_units, n_weights = units.max() + 1, count_weights(model.members.net)
     has_few_rows = n_units >= 3 and n < 20 * n_weights and n < max(1_000, n_weights)
-    has_spread = any(
-        (family._widening()[1].any() or family._has_own_spread)
-        and (seen.values != seen.values[:1]).any()
+    can_widen = any(
+        _can_widen(family, bool(settings.hidden)) and (seen.values != seen.values[:1]).any()
         for family, seen in model.heads.observed(train)
     )
-    if not (has_few_rows and has_spread):
+    if not (has_few_rows and can_widen):
         return model
     n_folds = min(5 if settings.hidden else 10, n_units)
     fold_of_row = np.random.default_rng(0).permutation(n_units)[units] % n_folds
@@ -41,12 +43,26 @@ def rechecked(fitter: Fitter, model: Model, workers: Workers) -> Model:
         refit, _ = fitter.alone_on(np.flatnonzero(fold_of_row != k)).fit(model.heads, workers)
         raws.append(fitter.raw(refit, rows)[0])
     data = train.take(np.concatenate(held_out))
-    check = Check.of(model.heads, data, np.concatenate(raws))
-    if settings.hidden and (factor := np.exp(check.amounts.max())) > _FAR_TOO_NARROW:
+    heads, raw = model.heads, np.concatenate(raws)
+    check = Check.of(heads, data, raw)
+    gains = check.losses - Check.of(heads, data, heads.widened(raw, check.amounts)).losses
+    # A few labels say little of how sure to be, and by chance might wipe out a weak signal.
+    is_label = np.array([isinstance(family, LabelFamily) for family in heads.families])
+    amounts = np.where(is_label & ~(gains * data.n_independent > _LUCK), 0, check.amounts)
+    factors = np.exp(np.where(is_label & ~(gains > _DEAR), 0, amounts))
+    if settings.hidden and (factor := factors.max()) > _FAR_TOO_NARROW:
+        what, fault = ("logits", "large") if is_label[factors.argmax()] else ("intervals", "narrow")
+        times = f"{factor:.1f}" if factor < 100 else "over 100"
         warn(
-            f"The network has learned the noise in its {len(train)} rows, so its intervals were "
-            f"{factor:,.1f} times too narrow on rows that a check held out. They have been "
-            "widened, but may still be too narrow or too wide. Use solver='adam' with "
+            f"The network has learned the noise in its {len(train)} rows, so its {what} were "
+            f"{times} times too {fault} on rows that a check held out. That has been allowed for, "
+            "but it may still be too sure or too unsure. Use solver='adam' with "
             "early_stopping=True, or raise alpha."
         )
-    return model.checked(check)
+    return model.checked(check._replace(amounts=amounts))
+
+
+def _can_widen(family: Family, is_network: bool) -> bool:
+    """A linear model's logits are left as its penalty makes them."""
+    shrinkage, shift = family._widening()
+    return bool(shift.any() or family._has_own_spread or (is_network and shrinkage.any()))
