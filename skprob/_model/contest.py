@@ -16,7 +16,7 @@ from skprob._model.entrants import (
     number_families,
     warn_if_countable,
 )
-from skprob._model.faults import limits_of, stray_mass, wild_r2
+from skprob._model.faults import leak, limits_of, stray_mass, wild_r2
 from skprob._typing import Array, Sides
 from skprob.distributions._censored import is_censored
 from skprob.families import Family
@@ -123,7 +123,7 @@ class Contest:
         self.faulty.discard(name)
         strays = np.isfinite(self.limits[0]) and stray_mass(dist, self.limits) > most_stray
         self.strayed |= {name} if strays else set()
-        if strays or (self.needs_mean and wild_r2(dist, y, weights) is not None):
+        if strays or (self.needs_mean and (wild_r2(dist, y, weights) or leak(dist, y, weights))):
             self.faulty.add(name)
 
     def may_overtake(self, name: str, scores: Scores) -> bool:

@@ -12,12 +12,13 @@ from skprob._model.model import Model
 from skprob._model.observed import Observed
 from skprob._typing import Array
 from skprob._warn import warn
-from skprob.distributions import UnivariateDistribution
+from skprob.distributions import Histogram, UnivariateDistribution
 from skprob.families import MultivariateNormalFamily
 
 ROWS_CHECKED = 5_000
 _FEWEST_ROWS = 30  # With fewer, or fewer events in a chunk, a sound mean can lose by luck.
 _WORST_R2 = -0.5  # A median in the mean's place seldom scores under −0.2.
+_LEAK = 0.1  # of the total of the nine tenths of rows that are predicted to be smallest
 _MOST_MISSED = 0.2  # of the rows, by 90% intervals
 _LEFT_OVER = 0.15  # of the correlation between two outputs' errors, once the fit's is taken out
 _SETTLED = 500  # steps, before which a stream's mean is too rough to judge its family by
@@ -40,6 +41,24 @@ def wild_r2(dist: Any, y: Array, weights: Array) -> float | None:
     return None if r2 > _WORST_R2 else r2
 
 
+def leak(dist: Any, y: Array, weights: Array) -> float | None:
+    """By what share a histogram clearly overstates the total of all but the largest amounts.
+
+    Its bins serve every row. A trace of probability on those of a far larger segment costs next to
+    no likelihood, and yet can outweigh the rest of a row's mean.
+    """
+    if not isinstance(dist, Histogram) or y.dtype.names:
+        return None
+    y, medians = pd.Series(y).to_numpy(np.float64, na_value=np.nan), dist.median()
+    rows = np.flatnonzero((medians > 0) & ~np.isnan(y))
+    if len(rows) < _FEWEST_ROWS or np.nanmin(y) < 0:
+        return None
+    rows = rows[medians[rows] <= np.quantile(medians[rows], 0.9)]
+    excess, total = weights[rows] * (dist.mean() - y)[rows], weights[rows] @ y[rows]
+    chance = 5 * excess.std() * len(rows) ** 0.5
+    return float(excess.sum() / total) if excess.sum() > max(_LEAK * total, chance) else None
+
+
 def warn_if_mean_is_wild(model: Model, train: Dataset) -> None:
     families, data = model.heads.families, train.thinned(ROWS_CHECKED)
     if families[0].multivariate or len(data) < _FEWEST_ROWS:
@@ -52,6 +71,13 @@ def warn_if_mean_is_wild(model: Model, train: Dataset) -> None:
                 f"than a constant does: R² is {r2:.3g} on the training rows. In a heavy tail, a "
                 "small error in the spread is a large one in the mean. Set point='median', or "
                 "choose a family with a lighter tail. If it has none, look for wild values in X."
+            )
+        elif share := leak(marginal, y, data.weights):
+            warn(
+                f"The mean of the histogram fit is {share:.0%} too high for the smaller values of "
+                f"{data.target.label(j)}, as their rows keep some probability on far larger ones. "
+                "Set point='median', choose a family such as 'gamma', or model the largest rows "
+                "apart."
             )
 
 
