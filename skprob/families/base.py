@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Any, ClassVar, Generic, Literal, Self, TypeVar, cast
 
 import numpy as np
-from scipy.special import logsumexp
 from sklearn.base import BaseEstimator
 
 from skprob._format import defaults_of, stamped, unstamped
@@ -107,7 +106,7 @@ class Family(BaseEstimator):
     # None leaves the total alone, as a family that is chosen for its robustness must.
     _total_slack: ClassVar[float | None] = None
     _is_amount: ClassVar[bool] = False  # whether raw output 0 only changes y's unit
-    _training_kernels: tuple[Compiled, ...] = ()  # run after the loss, in stochastic training only
+    _steering: tuple[Stage, ...] = ()  # run after the loss, in stochastic training only
     _has_own_spread: ClassVar[bool] = False  # which `_settle` or `_widened` sets, not `widening`
     _takes_censored = True  # if y is one number, on a line
     _inflatable: ClassVar[bool] = True  # with extra zeros, if its support starts there
@@ -220,21 +219,13 @@ class Family(BaseEstimator):
             raw[..., 0] += np.log(exposure) / self._log_mean_unit()
         return self.pool(raw)
 
-    def _mean_with_disagreement(self, raw: Array) -> Array:
-        """The members' mean raw outputs, with the variance of their loc added to scale²."""
-        mean, loc, scale = raw.mean(axis=0), *map(self.parameters.index, ("loc", "scale"))
-        if len(raw) > 1 and "scale" not in self._constant_names():
-            own = logsumexp(2 * raw[..., scale], axis=0, b=1 / len(raw))
-            mean[:, scale] = np.logaddexp(own, np.log(raw[..., loc].var(axis=0) + 1e-300)) / 2
-        return mean
-
     def _stages(self) -> list[Stage]:
         """The kernels that make the loss, each with its options. One may rewrite the last's."""
         return [(self.kernel, self.options())]
 
     def _training_stages(self) -> list[Stage]:
         """The stages for stochastic training, which may reweight the gradient, never the loss."""
-        return [*self._stages(), *((extra, self.options()) for extra in self._training_kernels)]
+        return [*self._stages(), *self._steering]
 
     def _widening(self) -> Array:
         """How to make the distribution less sure: each raw output's shrinkage and shift."""

@@ -20,7 +20,7 @@ from skprob.families._binning import (
     split,
     with_censored,
 )
-from skprob.families._reweighting import weight_by_scale
+from skprob.families._steering import weight_by_scale
 from skprob.families.base import _PooledFamily, bounded, kernel
 from skprob.families.support import SHARE
 
@@ -139,7 +139,7 @@ class HistogramFamily(_PooledFamily[Histogram]):
     name = "histogram"
     parameters = ("probs",)
     kernel = _histogram
-    _training_kernels = (weight_by_scale,)
+    _steering = (weight_by_scale(),)
     _total_slack = 0.02
 
     def fit(self, y: Array, sample_weight: Array) -> Self:

@@ -8,7 +8,9 @@ import numpy as np
 from skprob._typing import Array
 from skprob.distributions import Laplace
 from skprob.families._robust import quantiles, winsorised
-from skprob.families.base import _LOG_SCALE, Family, bounded, kernel
+from skprob.families._steering import weight_by_scale
+from skprob.families._stretching import StretchingFamily, located
+from skprob.families.base import _LOG_SCALE, bounded, kernel
 
 
 @kernel
@@ -16,9 +18,10 @@ def _laplace(raw: Array, y: Array, options: Array, nll: Array, grad: Array, scra
     for i in range(len(raw)):
         log_scale, slope = bounded(raw[i, 1], *_LOG_SCALE)
         precision = math.exp(-log_scale)
-        z = (y[i, 0] - raw[i, 0]) * precision
+        loc, loc_slope = located(raw[i, 0], options)
+        z = (y[i, 0] - loc) * precision
         nll[i] = abs(z) + log_scale + math.log(2.0)
-        grad[i, 0] = -np.sign(z) * precision
+        grad[i, 0] = -np.sign(z) * precision * loc_slope
         grad[i, 1] = (1.0 - abs(z)) * slope
 
 
@@ -29,16 +32,17 @@ def _laplace_tail(
     for i in range(len(raw)):
         log_scale, slope = bounded(raw[i, 1], *_LOG_SCALE)
         precision = y[i, -1] * math.exp(-log_scale)
-        z = (y[i, 0] - raw[i, 0]) * precision
+        loc, loc_slope = located(raw[i, 0], options)
+        z = (y[i, 0] - loc) * precision
         nll[i], hazard = z + math.log(2.0), 1.0
         if z < 0:
             other = 0.5 * math.exp(z)
             nll[i], hazard = -math.log1p(-other), other / (1.0 - other)
-        grad[i, 0] = -hazard * precision
+        grad[i, 0] = -hazard * precision * loc_slope
         grad[i, 1] = -hazard * z * slope
 
 
-class LaplaceFamily(Family):
+class LaplaceFamily(StretchingFamily):
     """Real numbers with symmetric noise and some outliers.
 
     NLL = |y − loc| / scale + log(2 scale). The network predicts loc, which is the median, and
@@ -61,17 +65,18 @@ class LaplaceFamily(Family):
     parameters = ("loc", "scale")
     kernel = _laplace
     widening: ClassVar = {"scale": 1}
-    _location = "loc"
     _tried_by_auto = True
+    _steering = (weight_by_scale(beta=0.25),)
 
     def start(self, encoded: Array, sample_weight: Array) -> Array:
         loc = quantiles(encoded[:, 0], sample_weight, 0.5)
         scale = np.average(np.abs(winsorised(encoded[:, 0]) - loc), weights=sample_weight)
-        return np.array([loc, math.log(scale or 1.0)])
+        return np.array([self._raw_for(loc), math.log(scale or 1.0)])
 
     def distribution(self, raw: Array) -> Laplace:
         scale = np.exp(bounded(raw[:, 1], *_LOG_SCALE)[0])
-        return Laplace(self.y_loc_ + self.y_scale_ * raw[:, 0], self.y_scale_ * scale)
+        loc = self._located(raw[:, 0])[0]
+        return Laplace(self.y_loc_ + self.y_scale_ * loc, self.y_scale_ * scale)
 
     def pool(self, raw: Array) -> Laplace:
         return self.distribution(self._mean_with_disagreement(raw))

@@ -7,7 +7,7 @@ import numpy as np
 from skprob._typing import Array, Sides
 from skprob.distributions import LogNormal
 from skprob.families._robust import winsorised
-from skprob.families.base import Stage, _PooledFamily
+from skprob.families.base import _PooledFamily
 from skprob.families.normal import NormalFamily
 from skprob.families.support import POSITIVE
 
@@ -47,6 +47,7 @@ class LogNormalFamily(_PooledFamily[LogNormal]):
     kernel = NormalFamily.kernel
     widening: ClassVar = {"sigma": 1}
     _location = "mu"
+    _steering = NormalFamily._steering
     _total_slack = 0.02
     _is_amount = True
     _tried_by_auto = True
@@ -78,9 +79,6 @@ class LogNormalFamily(_PooledFamily[LogNormal]):
 
     def _over_noise(self, raw: Array, variance: Array, sides: Sides) -> Array:
         return self._of_log_y()._over_noise(raw, variance, sides)
-
-    def _training_stages(self) -> list[Stage]:
-        return [*self._stages(), *self._of_log_y()._training_stages()[1:]]
 
     def _of_log_y(self) -> NormalFamily:
         renamed = dict(zip(self.parameters, NormalFamily.parameters, strict=True))

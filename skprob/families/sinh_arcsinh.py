@@ -9,10 +9,11 @@ from scipy.special import ndtri
 from skprob._jit import jitable
 from skprob._typing import Array, Sides
 from skprob.distributions import SinhArcsinh
-from skprob.families._reweighting import weight_by_scale
 from skprob.families._robust import quantiles
 from skprob.families._special import HALF_LOG_TWO_PI, normal_tail
-from skprob.families.base import _LOG_SCALE, Family, bounded, kernel
+from skprob.families._steering import weight_by_scale
+from skprob.families._stretching import StretchingFamily, located
+from skprob.families.base import _LOG_SCALE, bounded, kernel
 
 _SKEWNESS = (-3.0, 3.0)
 _FARTHEST = 25.0  # of |w|. The loss is 1e21 there, and goes on in a line so as not to overflow.
@@ -35,7 +36,8 @@ def _sinh_arcsinh(
         log_tailweight, tailweight_slope = _log_tailweight(raw[i, 3])
         precision, lightness = math.exp(-log_scale), math.exp(-log_tailweight)
 
-        u = (y[i, 0] - raw[i, 0]) * precision
+        loc, loc_slope = located(raw[i, 0], options)
+        u = (y[i, 0] - loc) * precision
         root = math.sqrt(1.0 + u * u)
         bent = math.copysign(math.log(abs(u) + root), u) * lightness  # asinh(u) / tailweight
         w = bent - skewness
@@ -47,7 +49,7 @@ def _sinh_arcsinh(
         d_u = (d_w * lightness + u / root) / root
         log_stretch = log_scale + log_tailweight + math.log(root / cosh)
         nll[i] = 0.5 * sinh * sinh + d_w * (w - near) + log_stretch + HALF_LOG_TWO_PI
-        grad[i, 0] = -d_u * precision
+        grad[i, 0] = -d_u * precision * loc_slope
         grad[i, 1] = (1.0 - d_u * u) * scale_slope
         grad[i, 2] = -d_w * skewness_slope
         grad[i, 3] = (1.0 - d_w * bent) * tailweight_slope
@@ -63,7 +65,8 @@ def _sinh_arcsinh_tail(
         log_tailweight, tailweight_slope = _log_tailweight(raw[i, 3])
         precision, lightness = math.exp(-log_scale), math.exp(-log_tailweight)
 
-        u = (y[i, 0] - raw[i, 0]) * precision
+        loc, loc_slope = located(raw[i, 0], options)
+        u = (y[i, 0] - loc) * precision
         bent = math.asinh(u) * lightness
         w = bent - skewness
         near = min(max(w, -_FARTHEST), _FARTHEST)
@@ -72,7 +75,7 @@ def _sinh_arcsinh_tail(
         d_w = hazard * y[i, -1] * math.cosh(near)
         d_u = d_w * lightness / math.sqrt(1.0 + u * u)
         nll[i] = loss + d_w * (w - near)
-        grad[i, 0] = -d_u * precision
+        grad[i, 0] = -d_u * precision * loc_slope
         grad[i, 1] = -d_u * u * scale_slope
         grad[i, 2] = -d_w * skewness_slope
         grad[i, 3] = -d_w * bent * tailweight_slope
@@ -88,7 +91,7 @@ def _pull_to_normal(
         grad[i, 3] += (3.0 if raw[i, 3] < 0 else 0.1) * raw[i, 3]
 
 
-class SinhArcsinhFamily(Family):
+class SinhArcsinhFamily(StretchingFamily):
     """Real numbers with skewed noise, and tails lighter or heavier than a normal's.
 
     With u = (y − loc) / scale and w = asinh(u) / tailweight − skewness, sinh w is standard
@@ -112,17 +115,16 @@ class SinhArcsinhFamily(Family):
     name = "sinh_arcsinh"
     parameters = ("loc", "scale", "skewness", "tailweight")
     kernel = _sinh_arcsinh
-    _location = "loc"
     _total_slack = 0.02
     _tried_by_auto = True
-    _training_kernels = (_pull_to_normal, weight_by_scale)
+    _steering = ((_pull_to_normal, np.zeros(0)), weight_by_scale())
 
     def start(self, encoded: Array, sample_weight: Array) -> Array:
         q05, q25, median, q75, q95 = quantiles(
             encoded[:, 0], sample_weight, [0.05, 0.25, 0.5, 0.75, 0.95]
         )
         if q25 == q75:
-            return np.array([median, 0.0, 0.0, 0.0])
+            return np.array([self._raw_for(median), 0.0, 0.0, 0.0])
         # The quantiles at ±z lie 2 scale cosh(tilt) sinh(tailweight asinh z) apart, where
         # tilt = skewness · tailweight. Light tails make steep losses, so none start that way.
         inner, outer = np.arcsinh(ndtri([0.75, 0.95]))
@@ -132,12 +134,12 @@ class SinhArcsinhFamily(Family):
         lean = (q95 + q05 - 2 * median) / (q95 - q05) / math.tanh(tailweight * outer / 2)
         tilt = math.atanh(np.clip(lean, -0.7, 0.7))
         scale = (q75 - q25) / (2 * math.cosh(tilt) * math.sinh(tailweight * inner))
-        loc = median - scale * math.sinh(tilt)
+        loc = self._raw_for(median - scale * math.sinh(tilt))
         return np.array([loc, math.log(scale), tilt / tailweight, math.log(tailweight)])
 
     def distribution(self, raw: Array) -> SinhArcsinh:
         return SinhArcsinh(
-            loc=self.y_loc_ + self.y_scale_ * raw[:, 0],
+            loc=self.y_loc_ + self.y_scale_ * self._located(raw[:, 0])[0],
             scale=self.y_scale_ * np.exp(bounded(raw[:, 1], *_LOG_SCALE)[0]),
             skewness=bounded(raw[:, 2], *_SKEWNESS)[0],
             tailweight=np.exp(_log_tailweight(raw[:, 3])[0]),
@@ -161,8 +163,8 @@ class SinhArcsinhFamily(Family):
         if len(raw) == 1 or not self._has_spread(varying=True):
             return raw
         variance = raw.var(axis=0) * self._locating()
-        widened = self._doubted(raw, variance, np.zeros(raw.shape[1]), sides)
-        widened[..., 0] = raw[..., 0].mean(axis=0)
+        agreed = np.where(self._locating(), self._mean_with_disagreement(raw), raw)
+        widened = self._doubted(agreed, variance, np.zeros(raw.shape[1]), sides)
         widened[..., 1] = np.maximum(widened[..., 1], widened[..., 1].max(axis=0) - 1)
         return widened
 

@@ -10,7 +10,9 @@ from skprob._typing import Array, Sides
 from skprob.distributions import StudentT
 from skprob.families._robust import quantiles
 from skprob.families._special import HALF_LOG_TWO_PI, stirling_error
-from skprob.families.base import _LOG_SCALE, Family, bounded, kernel
+from skprob.families._steering import weight_by_scale
+from skprob.families._stretching import StretchingFamily, located
+from skprob.families.base import _LOG_SCALE, bounded, kernel
 
 _LOG_EXCESS_DF = (-5.0, 8.0)  # of log(df − 1)
 
@@ -24,7 +26,8 @@ def _student_t(
         log_scale, scale_slope = bounded(raw[i, 2], *_LOG_SCALE)
         df = 1.0 + math.exp(log_excess)
         precision = math.exp(-log_scale)
-        z = (y[i, 0] - raw[i, 1]) * precision
+        loc, loc_slope = located(raw[i, 1], options)
+        z = (y[i, 0] - loc) * precision
 
         # The normalising constant, with h = df / 2, is S(h) − S(h + ½) − h log(1 + 1/df) + ½.
         h = 0.5 * df
@@ -38,7 +41,7 @@ def _student_t(
         pull = z * (df + 1.0) / (df + z * z)
         nll[i] = (h + 0.5) * distance + log_scale + constant + HALF_LOG_TWO_PI
         grad[i, 0] = (h * distance - 0.5 * z * pull + d_constant) * (df - 1.0) / df * df_slope
-        grad[i, 1] = -pull * precision
+        grad[i, 1] = -pull * precision * loc_slope
         grad[i, 2] = (1.0 - z * pull) * scale_slope
 
 
@@ -51,7 +54,7 @@ def _pull_to_heavy_tails(
         grad[i, 0] += 0.01 * max(raw[i, 0] - 2.0, 0.0)
 
 
-class StudentTFamily(Family):
+class StudentTFamily(StretchingFamily):
     """Real numbers with symmetric noise and outliers of any size.
 
     NLL = ½ (df + 1) log(1 + z² / df) + log scale + log(√df B(½, df / 2)), where
@@ -76,9 +79,8 @@ class StudentTFamily(Family):
     parameters = ("df", "loc", "scale")
     kernel = _student_t
     widening: ClassVar = {"scale": 1}
-    _location = "loc"
     _tried_by_auto = True
-    _training_kernels = (_pull_to_heavy_tails,)
+    _steering = ((_pull_to_heavy_tails, np.zeros(0)), weight_by_scale(output=2, beta=0.25))
 
     def start(self, encoded: Array, sample_weight: Array) -> Array:
         q05, q25, loc, q75, q95 = quantiles(
@@ -88,15 +90,18 @@ class StudentTFamily(Family):
         # From a larger df, where the loss is flat, training would be slow to find heavy tails.
         dfs = np.geomspace(12.0, 1.5, 20)
         df = np.interp((q95 - q05) / inner, stdtrit(dfs, 0.95) / stdtrit(dfs, 0.75), dfs)
-        return np.array([math.log(df - 1), loc, math.log(0.5 * inner / stdtrit(df, 0.75))])
+        scale = 0.5 * inner / stdtrit(df, 0.75)
+        return np.array([math.log(df - 1), self._raw_for(loc), math.log(scale)])
 
     def distribution(self, raw: Array) -> StudentT:
         df = 1.0 + np.exp(bounded(raw[:, 0], *_LOG_EXCESS_DF)[0])
         scale = np.exp(bounded(raw[:, 2], *_LOG_SCALE)[0])
-        return StudentT(df, self.y_loc_ + self.y_scale_ * raw[:, 1], self.y_scale_ * scale)
+        loc = self._located(raw[:, 1])[0]
+        return StudentT(df, self.y_loc_ + self.y_scale_ * loc, self.y_scale_ * scale)
 
     def pool(self, raw: Array) -> StudentT:
         return self.distribution(self._mean_with_disagreement(raw))
 
     def _over_noise(self, raw: Array, variance: Array, sides: Sides) -> Array:
-        return np.asarray(variance[:, 1] * (self.y_scale_ / self.pool(raw).scale) ** 2)
+        slope = self.y_scale_ * self._located(raw[..., 1].mean(axis=0))[1]
+        return np.asarray(variance[:, 1] * (slope / self.pool(raw).scale) ** 2)

@@ -370,6 +370,13 @@ def test_pooled_sinh_arcsinhs_keep_their_mixtures_mean():
     np.testing.assert_allclose(pooled.mean(), mean, atol=0.1 * members[0].std()[0])
 
 
+def test_pooled_sinh_arcsinhs_are_as_wide_as_members_that_lie_far_apart():
+    family = SinhArcsinhFamily().fit(y, np.ones(len(y)))
+    raw = np.array([[[loc, 0.0, 0, 0]] for loc in (0, 0, 0, 0, 100)])
+    pooled = family.pool(family._with_disagreement(raw, {}))
+    assert pooled.std() == pytest.approx(family.y_scale_ * np.hypot(1, 40), rel=0.02)
+
+
 def test_one_narrow_sinh_arcsinh_does_not_blow_up_the_pool():
     family = SinhArcsinhFamily().fit(y, np.ones(len(y)))
     raw = np.array([[[0, log_scale, 1, 0.3]] for log_scale in (0, 0, 0, 0, -8)])
@@ -398,6 +405,16 @@ def test_a_network_that_learns_its_noise_is_widened_and_warns():
     with pytest.warns(UserWarning, match="times too narrow"):
         model = HeteroscedasticRegressor(early_stopping=False, random_state=0).fit(*train)
     assert coverage(model, *test) > 0.8
+
+
+def test_a_classifier_that_learns_its_noise_is_made_less_sure_and_warns():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(3_000, 10))
+    y = rng.logistic(X.sum(axis=1) / 2) > 0
+    model = BernoulliClassifier(early_stopping=False, n_members=2, random_state=0)
+    with pytest.warns(UserWarning, match="logits were .* times too large"):
+        model.fit(X[:1_000], y[:1_000])
+    assert -model.predict_dist(X[1_000:]).log_prob(y[1_000:]).mean() < np.log(2)
 
 
 def test_a_network_that_learns_its_groups_is_widened_and_warns():

@@ -2,7 +2,8 @@
 
 Voids are in `tests/estimators/test_training.py`, the pull on a Student-t's df in
 `tests/families/test_training.py`, the variants in `test_race.py` and `test_screening.py`,
-retraining in `test_retraining.py`, and the room left for large values in `test_totals.py`.
+retraining in `test_retraining.py`, the room left for large values in `test_totals.py`, and the
+pull on a dispersion in `test_segments.py`.
 """
 
 from dataclasses import replace
@@ -123,11 +124,11 @@ class Unwidened(NormalFamily):
 
 
 class Unweighted(NormalFamily):
-    _training_kernels = ()
+    _steering = ()
 
 
 class Unpulled(SinhArcsinhFamily):
-    _training_kernels = NormalFamily._training_kernels
+    _steering = NormalFamily._steering
 
 
 def fit(family, X, y, **params):

@@ -134,9 +134,11 @@ def with_offsets():
     return tiny("poisson", max_iter=20).fit(X, y), pd.DataFrame({"town": ["Oslo", "Lima"]})
 
 
-def with_a_long_tail():
+def with_a_long_tail(name="normal"):
     X, y = table()
-    return tiny().fit(X, np.exp(y)), X
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".* totals will be wrong")  # It is barely trained.
+        return tiny(name).fit(X, np.exp(y)), X
 
 
 def with_a_limited_spread():
@@ -207,6 +209,7 @@ MODELS = {
     "anchored": with_ragged_series,
     "clocked": partial(with_ragged_series, early_stopping=False),
     "long_tail": with_a_long_tail,
+    **{f"long_{n}": partial(with_a_long_tail, n) for n in ("laplace", "student_t", "sinh_arcsinh")},
     "limited_spread": with_a_limited_spread,
     "disagreeing": partial(of_family, "gamma", early_stopping=True, max_iter=20),
     **{f"far_{n}": partial(beyond_the_data, n) for n in ("beta", "histogram", "sinh_arcsinh")},

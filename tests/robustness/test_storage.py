@@ -87,7 +87,7 @@ TRAITS = {
     "constrained": lambda model: model._model.schema.directions,
     "glm": lambda model: model._glm,
     "later_dates": lambda model: model._model.later,
-    "long_tail": lambda model: model.family_.reach_,
+    **{name: lambda model: model.family_.reach_ for name in MODELS if name.startswith("long_")},
     "raced": lambda model: (model.feature_importances_ == 0).any(),
     "retrained": lambda model: model._model.tested,
     "stepped": has_a_step,

@@ -1,0 +1,69 @@
+"""A link for the location of a y that spans orders of magnitude, as populations do.
+
+A network could not reach the largest values otherwise, and would call them noise.
+"""
+
+import math
+from typing import Any, ClassVar
+
+import numpy as np
+from scipy.special import logsumexp
+
+from skprob._jit import jitable
+from skprob._typing import Array
+from skprob.families._robust import winsorised
+from skprob.families.base import Family, Stage
+
+_BEND, _LONG_TAIL = 3.0, 15.0  # in units of y's own spread
+
+
+@jitable
+def _stretched(raw: Any, reach: float) -> tuple[Any, Any]:
+    """A link and its slope: near the identity for usual values, then exponential to y's end."""
+    inside = np.minimum(np.maximum(raw, -reach), reach)
+    slope = np.cosh(inside / _BEND)
+    return _BEND * np.sinh(inside / _BEND) + (raw - inside) * slope, slope
+
+
+@jitable
+def located(raw: float, options: Array) -> tuple[float, float]:
+    """For kernels: the location that a raw output stands for, and its slope."""
+    return _stretched(raw, options[0]) if len(options) else (raw, 1.0)
+
+
+class StretchingFamily(Family):
+    """A family of real numbers with a loc and a scale, whose kernels read loc through `located`."""
+
+    _location: ClassVar[str | None] = "loc"
+    reach_ = 0.0  # the raw output up to which loc is stretched
+
+    def _reach(self, y: Array) -> None:
+        farthest = np.abs(winsorised(self.encode(y))).max()
+        is_own = StretchingFamily in type(self).__bases__  # A subclass may read raw itself.
+        if farthest > _LONG_TAIL and is_own:
+            self.reach_ = _BEND * math.asinh(farthest / _BEND)
+
+    def _stages(self) -> list[Stage]:
+        return [(self.kernel, np.array([self.reach_]))] if self.reach_ else super()._stages()
+
+    def _located(self, raw: Array) -> tuple[Array, Array | float]:
+        """The locations that these raw outputs stand for, and their slopes."""
+        return _stretched(raw, self.reach_) if self.reach_ else (raw, 1.0)
+
+    def _raw_for(self, loc: Any) -> Any:
+        """The inverse of `_located`."""
+        if not self.reach_:
+            return loc
+        end, slope = _stretched(self.reach_, self.reach_)
+        inside = np.clip(loc, -end, end)
+        return _BEND * np.arcsinh(inside / _BEND) + (loc - inside) / slope
+
+    def _mean_with_disagreement(self, raw: Array) -> Array:
+        """The members' mean raw outputs, with the variance of their loc added to scale²."""
+        mean, loc, scale = raw.mean(axis=0), *map(self.parameters.index, ("loc", "scale"))
+        locs = self._located(raw[..., loc])[0]
+        mean[:, loc] = self._raw_for(locs.mean(axis=0))
+        if len(raw) > 1 and "scale" not in self._constant_names():
+            own = logsumexp(2 * raw[..., scale], axis=0, b=1 / len(raw))
+            mean[:, scale] = np.logaddexp(own, np.log(locs.var(axis=0) + 1e-300)) / 2
+        return mean

@@ -1,0 +1,119 @@
+"""A segment that X names gets its own mean, which no spread or tail may stand in for."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from scipy.optimize import approx_fprime
+
+from skprob import DistributionRegressor, censored
+from skprob.families import StudentTFamily
+from skprob.families._registry import make_family
+from skprob.families.checks import _run_stages
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+STRETCHING = ["normal", "student_t", "laplace", "sinh_arcsinh"]
+
+
+def segmented(share, n=2_000):
+    """X, the mask of a segment, a mean near 1 that ignores it, and a generator."""
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(n, 3)), columns=list("abc"))
+    X["apart"] = apart = rng.random(n) < share
+    return X, apart, np.exp(0.4 * X["a"].to_numpy()), rng
+
+
+def model(family, **params):
+    return DistributionRegressor(family, random_state=0, **params)
+
+
+@pytest.mark.parametrize("family", ["student_t", "laplace"])
+def test_a_robust_family_fits_a_far_larger_segment(family):
+    X, apart, mean, rng = segmented(0.1)
+    mean *= np.where(apart, 100, 1)
+    predicted = model(family).fit(X, mean * rng.normal(1, 0.1, len(X))).predict(X)
+    for rows in (apart, ~apart):
+        assert predicted[rows].sum() == pytest.approx(mean[rows].sum(), rel=0.05)
+
+
+@pytest.mark.parametrize("family", ["student_t", "laplace"])
+def test_a_robust_family_still_ignores_large_values_that_x_does_not_explain(family):
+    X, apart, mean, rng = segmented(0.05)
+    y = rng.normal(mean, 0.1) + 100 * apart
+    X = X.drop(columns="apart")
+    errors = model(family).fit(X, y).predict(X) - mean
+    assert np.abs(errors).mean() < 0.3  # They add 5 to y's mean.
+
+
+@pytest.mark.parametrize("name", STRETCHING)
+def test_a_stretched_loss_is_the_distributions_and_has_its_gradient(name):
+    rng = np.random.default_rng(0)
+    y = rng.lognormal(0, 3, 40)
+    family = make_family(name).fit(y, np.ones(len(y)))
+    family._reach(y)
+    assert family.reach_
+    raw = rng.normal(0, 0.3, (len(y), len(family.parameters)))
+    raw[:, family._locating()] = np.linspace(-2, 2, len(y))[:, None] * family.reach_
+
+    def nll(shift):
+        return -family.distribution(raw + shift).log_prob(y)
+
+    loss, grad = _run_stages(family._stages(), raw, family.encode(y))
+    assert_allclose(loss + family.log_jacobian(y), nll(0), rtol=1e-9)
+    assert_allclose(grad, approx_fprime(np.zeros(raw.shape[1]), nll), rtol=1e-3, atol=1e-4)
+    assert_allclose(family.pool(raw[None]).loc, family.distribution(raw).loc, rtol=1e-9)
+    locs = [family.distribution(each).loc for each in (raw, raw / 2)]
+    assert_allclose(family.pool(np.stack([raw, raw / 2])).loc, np.mean(locs, axis=0), rtol=1e-9)
+
+
+@pytest.mark.parametrize("family", STRETCHING)
+def test_a_stretched_fit_goes_on_with_censored_rows(family):
+    X, apart, mean, rng = segmented(0.2)
+    y = mean * np.where(apart, 100, 1) * rng.normal(1, 0.1, len(X))
+    fitted = model(family, n_members=1, warm_start=True).fit(X, y)
+    assert fitted.family_.reach_
+    below = rng.random(len(X)) < 0.3
+    bounds = censored(np.where(below, 0.95 * y, y), np.where(below, 1.05 * y, y))
+    assert fitted.fit(X, bounds).predict(X).sum() == pytest.approx(y.sum(), rel=0.05)
+
+
+def test_a_subclass_reads_its_raw_location_as_it_is():
+    class Own(StudentTFamily):
+        pass
+
+    X, apart, mean, _ = segmented(0.1, 300)
+    fitted = model(Own(), n_members=1).fit(X, mean * np.where(apart, 100, 1))
+    assert not fitted.family_.reach_
+
+
+@pytest.mark.parametrize("family", ["tweedie", "negative_binomial", "beta_binomial"])
+def test_closed_shops_are_expected_to_sell_nothing(family):
+    X, closed, mean, rng = segmented(0.15)
+    sales = rng.poisson(rng.gamma(25, 2 * mean) * ~closed)
+    X, params = (X.assign(n=400), {"trials": "n"}) if family == "beta_binomial" else (X, {})
+    predicted = model(family, **params).fit(X, sales).predict(X)
+    assert predicted[closed].mean() < 0.002 * sales.mean()
+
+
+def heaped_gifts(factor):
+    """Round sums, with a twentieth of the rows in another currency."""
+    X, apart, mean, rng = segmented(0.05, 4_000)
+    y = 50 * mean * rng.lognormal(0, 0.4, len(X))
+    sums = np.array([10, 20, 25, 50, 100, 200, 250, 500])
+    nearest = sums[np.abs(np.log(y[:, None] / sums)).argmin(axis=1)]
+    y = np.where(rng.random(len(X)) < 0.7, nearest, y.round())
+    return X, y * np.where(apart, factor, 1), ~apart
+
+
+def test_a_histogram_warns_if_a_large_segment_leaks_into_the_others_means():
+    with pytest.warns(UserWarning, match="too high for the smaller values of y"):
+        model("histogram", n_members=2).fit(*heaped_gifts(1_000)[:2])
+    model("histogram", n_members=2).fit(*heaped_gifts(1)[:2])
+
+
+@pytest.mark.long
+def test_auto_passes_over_a_histogram_that_leaks():
+    X, y, small = heaped_gifts(1_000)
+    predicted = model("auto").fit(X, y).predict(X)
+    assert predicted[small].sum() == pytest.approx(y[small].sum(), rel=0.06)
