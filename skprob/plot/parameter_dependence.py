@@ -20,6 +20,7 @@ Kind = Literal["average", "individual", "both"]
 _MOST_LINES = 10
 _MOST_INDIVIDUALS = 50
 _MOST_MARKED = 15
+_CYCLES = (1, 7, 364)  # days
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -108,7 +109,8 @@ class ParameterDependenceDisplay:
             Which of several outputs to draw, by name or else by position.
         grid : array-like, optional
             The values to try. By default they are values found in X: every level (the 20 commonest
-            at most), or numbers or dates spaced evenly from the 1st to the 99th percentile.
+            at most), or numbers or dates spaced evenly from the 1st to the 99th percentile. Dates
+            too far apart to trace a daily, weekly or yearly cycle keep to one point in it.
         grid_resolution : int, default=40
             The most numbers or dates in the default grid.
         subsample : int or None, default=500
@@ -129,7 +131,8 @@ class ParameterDependenceDisplay:
         values, rows = _feature.read_feature(column)
         at = _feature.coordinates(values)
         everything = grid is not None or _feature.has_levels(values)
-        picks = _grid(at, None if everything else grid_resolution)
+        cycles = _CYCLES if isinstance(values, pd.DatetimeIndex) else ()
+        picks = _grid(at, None if everything else grid_resolution, cycles)
         if grid is None and len(picks) == 1:
             warn(
                 f"{column.name!r} has only one value in X, so the picture is a single point. Give "
@@ -137,6 +140,9 @@ class ParameterDependenceDisplay:
             )
         if not everything and len(known := np.argsort(at)[: np.isfinite(at).sum()]) > _MOST_MARKED:
             deciles = values[known[np.arange(1, 10) * len(known) // 10]]
+
+        if cycles and values[picks].dayofweek.nunique() == 1 < values.dayofweek.nunique():
+            values = values.rename(f"{values.name} ({values[picks[0]].day_name()}s)")
 
         sample = _inputs.some_rows(X.shape[0], subsample, random_state)
         table = _feature.varied(X, sample, position, column.iloc[rows[picks]])
@@ -233,7 +239,7 @@ def _like(column: pd.Series, grid: Any) -> pd.Series:
     return values.astype(column.dtype) if column.dtype.kind in "mM" else values
 
 
-def _grid(at: Array, most: int | None) -> Array:
+def _grid(at: Array, most: int | None, cycles: tuple[int, ...]) -> Array:
     """The positions of the distinct values, or `most` central ones, in order, then of a gap."""
     known, gaps = np.flatnonzero(np.isfinite(at)), np.flatnonzero(np.isnan(at))
     if most and len(known) > _MOST_MARKED:
@@ -243,7 +249,10 @@ def _grid(at: Array, most: int | None) -> Array:
         known = known[(low <= at[known]) & (at[known] <= high)] if low < high else known
     values, first = np.unique(at[known], return_index=True)
     if most and len(values) > most:
-        goals = np.linspace(values[0], values[-1], most)
+        goals, step = np.linspace(values[0], values[-1], most, retstep=True)
+        # Other steps would beat against a cycle, and draw a slower one that is not there.
+        if cycle := max((c for c in cycles if c / 3 < step and 2 * c < np.ptp(values)), default=0):
+            goals = np.arange(values[0], values[-1], cycle * np.ceil(step / cycle))
         first = first[np.unique(np.interp(goals, values, range(len(values))).round().astype(int))]
     return np.append(known[first], gaps[:1])
 

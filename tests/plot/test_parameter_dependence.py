@@ -105,6 +105,23 @@ def test_the_grid_covers_the_bulk_and_stops_at_the_99th_percentile(n, n_values):
     assert len(grid) >= min(n_values, 25)
 
 
+@pytest.mark.parametrize(
+    ("step", "n", "part"),
+    [("D", 1_093, "dayofweek"), ("D", 1_200, "dayofweek"), ("h", 900, "hour"), ("MS", 450, "year")],
+)
+def test_a_grid_of_dates_does_not_beat_against_their_cycle(step, n, part):
+    dates = pd.DataFrame({"day": pd.date_range("1980", periods=n, freq=step)})
+    display = draw(Formula(lambda X: Poisson(1 + X["day"].dt.month)), dates, "day")
+    (table,) = display.average.values()
+    assert len(table) > 20
+    if part == "year":
+        assert (table.index.month.to_series().diff().dropna() % 12).isin([0, 11]).all()
+    else:
+        assert getattr(table.index, part).nunique() == 1
+    weekday = f" ({table.index[0].day_name()}s)" * (part == "dayofweek")
+    assert display.ax_.get_xlabel() == f"day{weekday}"
+
+
 def test_a_rare_flag_keeps_both_of_its_values():
     flag = (np.arange(1000.0)[:, None] == 0) * 1.0
     display = draw(Formula(lambda X: Poisson(1 + X[:, 0])), flag, 0)
