@@ -26,6 +26,7 @@ class Dataset:
     groups: Array | None
     kept: Array | None  # which of the caller's rows these are
     names: list[Any]  # of X's columns
+    dates: Array | None = None  # each row's rank among those in X's index, if it has any
 
     @classmethod
     def read(
@@ -48,7 +49,7 @@ class Dataset:
             X = X.iloc[rows] if isinstance(X, pd.DataFrame) else X[rows]
             target, weights = target.take(rows), weights[rows]
             groups = None if groups is None else groups[rows]
-        return cls(*read_table(X), target, weights, groups, kept, names_of(X))
+        return cls(*read_table(X), target, weights, groups, kept, names_of(X), _index_dates(X))
 
     def __len__(self) -> int:
         return self.table.n_rows
@@ -70,9 +71,18 @@ class Dataset:
 
     def take(self, rows: Rows) -> "Dataset":
         parts = self.table.take(rows), self.target.take(rows), self.weights[rows]
-        groups = None if self.groups is None else self.groups[rows]
-        return Dataset(self.schema, *parts, groups, None, self.names)
+        groups, dates = (None if each is None else each[rows] for each in (self.groups, self.dates))
+        return Dataset(self.schema, *parts, groups, None, self.names, dates)
 
     def thinned(self, most: int) -> "Dataset":
         """At most so many of the rows, evenly spread."""
         return self.take(slice(None, None, math.ceil(len(self) / most)))
+
+
+def _index_dates(X: Any) -> Array | None:
+    index = X.index if isinstance(X, pd.DataFrame) else pd.RangeIndex(0)
+    for level in map(index.get_level_values, range(index.nlevels)):
+        if isinstance(level, pd.DatetimeIndex | pd.PeriodIndex):
+            codes, dates = level.factorize(sort=True)
+            return np.where(codes < 0, np.nan, codes) if len(dates) > 1 else None
+    return None

@@ -4,6 +4,8 @@ They stop before they have followed a recent change, and member 0 never saw the 
 forecast starts at the first set's location, and fades to halfway between that and the others'.
 """
 
+from functools import partial
+
 import numpy as np
 
 from skprob._model.heads import Heads, Raw
@@ -16,14 +18,11 @@ def anchored(raw: Raw, heads: Heads, past: list[tuple[Array, Array]], distance: 
     That has both sets' outputs for the same rows: at the edge of the data, for a forecast's start,
     and a little before it, for the rest. Beyond it the first may run off along their last slope.
     """
-
-    def level(members: Array) -> Array:
-        return np.hstack([family._level(part, raw.sides) for family, part in heads.split(members)])
-
+    level = partial(heads.level, sides=raw.sides)
     (later_at_edge, first_at_edge), (later, first) = past
     start = level(first_at_edge) - level(later_at_edge)
     recent = later[1:] if len(later) > 1 else later
     rest = (level(first) + level(recent)) / 2 - level(later)
     near = np.exp(-distance[:, None])
     shift = np.nan_to_num(near * start + (1 - near) * rest, posinf=0, neginf=0)
-    return Raw(raw.outputs + shift, raw.sides, raw.plain + shift)
+    return raw.shifted(shift)

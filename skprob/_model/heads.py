@@ -32,6 +32,9 @@ class Raw(NamedTuple):
     def plain(self) -> Array:
         return self.outputs if self.undoubted is None else self.undoubted
 
+    def shifted(self, shift: Array | float) -> "Raw":
+        return Raw(self.outputs + shift, self.sides, self.plain + shift)
+
     def of_member(self, member: int) -> "Raw":
         return Raw(self.plain[[member]], self.sides)
 
@@ -129,6 +132,10 @@ class Heads:
         """For each raw output, whether it is a location's."""
         return np.concatenate([family._locating() for family in self.families])
 
+    def level(self, raw: Array, sides: Sides) -> Array:
+        """The members' locations (n, k), where another fit's could be moved to them, else zero."""
+        return np.hstack([family._level(part, sides) for family, part in self.split(raw)])
+
     def widened(self, raw: Array, amounts: Array) -> Array:
         """Raw outputs (..., n, k), with each head widened by its amount."""
         if not any(amounts.tolist()):
@@ -136,6 +143,11 @@ class Heads:
         pairs = zip(self.split(raw), amounts, strict=True)
         parts = [f._widened(part, np.full(raw.shape[-2], amount)) for (f, part), amount in pairs]
         return np.concatenate(parts, axis=-1)
+
+    def kept(self, amounts: Array) -> Array:
+        """The share of each raw output that is left after that widening, which shrinks logits."""
+        pairs = zip(self.families, amounts, strict=True)
+        return np.exp(-np.hstack([amount * family._widening()[0] for family, amount in pairs]))
 
     def objective(self, data: Dataset, solver: str) -> Objective:
         """The loss on these rows; for L-BFGS, with nothing but its true gradient."""

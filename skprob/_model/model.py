@@ -19,6 +19,7 @@ from skprob._model.check import Check
 from skprob._model.clocks import Clock
 from skprob._model.doubt import Doubt
 from skprob._model.heads import Heads, Raw
+from skprob._model.newcomers import Newcomers
 from skprob._model.spans import Spans
 from skprob._network.members import Members
 from skprob._network.workers import on_threads
@@ -91,8 +92,7 @@ class Model:
     def shifted(self, shift: Array) -> "Model":
         """With `shift` (k,) added to the raw outputs as they stand after widening."""
         if self.doubt:
-            pairs = zip(self.heads.families, self.doubt.amounts, strict=True)
-            shift = shift * np.exp(np.hstack([amount * f._widening()[0] for f, amount in pairs]))
+            shift = shift / self.heads.kept(self.doubt.amounts)
         return replace(self, members=self.members.shifted(shift))
 
     def marginals(self, table: Table) -> list[Distribution]:
@@ -158,12 +158,13 @@ class Model:
     def _forecast(self, table: Table, beyond: Array) -> Raw:
         """The later model's raw outputs, for rows that lie so far `beyond` the training dates."""
         assert self.later
-        spans, model, memory = self.later
-        raw = model._raw(table)
+        spans, model, memory, newcomers = self.later
+        offsets = newcomers.in_rows(table, self.encoder)
+        raw = model._raw(table).shifted(offsets)
         if not memory:
             return raw
         past = [spans.moved_back(table, beyond + lag) for lag in (0, np.sign(beyond) * memory)]
-        pairs = [(model._raw(each).plain, self._raw(each).plain) for each in past]
+        pairs = [(model._raw(each).plain + offsets, self._raw(each).plain) for each in past]
         return anchored(raw, model.heads, pairs, np.abs(beyond) / memory)
 
     def _read(self, X: Any) -> Table:
@@ -182,3 +183,4 @@ class Later(NamedTuple):
     spans: Spans
     model: Model
     memory: float  # the time over which the first model's lead fades, or 0 if it has no say
+    newcomers: Newcomers

@@ -32,7 +32,7 @@ class Spans:
         ends = {}
         for j in labels:
             levels = encoder.categories[j]
-            found = _early_ends(time, np.asarray(levels.numbers(table.labels[j])), dates[-1])
+            found = early_ends(time, np.asarray(levels.numbers(table.labels[j])), dates[-1])
             if len(found := found.drop(len(levels.levels), errors="ignore")):
                 ends[j] = found.reindex(range(len(levels.levels) + 1), fill_value=np.inf).to_numpy()
         return cls(column, spans, ends)
@@ -59,7 +59,7 @@ def range_of(dates: Array) -> float:
     return float(np.ptp(np.quantile(dates, [0.01, 0.99], method="nearest")))
 
 
-def _early_ends(time: Array, levels: Array, last: float) -> pd.Series:
+def early_ends(time: Array, levels: Array, last: float) -> pd.Series:
     """The last date of each level that has since been absent far longer than ever before."""
     rows = pd.DataFrame({"time": time, "level": levels}).dropna().drop_duplicates()
     rows["step"] = rows.sort_values("time").groupby("level")["time"].diff()

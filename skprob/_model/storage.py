@@ -17,6 +17,7 @@ from skprob._model.clocks import Clock
 from skprob._model.doubt import Doubt
 from skprob._model.heads import Heads
 from skprob._model.model import Later, Model
+from skprob._model.newcomers import Newcomers
 from skprob._model.spans import Spans
 from skprob._network.layout import count_weights, lay_out
 from skprob._network.members import Members
@@ -77,6 +78,7 @@ def pack_model(model: Model) -> _State:
         "doubt": doubt and _pack(doubt) | {"extent": _pack(doubt.extent)},
         "later": later and _pack(later.spans) | {
             "model": pack_model(later.model), "memory": later.memory,
+            "newcomers": later.newcomers.offsets,
         },
         "clocks": [_pack(clock) for clock in model.clocks],
         "stream": stream and _pack(stream) | {
@@ -113,7 +115,8 @@ def unpack_model(state: _State, version: int) -> Model:
         doubt = _unpack(Doubt, _NO_EFFECT | doubt | {"extent": extent})
     if later := state["later"]:
         spans = _unpack(Spans, {"ends": {}} | later)
-        later = Later(spans, unpack_model(later["model"], version), later.get("memory", 0.0))
+        memory, newcomers = later.get("memory", 0.0), Newcomers(later.get("newcomers", {}))
+        later = Later(spans, unpack_model(later["model"], version), memory, newcomers)
     if tested := state.get("tested"):
         tested = Members(net, np.stack([_as_vector(net, layers) for layers in tested]))
     members = Members(net, weights, stream)

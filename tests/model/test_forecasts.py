@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy.special import expit
 from sklearn.model_selection import KFold, TimeSeriesSplit
 
-from skprob import DistributionRegressor, HeteroscedasticRegressor
+from skprob import BernoulliClassifier, DistributionRegressor, HeteroscedasticRegressor
 from tests.model.test_doubt import coverage
 from tests.model.test_later import QUICK, panel, series
 
@@ -41,6 +42,67 @@ def test_a_shop_that_opened_lately_is_forecast_at_its_own_level():
     model = DistributionRegressor("negative_binomial", random_state=0).fit(X[past], y[past])
     assert model._model.later
     assert_allclose(model.predict(X[(day >= 400) & (shop == 0)]).mean(), 250, rtol=0.1)
+
+
+def with_a_new_shop(seed):
+    """X, the part of y that the season sets, and masks of the past and of the new shop."""
+    day, shop = np.divmod(np.arange(4_200), 6)
+    day, shop = (each[(shop > 0) | (day >= 520)] for each in (day, shop))
+    X = pd.DataFrame(
+        {"date": np.datetime64("2020-01-01") + day, "shop": np.take([*"abcdef"], shop)}
+    )
+    X["x"] = np.random.default_rng(seed).normal(size=len(X))
+    return X, np.sin(day / 58) + X["x"].to_numpy() / 2, day < 600, shop == 0
+
+
+@pytest.mark.parametrize("n_members", [1, 5])
+def test_a_classifier_forecasts_a_new_shop_at_its_own_rate(n_members):
+    X, season, past, new = with_a_new_shop(0)
+    logit = season + np.where(new, 2, -2)
+    y = np.random.default_rng(1).logistic(logit) > 0
+    model = BernoulliClassifier(n_members=n_members, random_state=0).fit(X[past], y[past])
+    assert model._model.later
+    chance = pickle.loads(pickle.dumps(model)).predict_proba(X[new & ~past])[:, 1]
+    assert chance.mean() == pytest.approx(expit(logit[new & ~past]).mean(), abs=0.15)
+
+
+@pytest.mark.parametrize("constraint", [None, {"x": 1}])
+def test_so_does_a_single_member_or_a_constrained_one(constraint):
+    X, season, past, new = with_a_new_shop(0)
+    mean = 2 * season + np.where(new, 30, 10)
+    model = HeteroscedasticRegressor(n_members=1, monotonic_cst=constraint, random_state=0)
+    model.fit(X[past], np.random.default_rng(1).normal(mean)[past])
+    assert model.predict(X[new & ~past]).mean() == pytest.approx(mean[new & ~past].mean(), rel=0.12)
+    if constraint:
+        rising = X[new].iloc[[-1] * 50].assign(x=np.linspace(-5, 5, 50))
+        assert np.diff(model.predict(rising)).min() > -1e-9
+
+
+def test_a_level_that_only_names_a_period_is_no_newcomer():
+    X, y = series(0)
+    X["era"] = pd.Categorical(X.index // 200)
+    later = HeteroscedasticRegressor(**QUICK).fit(X, y + X.index // 200 * 5)._model.later
+    assert later.newcomers.offsets
+    assert not any(each.any() for each in later.newcomers.offsets.values())
+
+
+def test_an_output_that_ends_before_the_others_gets_a_warning():
+    X, y = series(0)
+    Y = pd.DataFrame({"early": y, "late": series(1)[1]})
+    HeteroscedasticRegressor(**QUICK).fit(X, Y.mask(np.eye(3, 2, dtype=bool)[X.index % 3]))
+    with pytest.warns(UserWarning, match="'late' ends before the other outputs"):
+        HeteroscedasticRegressor(**QUICK).fit(X, Y.assign(late=Y["late"][:800]))
+
+
+@pytest.mark.parametrize("kind", ["dates", "periods", "levels"])
+def test_time_that_is_only_in_the_index_gets_a_warning(kind):
+    X, noise = panel()
+    y, dates = noise + X.index.to_numpy() / 5, pd.DatetimeIndex(X.pop("date"))
+    X.index = {"dates": dates, "periods": dates.to_period("D"), "levels": [X["shop"], dates]}[kind]
+    order = np.random.default_rng(0).permutation(len(X))
+    with pytest.warns(UserWarning, match="dates in X's index.*reset_index"):
+        HeteroscedasticRegressor(**QUICK).fit(X.iloc[order], y[order])
+    HeteroscedasticRegressor(**QUICK).fit(X, y[order])
 
 
 def test_each_series_of_a_panel_ends_on_its_own_date():

@@ -21,6 +21,7 @@ from skprob._format import FORMAT
 from skprob.calibration import CalibratedRegressorCV
 from skprob.families import StudentTFamily, VonMisesFamily
 from tests.families.cases import NAMES, simulate
+from tests.model.test_forecasts import with_a_new_shop
 from tests.model.test_limits import with_risks
 from tests.robustness.helpers import TINY, parameters, table, tiny
 
@@ -112,6 +113,12 @@ def with_ragged_series(**params):
     known = day < np.where(is_long, 77, 60)
     model = tiny("lognormal", **{"early_stopping": True, "max_iter": 40} | params)
     return model.fit(X[known], y[known]), X[-12:]
+
+
+def with_a_newcomer():
+    X, season, past, new = with_a_new_shop(0)
+    model = tiny(early_stopping=True, max_iter=5)
+    return model.fit(X[past], (season + new)[past]), X[-12:]
 
 
 def beyond_the_data(name):
@@ -207,6 +214,7 @@ MODELS = {
     "void": with_a_void,
     "later_dates": with_later_dates,
     "anchored": with_ragged_series,
+    "newcomer": with_a_newcomer,
     "clocked": partial(with_ragged_series, early_stopping=False),
     "long_tail": with_a_long_tail,
     **{f"long_{n}": partial(with_a_long_tail, n) for n in ("laplace", "student_t", "sinh_arcsinh")},
