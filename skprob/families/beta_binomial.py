@@ -10,7 +10,6 @@ from skprob._jit import jitable
 from skprob._typing import Array
 from skprob.distributions import BetaBinomial
 from skprob.families._special import LOG_TWO_PI, split_logit, stirling_error
-from skprob.families._steering import pull_to_one_dispersion
 from skprob.families._trials import LOGIT, TrialsFamily, log_choose, success_rate
 from skprob.families.base import bounded, kernel
 
@@ -82,7 +81,6 @@ class BetaBinomialFamily(TrialsFamily):
 
     name = "beta_binomial"
     parameters = ("mean", "concentration")
-    _steering = (pull_to_one_dispersion(),)
     kernel = _beta_binomial
     widening: ClassVar = {"concentration": -2}
     _location = "mean"

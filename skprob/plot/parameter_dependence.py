@@ -21,6 +21,7 @@ _MOST_LINES = 10
 _MOST_INDIVIDUALS = 50
 _MOST_MARKED = 15
 _CYCLES = (1, 7, 364)  # days
+_FEWEST_IN_STEP = 8
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -110,7 +111,8 @@ class ParameterDependenceDisplay:
         grid : array-like, optional
             The values to try. By default they are values found in X: every level (the 20 commonest
             at most), or numbers or dates spaced evenly from the 1st to the 99th percentile. Dates
-            too far apart to trace a daily, weekly or yearly cycle keep to one point in it.
+            too far apart to trace a daily, weekly or yearly cycle keep to one point in it, as
+            far as X has such dates.
         grid_resolution : int, default=40
             The most numbers or dates in the default grid.
         subsample : int or None, default=500
@@ -251,8 +253,9 @@ def _grid(at: Array, most: int | None, cycles: tuple[int, ...]) -> Array:
     if most and len(values) > most:
         goals, step = np.linspace(values[0], values[-1], most, retstep=True)
         # Other steps would beat against a cycle, and draw a slower one that is not there.
-        if cycle := max((c for c in cycles if c / 3 < step and 2 * c < np.ptp(values)), default=0):
-            goals = np.arange(values[0], values[-1], cycle * np.ceil(step / cycle))
+        for cycle in (each for each in cycles if each / 3 < step):
+            in_step = np.arange(values[-1], values[0], -cycle * np.ceil(step / cycle))[::-1]
+            goals = in_step if len(in_step) >= _FEWEST_IN_STEP else goals
         first = first[np.unique(np.interp(goals, values, range(len(values))).round().astype(int))]
     return np.append(known[first], gaps[:1])
 

@@ -1,5 +1,7 @@
 """`ParameterDependenceDisplay`."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -120,6 +122,14 @@ def test_a_grid_of_dates_does_not_beat_against_their_cycle(step, n, part):
         assert getattr(table.index, part).nunique() == 1
     weekday = f" ({table.index[0].day_name()}s)" * (part == "dayofweek")
     assert display.ax_.get_xlabel() == f"day{weekday}"
+
+
+@pytest.mark.parametrize("most", [1, 2, 8])
+def test_a_coarse_grid_of_dates_keeps_its_points(most):
+    dates = pd.DataFrame({"day": pd.date_range("1980", periods=1_100)})
+    model = Formula(lambda X: Poisson(1 + X["day"].dt.month))
+    with warnings.catch_warnings(action="ignore"):  # A single point gets one.
+        assert len(draw(model, dates, "day", grid_resolution=most).lines_[0].get_xdata()) == most
 
 
 def test_a_rare_flag_keeps_both_of_its_values():
