@@ -83,7 +83,8 @@ def _later(fitter: Fitter, model: Model, column: int, workers: Workers) -> Later
     rows = fitter.some_rows(later)
     raw = fitter.raw(later, rows)
     doubt = replace(model.doubt, limits=spread_limits(later, raw))
-    _warn_if_an_output_ends_early(train, later.heads, time)
+    memory = _MEMORY * range_of(np.unique(time[~np.isnan(time)]))
+    _warn_if_an_output_ends_early(train, later.heads, time, 2 * memory)
     labels, table = telling_labels(fitter, model)[:_MOST_LABELS].tolist(), train.table.take(rows)
 
     def gaps() -> Array:
@@ -110,17 +111,18 @@ def _later(fitter: Fitter, model: Model, column: int, workers: Workers) -> Later
     spans = Spans.of(train.table, column, model.encoder, labels)
     # Members that are each monotone need not be so once they are moved by the others' mean.
     is_free = not (train.schema.directions or heads.are_labels)
-    memory = is_free * _MEMORY * range_of(np.unique(time[~np.isnan(time)]))
     kept = {j: each * later.heads.kept(check.amounts) for j, each in newcomers.offsets.items()}
-    return Later(spans, balanced(fitter, later, rows, raw, quiet=True), memory, Newcomers(kept))
+    later = balanced(fitter, later, rows, raw, quiet=True)
+    return Later(spans, later, is_free * memory, Newcomers(kept))
 
 
-def _warn_if_an_output_ends_early(train: Dataset, heads: Heads, time: Array) -> None:
+def _warn_if_an_output_ends_early(train: Dataset, heads: Heads, time: Array, by: float) -> None:
     """One set of members serves all of a row's outputs."""
     if len(heads.families) == 1:
         return
     outputs, rows = np.nonzero([seen.rows for _, seen in heads.observed(train)])
-    for j in early_ends(time[rows], outputs, np.nanmax(time)).index:
+    ends = early_ends(time[rows], outputs, last := np.nanmax(time))
+    for j in ends.index[last - ends > by]:
         warn(
             f"{train.target.label(j)} ends before the other outputs do. Its intervals make no "
             "allowance for that, and are too narrow from then to the last date. To forecast it, "

@@ -27,8 +27,8 @@ class Newcomers(NamedTuple):
     ) -> "Newcomers":  # fmt: skip
         """`gaps` gives how far (rows, k) the first set's location lies above the later one's.
 
-        A level's counts against that of older levels' rows in the same period. So a level that
-        only names a period, and has no such rows beside it, gets nothing.
+        A level's counts against that of older levels' rows in the same period, if there are any.
+        Only the later half of its rows count, as the stir of a launch may have passed.
         """
         offsets, left = {}, None
         age = pd.Series(time).rank(pct=True)
@@ -39,7 +39,8 @@ class Newcomers(NamedTuple):
             if is_new.any():
                 left = pd.DataFrame(gaps()) if left is None else left
                 usual = left.mask(is_new, axis=0).groupby(np.ceil(age * _PERIODS)).transform("mean")
-                own = (left - usual)[is_new].groupby(levels[is_new]).mean()
+                counts = is_new & (age >= age.groupby(levels).transform("median"))
+                own = (left - usual)[counts].groupby(levels[counts]).mean()
                 offsets[j] = own.reindex(range(n_levels + 1)).fillna(0).to_numpy()
                 left = left - offsets[j][levels]
         return cls(offsets)

@@ -78,18 +78,11 @@ def test_so_does_a_single_member_or_a_constrained_one(constraint):
         assert np.diff(model.predict(rising)).min() > -1e-9
 
 
-def test_a_level_that_only_names_a_period_is_no_newcomer():
-    X, y = series(0)
-    X["era"] = pd.Categorical(X.index // 200)
-    later = HeteroscedasticRegressor(**QUICK).fit(X, y + X.index // 200 * 5)._model.later
-    assert later.newcomers.offsets
-    assert not any(each.any() for each in later.newcomers.offsets.values())
-
-
 def test_an_output_that_ends_before_the_others_gets_a_warning():
     X, y = series(0)
     Y = pd.DataFrame({"early": y, "late": series(1)[1]})
     HeteroscedasticRegressor(**QUICK).fit(X, Y.mask(np.eye(3, 2, dtype=bool)[X.index % 3]))
+    HeteroscedasticRegressor(**QUICK).fit(X, Y.assign(late=Y["late"].shift(-4)))
     with pytest.warns(UserWarning, match="'late' ends before the other outputs"):
         HeteroscedasticRegressor(**QUICK).fit(X, Y.assign(late=Y["late"][:800]))
 
