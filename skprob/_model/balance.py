@@ -115,7 +115,8 @@ def _of_number(
     worth = _DEAREST if complaints else _worth(family, predicted, float(actual))
     if shift.any() and (worth == np.inf or _cost(totals, shift, sampled) < worth):
         return shift, complaints
-    chance = 2 * np.linalg.norm(shares * (winsorised(y) - np.median(y)))
+    errors = winsorised(sampled - totals.by_row()[:, 0])
+    chance = 2 * np.linalg.norm(totals.shares * (errors - np.median(errors)))
     if abs(predicted - actual) > (max(0.05 * size, chance) if family._total_slack else 0.02 * size):
         others = "'gamma', 'tweedie' or 'negative_binomial'"
         complaints.append(

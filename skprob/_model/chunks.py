@@ -1,6 +1,5 @@
 """Learning from one chunk of rows after another, with no end in sight."""
 
-from copy import deepcopy
 from dataclasses import replace
 
 import numpy as np
@@ -23,7 +22,7 @@ _HEAD_START = 1_000  # steps, so that the first chunks' luck does not set the to
 
 def learn_chunk(fitter: Fitter, heads: Heads, workers: Workers) -> tuple[Model, History]:
     """A new model that has been once through the rows. If that diverges, the old one."""
-    settings, chunk, heads = fitter.settings, fitter.train, deepcopy(heads)
+    settings, chunk, heads = fitter.settings, fitter.train, fitter.linked(heads)
     model = fitter.earlier or fitter.untrained(heads)
     sample = Sample.of(fitter.inputs, heads.objective(chunk, "adam"))
     schedule = settings.one_pass(len(chunk))

@@ -141,8 +141,7 @@ class Doubt:
         for family, span in zip(heads.families, heads.spans, strict=True):
             own, edge = raw[:, rows, span], at_edge[..., span]
             moved = (own - edge).mean(axis=0) * family._locating()
-            shrinkage, shift = family._widening()
-            if shrinkage.any() and not shift.any():  # Logits that move on grow surer.
+            if family._has_only_logits():  # Logits that move on grow surer.
                 own, moved = edge, 0
             elif family._holds_shape():
                 own = np.where(family._locating(), own, edge)

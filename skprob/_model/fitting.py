@@ -94,7 +94,7 @@ class Fitter:
         return int(np.count_nonzero(np.bincount(held_out)))
 
     def fit(self, heads: Heads, workers: Workers) -> tuple[Model, History]:
-        heads, places = self._linked(heads), None
+        heads, places = self.linked(heads), None
         share = 0.35 * (refits := self._refits(heads))
         if self.races:
             variants = self._variants(heads)  # Backtests must be of the variant that is retrained.
@@ -114,7 +114,7 @@ class Fitter:
 
     def part(self, heads: Heads, places: list[Place], workers: Workers) -> Model:
         """Only these members of a fit, in variants that are taken as given."""
-        variants = self._variants(heads := self._linked(heads))
+        variants = self._variants(heads := self.linked(heads))
         return self._model(heads, team_of(variants, places, workers))
 
     def untrained(self, heads: Heads) -> Model:
@@ -191,11 +191,11 @@ class Fitter:
         suits = heads.are_labels and len(self.train) <= _MOST_REFITTED
         return bool(is_open and self.folds and suits and self.train.n_independent >= SHORT)
 
-    def _linked(self, heads: Heads) -> Heads:
+    def linked(self, heads: Heads) -> Heads:
         """A copy, whose families may have changed their links to reach all of y."""
         heads = deepcopy(heads)
         for family, seen in heads.observed(self.train):
-            if self.settings.hidden and self.is_first and seen.bounds is None:
+            if self.settings.hidden and self.is_first:
                 family._reach(seen.values)
         return heads
 

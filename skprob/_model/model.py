@@ -108,7 +108,8 @@ class Model:
         """For families of labels: each one's log-probabilities (n, classes)."""
 
         def of_chunk(heads: Heads, raw: Raw) -> list[Array]:
-            return [family._log_probs(part) for family, part in heads.split(raw.outputs)]
+            parts = heads.split(raw.outputs)  # Pooling can round a sure class's above zero.
+            return [np.minimum(family._log_probs(part), 0) for family, part in parts]
 
         return self._gather(self._read(X), of_chunk, np.concatenate, n_jobs)
 

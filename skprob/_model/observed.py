@@ -86,6 +86,8 @@ class Observed(NamedTuple):
         stages: Any = family._stages() if solver == "lbfgs" else family._training_stages()
         if self.bounds is not None:
             stages = censored_stages(family, self.bounds, self.values, self.sides, solver)
+        elif solver != "lbfgs":
+            stages = [*stages, *vars(type(family)).get("_exact_steering", ())]
         if self.rows.all():
             return Head(stages, span, encoded, family._widening())
         # A gap gets a value that the kernel can take, and no weight.

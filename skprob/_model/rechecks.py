@@ -3,12 +3,16 @@
 import math
 
 import numpy as np
+import pandas as pd
 
+from skprob._data.dataset import Dataset
 from skprob._model.check import Check
 from skprob._model.fitting import Fitter
+from skprob._model.heads import Heads
 from skprob._model.model import Model
 from skprob._network.layout import count_weights
 from skprob._network.workers import Workers
+from skprob._typing import Array
 from skprob._warn import warn
 from skprob.families import Family
 from skprob.families._labels import LabelFamily
@@ -37,32 +41,48 @@ def rechecked(fitter: Fitter, model: Model, workers: Workers) -> Model:
     n_used = min(n_folds, math.ceil(_ENOUGH_ROWS * n_folds / n))
     if settings.hidden and settings.solver == "lbfgs":  # Each refit costs as much as the fit.
         n_used = 1
-    held_out = [np.flatnonzero(fold_of_row == k) for k in range(n_used)]
-    raws = []
-    for k, rows in enumerate(held_out):
+    is_fair, held_out, raws = _are_learnable(model.heads, train, fold_of_row), [], []
+    for k in np.unique(fold_of_row[is_fair])[:n_used]:
         refit, _ = fitter.alone_on(np.flatnonzero(fold_of_row != k)).fit(model.heads, workers)
-        raws.append(fitter.raw(refit, rows)[0])
-    data = train.take(np.concatenate(held_out))
-    heads, raw = model.heads, np.concatenate(raws)
-    check = Check.of(heads, data, raw)
+        held_out.append(np.flatnonzero((fold_of_row == k) & is_fair))
+        raws.append(fitter.raw(refit, held_out[-1])[0])
+    if not raws:
+        return model
+    return _widened(fitter, model, train.take(np.concatenate(held_out)), np.concatenate(raws))
+
+
+def _widened(fitter: Fitter, model: Model, data: Dataset, raw: Array) -> Model:
+    """By what the refits' `raw` outputs for these held-out rows show."""
+    heads, check = model.heads, Check.of(model.heads, data, raw)
     gains = check.losses - Check.of(heads, data, heads.widened(raw, check.amounts)).losses
     # A few labels say little of how sure to be, and by chance might wipe out a weak signal.
-    is_label = np.array([isinstance(family, LabelFamily) for family in heads.families])
-    amounts = np.where(is_label & ~(gains * data.n_independent > _LUCK), 0, check.amounts)
-    factors = np.exp(np.where(is_label & ~(gains > _DEAR), 0, amounts))
-    if settings.hidden and (factor := factors.max()) > _FAR_TOO_NARROW:
-        what, fault = ("logits", "large") if is_label[factors.argmax()] else ("intervals", "narrow")
+    is_logit = np.array([family._has_only_logits() for family in heads.families])
+    amounts = np.where(is_logit & ~(gains * data.n_independent > _LUCK), 0, check.amounts)
+    factors = np.exp(np.where(is_logit & ~(gains > _DEAR), 0, amounts))
+    if fitter.settings.hidden and (factor := factors.max()) > _FAR_TOO_NARROW:
+        what, fault = ("logits", "large") if is_logit[factors.argmax()] else ("intervals", "narrow")
         times = f"{factor:.1f}" if factor < 100 else "over 100"
         warn(
-            f"The network has learned the noise in its {len(train)} rows, so its {what} were "
-            f"{times} times too {fault} on rows that a check held out. That has been allowed for, "
-            "but it may still be too sure or too unsure. Use solver='adam' with "
+            f"The network has learned the noise in its {len(fitter.train)} rows, so its {what} "
+            f"were {times} times too {fault} on rows that a check held out. That has been allowed "
+            "for, but it may still be too sure or too unsure. Use solver='adam' with "
             "early_stopping=True, or raise alpha."
         )
     return model.checked(check._replace(amounts=amounts))
 
 
+def _are_learnable(heads: Heads, train: Dataset, fold_of_row: Array) -> Array:
+    """A mask of the rows whose classes some other fold has too, as the whole fit had them."""
+    is_learnable = np.ones(len(train), bool)
+    for family, seen in heads.observed(train):
+        if isinstance(family, LabelFamily):
+            folds = pd.Series(fold_of_row[seen.rows]).groupby(family.encode(seen.values)[:, 0])
+            is_learnable[seen.rows] &= folds.transform("nunique").to_numpy() > 1
+    return is_learnable
+
+
 def _can_widen(family: Family, is_network: bool) -> bool:
     """A linear model's logits are left as its penalty makes them."""
-    shrinkage, shift = family._widening()
-    return bool(shift.any() or family._has_own_spread or (is_network and shrinkage.any()))
+    if family._has_only_logits():
+        return is_network
+    return bool(family._widening()[1].any() or family._has_own_spread)

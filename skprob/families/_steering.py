@@ -7,6 +7,8 @@ import numpy as np
 from skprob._typing import Array
 from skprob.families.base import _LOG_SCALE, Stage, bounded, kernel
 
+_LOG_MEAN = (-30.0, 30.0)
+
 
 @kernel
 def _weight(raw: Array, y: Array, options: Array, nll: Array, grad: Array, scratch: Array) -> None:
@@ -32,21 +34,24 @@ def weight_by_scale(output: int = 1, beta: float = 0.5) -> Stage:
 
 
 @kernel
-def _pull(raw: Array, y: Array, options: Array, nll: Array, grad: Array, scratch: Array) -> None:
-    if raw.shape[1] < 2:
-        return
-    usual = pull = 0.0
+def _match_mean(
+    raw: Array, y: Array, options: Array, nll: Array, grad: Array, scratch: Array
+) -> None:
+    usual = 0.0
     for i in range(len(raw)):
-        usual += raw[i, 1] / len(raw)
-        pull += options[0] * (y[i, 0] != 0) / len(raw)
+        usual += math.exp(bounded(raw[i, 0] + y[i, 1], *_LOG_MEAN)[0]) / len(raw)
     for i in range(len(raw)):
-        grad[i, 1] += pull * (raw[i, 1] - usual)
+        log_mean, slope = bounded(raw[i, 0] + y[i, 1], *_LOG_MEAN)
+        value = math.exp(y[i, 0]) * (1.0 - y[i, 2]) if options[0] else y[i, 0]
+        mean = math.exp(log_mean)
+        grad[i, 0] += slope * (mean - value) / (mean + usual)
 
 
-def pull_to_one_dispersion() -> Stage:
+def match_mean(*, in_logs: bool = False) -> Stage:
     """A vast dispersion explains a run of zeros as well as a small mean, which it leaves adrift.
 
-    It is the second raw output. The pull is weaker where y is mostly zero, as the rows then hold
-    their dispersion less firmly. Such a y must be encoded as a zero too.
+    So the log mean, which is the first raw output, also follows an error that no dispersion damps.
+    That error is zero on average at the true mean, and so biases nothing. The encoded y is the
+    value and the log exposure or, `in_logs`, the value's log, that, and whether it is zero.
     """
-    return _pull, np.array([0.03])
+    return _match_mean, np.array([in_logs], np.float64)

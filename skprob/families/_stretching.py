@@ -18,7 +18,7 @@ _BEND, _LONG_TAIL = 3.0, 15.0  # in units of y's own spread
 
 
 @jitable
-def _stretched(raw: Any, reach: float) -> tuple[Any, Any]:
+def _stretched(raw: Any, reach: Any) -> tuple[Any, Any]:
     """A link and its slope: near the identity for usual values, then exponential to y's end."""
     inside = np.minimum(np.maximum(raw, -reach), reach)
     slope = np.cosh(inside / _BEND)
@@ -26,33 +26,40 @@ def _stretched(raw: Any, reach: float) -> tuple[Any, Any]:
 
 
 @jitable
-def located(raw: float, options: Array) -> tuple[float, float]:
-    """For kernels: the location that a raw output stands for, and its slope."""
-    return _stretched(raw, options[0]) if len(options) else (raw, 1.0)
+def located(raw: float, options: Array, column: int) -> tuple[float, float]:
+    """For kernels: the location that a raw output stands for in a column of y, and its slope."""
+    return _stretched(raw, options[column]) if len(options) else (raw, 1.0)
 
 
 class StretchingFamily(Family):
-    """A family of real numbers with a loc and a scale, whose kernels read loc through `located`."""
+    """A family of real numbers whose kernels read loc through `located`."""
 
     _location: ClassVar[str | None] = "loc"
-    reach_ = 0.0  # the raw output up to which loc is stretched
+    reach_: Any = 0.0  # the raw output up to which loc is stretched; of a vector, for each column
+
+    @property
+    def _stretches(self) -> bool:
+        return "reach_" in vars(self)
 
     def _reach(self, y: Array) -> None:
-        farthest = np.abs(winsorised(self.encode(y))).max()
+        farthest = np.abs(winsorised(self.encode(y))).max(axis=0)
         is_own = StretchingFamily in type(self).__bases__  # A subclass may read raw itself.
-        if farthest > _LONG_TAIL and is_own:
-            self.reach_ = _BEND * math.asinh(farthest / _BEND)
+        if (farthest > _LONG_TAIL).any() and is_own:
+            reach = [
+                _BEND * math.asinh(each / _BEND) * (each > _LONG_TAIL) for each in farthest.tolist()
+            ]
+            self.reach_ = np.array(reach) if self.multivariate else reach[0]
 
     def _stages(self) -> list[Stage]:
-        return [(self.kernel, np.array([self.reach_]))] if self.reach_ else super()._stages()
+        return [(self.kernel, np.atleast_1d(self.reach_))] if self._stretches else super()._stages()
 
     def _located(self, raw: Array) -> tuple[Array, Array | float]:
         """The locations that these raw outputs stand for, and their slopes."""
-        return _stretched(raw, self.reach_) if self.reach_ else (raw, 1.0)
+        return _stretched(raw, self.reach_) if self._stretches else (raw, 1.0)
 
     def _raw_for(self, loc: Any) -> Any:
         """The inverse of `_located`."""
-        if not self.reach_:
+        if not self._stretches:
             return loc
         end, slope = _stretched(self.reach_, self.reach_)
         inside = np.clip(loc, -end, end)

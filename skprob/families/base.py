@@ -107,6 +107,7 @@ class Family(BaseEstimator):
     _total_slack: ClassVar[float | None] = None
     _is_amount: ClassVar[bool] = False  # whether raw output 0 only changes y's unit
     _steering: tuple[Stage, ...] = ()  # run after the loss, in stochastic training only
+    _exact_steering: tuple[Stage, ...] = ()  # the same, if y is not censored; never inherited
     _has_own_spread: ClassVar[bool] = False  # which `_settle` or `_widened` sets, not `widening`
     _takes_censored = True  # if y is one number, on a line
     _inflatable: ClassVar[bool] = True  # with extra zeros, if its support starts there
@@ -295,6 +296,11 @@ class Family(BaseEstimator):
         widens = self._widened(np.ones((1, len(self.raw_names()))), np.ones(1))[0] != 1
         held = np.isin(self.raw_names(), self._constant_names() if varying else [])
         return bool(widens.any() and not (widens & held).any())
+
+    def _has_only_logits(self) -> bool:
+        """Whether it is made less sure by shrinking its raw outputs, and by nothing else."""
+        shrinkage, shift = self._widening()
+        return bool(shrinkage.any() and not shift.any())
 
     def _over_noise(self, raw: Array, variance: Array, sides: Sides) -> Array:
         """What a `variance` (n, k) of the members' outputs adds to y's, as a multiple of it."""

@@ -13,6 +13,7 @@ from skprob._typing import Array, Sides
 from skprob.distributions import GaussianMixture
 from skprob.families._robust import mean_and_variance, quantiles
 from skprob.families._special import HALF_LOG_TWO_PI, normal_tail
+from skprob.families._stretching import StretchingFamily, located
 from skprob.families.base import _PooledFamily, bounded, kernel
 
 _MAX_COMPONENTS = 1000
@@ -52,9 +53,10 @@ def _gaussian_mixture(
         for k in range(n):
             log_scale, scale_slope = bounded(raw[i, 2 * n + k], *_LOG_SCALE)
             precision = math.exp(-log_scale)
-            z = (y[i, 0] - raw[i, n + k]) * precision
+            loc, loc_slope = located(raw[i, n + k], options, 0)
+            z = (y[i, 0] - loc) * precision
             scratch[k] = 0.5 * z * z + log_scale
-            grad[i, n + k] = -z * precision
+            grad[i, n + k] = -z * precision * loc_slope
             grad[i, 2 * n + k] = (1.0 - z * z) * scale_slope
         nll[i] = _mix(raw, i, grad, scratch) + HALF_LOG_TWO_PI
 
@@ -69,14 +71,15 @@ def _gaussian_mixture_tail(
         for k in range(n):
             log_scale, scale_slope = bounded(raw[i, 2 * n + k], *_LOG_SCALE)
             precision = y[i, -1] * math.exp(-log_scale)
-            z = (y[i, 0] - raw[i, n + k]) * precision
+            loc, loc_slope = located(raw[i, n + k], options, 0)
+            z = (y[i, 0] - loc) * precision
             scratch[k], hazard = normal_tail(z)
-            grad[i, n + k] = -hazard * precision
+            grad[i, n + k] = -hazard * precision * loc_slope
             grad[i, 2 * n + k] = -hazard * z * scale_slope
         nll[i] = _mix(raw, i, grad, scratch)
 
 
-class GaussianMixtureFamily(_PooledFamily[GaussianMixture]):
+class GaussianMixtureFamily(StretchingFamily, _PooledFamily[GaussianMixture]):
     """Real numbers with several modes, or a shape that no other family has.
 
     NLL = −log Σₖ weightsₖ N(y; locₖ, scaleₖ). The network predicts each component's logit, loc
@@ -99,7 +102,6 @@ class GaussianMixtureFamily(_PooledFamily[GaussianMixture]):
     parameters = ("weights", "loc", "scale")
     kernel = _gaussian_mixture
     widening: ClassVar = {"scale": 1}
-    _location = "loc"
     _total_slack = 0.02
     _tried_by_auto = True
 
@@ -128,15 +130,16 @@ class GaussianMixtureFamily(_PooledFamily[GaussianMixture]):
         nudge = 0.1 * math.sqrt(variance) * (levels - 0.5)
         loc = quantiles(encoded[:, 0], sample_weight, levels) + nudge
         within = max(variance - loc.var(), variance / n**2)
-        return np.concatenate([np.zeros(n), loc, np.full(n, 0.5 * math.log(within))])
+        return np.concatenate([np.zeros(n), self._raw_for(loc), np.full(n, 0.5 * math.log(within))])
 
     def pool(self, raw: Array) -> GaussianMixture:
         logits, loc, log_scale = np.split(raw, 3, axis=2)
         weights = softmax(bounded(logits, *_LOGIT)[0], axis=2) / len(raw)
-        loc = self.y_loc_ + self.y_scale_ * loc
+        loc = self.y_loc_ + self.y_scale_ * self._located(loc)[0]
         scale = self.y_scale_ * np.exp(bounded(log_scale, *_LOG_SCALE)[0])
         return GaussianMixture(*(np.concatenate(part, axis=1) for part in (weights, loc, scale)))
 
     def _level(self, raw: Array, sides: Sides) -> Array:
         """All components move together, as no two members number theirs alike."""
-        return np.outer((self.pool(raw).mean() - self.y_loc_) / self.y_scale_, self._locating())
+        mean = (self.pool(raw).mean() - self.y_loc_) / self.y_scale_
+        return np.outer(self._raw_for(mean), self._locating())

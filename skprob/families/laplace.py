@@ -18,7 +18,7 @@ def _laplace(raw: Array, y: Array, options: Array, nll: Array, grad: Array, scra
     for i in range(len(raw)):
         log_scale, slope = bounded(raw[i, 1], *_LOG_SCALE)
         precision = math.exp(-log_scale)
-        loc, loc_slope = located(raw[i, 0], options)
+        loc, loc_slope = located(raw[i, 0], options, 0)
         z = (y[i, 0] - loc) * precision
         nll[i] = abs(z) + log_scale + math.log(2.0)
         grad[i, 0] = -np.sign(z) * precision * loc_slope
@@ -32,7 +32,7 @@ def _laplace_tail(
     for i in range(len(raw)):
         log_scale, slope = bounded(raw[i, 1], *_LOG_SCALE)
         precision = y[i, -1] * math.exp(-log_scale)
-        loc, loc_slope = located(raw[i, 0], options)
+        loc, loc_slope = located(raw[i, 0], options, 0)
         z = (y[i, 0] - loc) * precision
         nll[i], hazard = z + math.log(2.0), 1.0
         if z < 0:

@@ -6,28 +6,37 @@ from typing import ClassVar, Self
 import numpy as np
 from scipy.linalg import solve_triangular
 
+from skprob._jit import in_place
 from skprob._typing import Array, Sides
 from skprob.distributions import MultivariateNormal
 from skprob.families._robust import winsorised
 from skprob.families._special import HALF_LOG_TWO_PI
-from skprob.families.base import _LOG_SCALE, Family, bounded, kernel
+from skprob.families._stretching import StretchingFamily, located
+from skprob.families.base import _LOG_SCALE, Stage, bounded, kernel
 from skprob.families.normal import NormalFamily
 
 _MAX_OUTPUTS = 64
 _COEFFICIENT = (-100.0, 100.0)
 
 
-@kernel
-def _multivariate_normal(
-    raw: Array, y: Array, options: Array, nll: Array, grad: Array, scratch: Array
+@in_place
+def _rows(
+    raw: Array, y: Array, options: Array, weighs: bool, nll: Array, grad: Array, scratch: Array
 ) -> None:
+    """The gradient of each output's term is weighted by its scale, if it `weighs`."""
     k = y.shape[1]
     residual, coefficient, slope = scratch[:k], scratch[k : 2 * k], scratch[2 * k : 3 * k]
+    usual, loc_slope = scratch[3 * k : 4 * k], scratch[4 * k : 5 * k]
+    for j in range(k):
+        usual[j] = 0.0
+        for i in range(len(raw) if weighs else 0):
+            usual[j] += math.exp(bounded(raw[i, k + j], *_LOG_SCALE)[0]) / len(raw)
     for i in range(len(raw)):
         nll[i] = k * HALF_LOG_TWO_PI
         for j in range(k):
             first = 2 * k + j * (j - 1) // 2  # of output j's coefficients
-            residual[j] = surprise = y[i, j] - raw[i, j]
+            loc, loc_slope[j] = located(raw[i, j], options, j)
+            residual[j] = surprise = y[i, j] - loc
             for m in range(j):
                 coefficient[m], slope[m] = bounded(raw[i, first + m], *_COEFFICIENT)
                 surprise -= coefficient[m] * residual[m]
@@ -35,14 +44,31 @@ def _multivariate_normal(
             precision = math.exp(-log_scale)
             z = surprise * precision
             nll[i] += 0.5 * z * z + log_scale
-            grad[i, j] = -z * precision
-            grad[i, k + j] = (1.0 - z * z) * scale_slope
+            weight = 1 / (precision * usual[j]) if weighs else 1.0
+            pull = weight * z * precision
+            grad[i, j] = -pull * loc_slope[j]
+            grad[i, k + j] = weight * (1.0 - z * z) * scale_slope
             for m in range(j):
-                grad[i, m] += z * precision * coefficient[m]
-                grad[i, first + m] = -z * precision * residual[m] * slope[m]
+                grad[i, m] += pull * coefficient[m] * loc_slope[m]
+                grad[i, first + m] = -pull * residual[m] * slope[m]
 
 
-class MultivariateNormalFamily(Family):
+@kernel
+def _multivariate_normal(
+    raw: Array, y: Array, options: Array, nll: Array, grad: Array, scratch: Array
+) -> None:
+    _rows(raw, y, options, False, nll, grad, scratch)
+
+
+@kernel
+def _weighted(
+    raw: Array, y: Array, options: Array, nll: Array, grad: Array, scratch: Array
+) -> None:
+    """As `weight_by_scale` does for one output."""
+    _rows(raw, y, options, True, nll, grad, scratch)
+
+
+class MultivariateNormalFamily(StretchingFamily):
     """Several real outputs whose noise is correlated. At most 64 of them.
 
     Each output's residual r = y − loc is regressed on those before it, which gives every
@@ -72,7 +98,6 @@ class MultivariateNormalFamily(Family):
     parameters = ("loc", "scale_tril")
     kernel = _multivariate_normal
     widening: ClassVar = {}
-    _location = "loc"
     _has_own_spread = True
     multivariate = True
 
@@ -108,7 +133,7 @@ class MultivariateNormalFamily(Family):
     def start(self, encoded: Array, sample_weight: Array) -> Array:
         n, k = encoded.shape
         values = winsorised(encoded)
-        loc = np.average(values, axis=0, weights=sample_weight)
+        loc = self._raw_for(np.average(values, axis=0, weights=sample_weight))
         cov = np.atleast_2d(np.cov(values.T, aweights=sample_weight, bias=True))
         # The ridge keeps it invertible with few rows, or with an output that repeats another.
         tril = np.linalg.cholesky(cov + np.diag(cov.diagonal() * k / n + 1e-9))
@@ -123,9 +148,13 @@ class MultivariateNormalFamily(Family):
             first = j * (j - 1) // 2
             on_earlier = bounded(coefficients[:, first : first + j], *_COEFFICIENT)[0]
             tril[:, j] += np.einsum("nm,nmk->nk", on_earlier, tril[:, :j])
-        return MultivariateNormal(
-            self.column_locs_ + self.column_scales_ * loc, self.column_scales_[:, None] * tril
-        )
+        loc = self.column_locs_ + self.column_scales_ * self._located(loc)[0]
+        return MultivariateNormal(loc, self.column_scales_[:, None] * tril)
+
+    def _training_stages(self) -> list[Stage]:
+        """A subclass may have a kernel of its own."""
+        stages = super()._training_stages()
+        return [(_weighted if loss is _multivariate_normal else loss, own) for loss, own in stages]
 
     def _widened(self, raw: Array, amounts: Array) -> Array:
         is_scale = np.arange(raw.shape[-1]) // len(self.column_locs_) == 1
@@ -133,4 +162,6 @@ class MultivariateNormalFamily(Family):
 
     def _over_noise(self, raw: Array, variance: Array, sides: Sides) -> Array:
         noise = (self.pool(raw).params["scale_tril"] ** 2).sum(axis=2) / self.column_scales_**2
-        return np.asarray(np.mean(variance[:, : noise.shape[1]] / noise, axis=1))
+        k = noise.shape[1]
+        slope = self._located(raw[..., :k].mean(axis=0))[1]
+        return np.asarray(np.mean(variance[:, :k] * slope**2 / noise, axis=1))

@@ -9,7 +9,7 @@ from skprob._typing import Array, Sides
 from skprob.distributions import NegativeBinomial
 from skprob.families._counts import LOG_MEAN, CountFamily, counts_and_rate
 from skprob.families._special import log_ratio, stirling_error
-from skprob.families._steering import pull_to_one_dispersion
+from skprob.families._steering import match_mean
 from skprob.families.base import bounded, kernel
 
 _LOG_DISPERSION = (-24.0, 10.0)
@@ -65,7 +65,7 @@ class NegativeBinomialFamily(CountFamily):
     kernel = _negative_binomial
     widening: ClassVar = {"dispersion": 2}
     _location = "mu"
-    _steering = (pull_to_one_dispersion(),)
+    _exact_steering = (match_mean(),)
 
     def start(self, encoded: Array, sample_weight: Array) -> Array:
         counts, exposure, rate = counts_and_rate(encoded, sample_weight)

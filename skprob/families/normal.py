@@ -19,7 +19,7 @@ def _normal(raw: Array, y: Array, options: Array, nll: Array, grad: Array, scrat
     for i in range(len(raw)):
         log_scale, slope = bounded(raw[i, 1], *_LOG_SCALE)
         precision = math.exp(-log_scale)
-        loc, loc_slope = located(raw[i, 0], options)
+        loc, loc_slope = located(raw[i, 0], options, 0)
         z = (y[i, 0] - loc) * precision
         nll[i] = 0.5 * z * z + log_scale + HALF_LOG_TWO_PI
         grad[i, 0] = -z * precision * loc_slope
@@ -33,7 +33,7 @@ def _normal_tail(
     for i in range(len(raw)):
         log_scale, slope = bounded(raw[i, 1], *_LOG_SCALE)
         precision = y[i, -1] * math.exp(-log_scale)
-        loc, loc_slope = located(raw[i, 0], options)
+        loc, loc_slope = located(raw[i, 0], options, 0)
         z = (y[i, 0] - loc) * precision
         nll[i], hazard = normal_tail(z)
         grad[i, 0] = -hazard * precision * loc_slope

@@ -36,7 +36,7 @@ def _sinh_arcsinh(
         log_tailweight, tailweight_slope = _log_tailweight(raw[i, 3])
         precision, lightness = math.exp(-log_scale), math.exp(-log_tailweight)
 
-        loc, loc_slope = located(raw[i, 0], options)
+        loc, loc_slope = located(raw[i, 0], options, 0)
         u = (y[i, 0] - loc) * precision
         root = math.sqrt(1.0 + u * u)
         bent = math.copysign(math.log(abs(u) + root), u) * lightness  # asinh(u) / tailweight
@@ -65,7 +65,7 @@ def _sinh_arcsinh_tail(
         log_tailweight, tailweight_slope = _log_tailweight(raw[i, 3])
         precision, lightness = math.exp(-log_scale), math.exp(-log_tailweight)
 
-        loc, loc_slope = located(raw[i, 0], options)
+        loc, loc_slope = located(raw[i, 0], options, 0)
         u = (y[i, 0] - loc) * precision
         bent = math.asinh(u) * lightness
         w = bent - skewness

@@ -26,7 +26,7 @@ def _student_t(
         log_scale, scale_slope = bounded(raw[i, 2], *_LOG_SCALE)
         df = 1.0 + math.exp(log_excess)
         precision = math.exp(-log_scale)
-        loc, loc_slope = located(raw[i, 1], options)
+        loc, loc_slope = located(raw[i, 1], options, 0)
         z = (y[i, 0] - loc) * precision
 
         # The normalising constant, with h = df / 2, is S(h) − S(h + ½) − h log(1 + 1/df) + ½.

@@ -13,7 +13,7 @@ from skprob._typing import Array, Sides
 from skprob.distributions import Tweedie
 from skprob.families._robust import winsorised
 from skprob.families._special import LOG_TWO_PI, log_ratio, stirling_error
-from skprob.families._steering import pull_to_one_dispersion
+from skprob.families._steering import match_mean
 from skprob.families.base import Family, bounded, kernel
 from skprob.families.support import AMOUNT, AMOUNT_SIZE
 
@@ -131,7 +131,7 @@ class TweedieFamily(Family):
     _total_slack = 0.0
     _has_own_spread = True
     _inflatable = False
-    _steering = (pull_to_one_dispersion(),)
+    _exact_steering = (match_mean(in_logs=True),)
 
     def __init__(
         self, power: float | None = None, constant: str | Sequence[str] | None = None

@@ -10,6 +10,7 @@ from skprob._typing import Array
 from skprob.distributions import Weibull
 from skprob.families._amounts import AmountFamily
 from skprob.families._robust import mean_and_variance, winsorised
+from skprob.families._steering import weight_by_scale
 from skprob.families.base import bounded, kernel
 
 _LOG_SCALE = (-60.0, 60.0)  # in units of y's median
@@ -84,6 +85,7 @@ class WeibullFamily(AmountFamily):
     widening: ClassVar = {"shape": -1}
     _location = "scale"
     _total_slack = 0.02
+    _steering = (weight_by_scale(beta=-0.5),)  # Its spread is 1 / shape.
 
     def start(self, encoded: Array, sample_weight: Array) -> Array:
         # The variance of log y is π² / (6 shape²), and given the shape the best scale is exact.

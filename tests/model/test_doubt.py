@@ -417,6 +417,17 @@ def test_a_classifier_that_learns_its_noise_is_made_less_sure_and_warns():
     assert -model.predict_dist(X[1_000:]).log_prob(y[1_000:]).mean() < np.log(2)
 
 
+@pytest.mark.parametrize("grouped", [False, True])
+def test_a_class_that_a_refit_never_saw_does_not_flatten_a_classifier(grouped):
+    rng = np.random.default_rng(0)
+    y = np.arange(200) % 6 if grouped else np.append(np.arange(180) % 5, np.arange(5, 25))
+    X = rng.normal(2 * rng.normal(size=(25, 8))[y], 0.4)
+    model = CategoricalClassifier(early_stopping=False, class_weight="balanced", random_state=0)
+    chances = model.fit(X, y, groups=y if grouped else None).predict_proba(X)
+    assert chances[np.arange(200), y].mean() > 0.95
+    assert chances.max() <= 1
+
+
 def test_a_network_that_learns_its_groups_is_widened_and_warns():
     rng = np.random.default_rng(0)
     X, y, groups = grouped(30, 50, 1, rng)

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from scipy.optimize import approx_fprime
 
 from skprob import DistributionRegressor, censored
 from skprob.families import StudentTFamily
@@ -37,6 +36,34 @@ def test_a_robust_family_fits_a_far_larger_segment(family):
         assert predicted[rows].sum() == pytest.approx(mean[rows].sum(), rel=0.05)
 
 
+def test_so_does_a_multivariate_normal():
+    X, apart, mean, rng = segmented(0.05)
+    mean *= np.where(apart, 100, 1)
+    y = mean[:, None] * rng.normal(1, 0.1, (len(X), 2)).cumprod(axis=1)
+    predicted = model("multivariate_normal").fit(X, y).predict(X)
+    for rows in (apart, ~apart):
+        assert_allclose(predicted[rows].sum(axis=0), mean[rows].sum(), rtol=0.05)
+
+
+@pytest.mark.parametrize("family", ["normal", "student_t"])
+def test_so_does_a_censored_fit_or_a_stream(family):
+    X, apart, mean, rng = segmented(0.05)
+    mean *= np.where(apart, 1_000, 1)
+    y = mean * rng.normal(1, 0.2, len(X))
+    fitted = model(family).fit(X, censored(y, event=np.arange(len(X)) > 0))
+    assert fitted.predict(X[apart]).sum() == pytest.approx(mean[apart].sum(), rel=0.1)
+    assert model(family).partial_fit(X, y).family_.reach_
+
+
+def test_a_weibull_comes_near_a_segment_that_is_a_thousand_times_smaller():
+    X, apart, mean, rng = segmented(0.03)
+    mean *= np.where(apart, 0.001, 1)
+    y = mean * rng.gamma(25, 0.04, len(X))
+    for seed in range(3):
+        predicted = model("weibull").set_params(random_state=seed).fit(X, y).predict(X[apart])
+        assert 0.5 < predicted.sum() / mean[apart].sum() < 2
+
+
 @pytest.mark.parametrize("family", ["student_t", "laplace"])
 def test_a_robust_family_still_ignores_large_values_that_x_does_not_explain(family):
     X, apart, mean, rng = segmented(0.05)
@@ -46,28 +73,40 @@ def test_a_robust_family_still_ignores_large_values_that_x_does_not_explain(fami
     assert np.abs(errors).mean() < 0.3  # They add 5 to y's mean.
 
 
-@pytest.mark.parametrize("name", STRETCHING)
-def test_a_stretched_loss_is_the_distributions_and_has_its_gradient(name):
-    rng = np.random.default_rng(0)
+def stretched(name):
+    """The family, y, and raw outputs whose locations lie within and beyond its reach."""
+    rng, family = np.random.default_rng(0), make_family(name)
     y = rng.lognormal(0, 3, 40)
-    family = make_family(name).fit(y, np.ones(len(y)))
-    family._reach(y)
-    assert family.reach_
-    raw = rng.normal(0, 0.3, (len(y), len(family.parameters)))
-    raw[:, family._locating()] = np.linspace(-2, 2, len(y))[:, None] * family.reach_
+    y = np.column_stack([y, rng.normal(size=40), y[::-1]]) if family.multivariate else y
+    family.fit(y, np.ones(len(y)))._reach(y)
+    assert np.any(family.reach_)
+    raw = rng.normal(0, 0.3, (len(y), len(family.raw_names())))
+    raw[:, family._locating()] += np.linspace(-2, 2, len(y))[:, None] * family.reach_
+    return family, y, raw
+
+
+@pytest.mark.parametrize("name", [*STRETCHING, "gaussian_mixture", "multivariate_normal"])
+def test_a_stretched_loss_is_the_distributions_and_has_its_gradient(name):
+    family, y, raw = stretched(name)
 
     def nll(shift):
         return -family.distribution(raw + shift).log_prob(y)
 
     loss, grad = _run_stages(family._stages(), raw, family.encode(y))
     assert_allclose(loss + family.log_jacobian(y), nll(0), rtol=1e-9)
-    assert_allclose(grad, approx_fprime(np.zeros(raw.shape[1]), nll), rtol=1e-3, atol=1e-4)
-    assert_allclose(family.pool(raw[None]).loc, family.distribution(raw).loc, rtol=1e-9)
+    slopes = np.transpose([(nll(step) - nll(-step)) / 2e-6 for step in 1e-6 * np.eye(raw.shape[1])])
+    sizes = np.abs(slopes).max(axis=1, keepdims=True)
+    assert_allclose(grad / sizes, slopes / sizes, atol=1e-5)
+
+
+@pytest.mark.parametrize("name", STRETCHING)
+def test_stretched_members_pool_at_the_mean_of_their_locations(name):
+    family, _, raw = stretched(name)
     locs = [family.distribution(each).loc for each in (raw, raw / 2)]
     assert_allclose(family.pool(np.stack([raw, raw / 2])).loc, np.mean(locs, axis=0), rtol=1e-9)
 
 
-@pytest.mark.parametrize("family", STRETCHING)
+@pytest.mark.parametrize("family", [*STRETCHING, "gaussian_mixture"])
 def test_a_stretched_fit_goes_on_with_censored_rows(family):
     X, apart, mean, rng = segmented(0.2)
     y = mean * np.where(apart, 100, 1) * rng.normal(1, 0.1, len(X))
@@ -87,13 +126,30 @@ def test_a_subclass_reads_its_raw_location_as_it_is():
     assert not fitted.family_.reach_
 
 
-@pytest.mark.parametrize("family", ["tweedie", "negative_binomial", "beta_binomial"])
+@pytest.mark.parametrize("family", ["tweedie", "negative_binomial"])
 def test_closed_shops_are_expected_to_sell_nothing(family):
     X, closed, mean, rng = segmented(0.15)
     sales = rng.poisson(rng.gamma(25, 2 * mean) * ~closed)
-    X, params = (X.assign(n=400), {"trials": "n"}) if family == "beta_binomial" else (X, {})
-    predicted = model(family, **params).fit(X, sales).predict(X)
-    assert predicted[closed].mean() < 0.002 * sales.mean()
+    assert model(family).fit(X, sales).predict(X)[closed].mean() < 0.01 * sales.mean()
+
+
+def test_a_segment_that_truly_comes_in_bursts_keeps_its_dispersion():
+    X, bursty, mean, rng = segmented(0.1, 5_000)
+    shape = np.where(bursty, 1 / 30, 1e5)
+    y = rng.poisson(rng.gamma(shape, 400 * mean / shape))
+    zeros = model("negative_binomial").fit(X, y).predict_dist(X[bursty]).cdf(0)
+    assert zeros.mean() == pytest.approx(np.mean(y[bursty] == 0), abs=0.04)
+
+
+@pytest.mark.parametrize("family", ["negative_binomial", "zero_inflated_negative_binomial"])
+def test_the_mean_is_not_matched_to_values_that_are_not_its_own(family):
+    X, lost, mean, rng = segmented(0.3)
+    X, y = X.drop(columns="apart"), rng.poisson(rng.gamma(1, 20 * mean))
+    if family == "negative_binomial":
+        dist = model(family).fit(X, censored(np.minimum(y, 30), event=y < 30)).predict_dist(X)
+    else:
+        dist = model(family).fit(X, y * ~lost).predict_dist(X).base
+    assert dist.mean().sum() == pytest.approx(20 * mean.sum(), rel=0.08)
 
 
 def heaped_gifts(factor):

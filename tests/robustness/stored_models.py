@@ -148,6 +148,11 @@ def with_a_long_tail(name="normal"):
         return tiny(name).fit(X, np.exp(y)), X
 
 
+def with_a_long_tail_in_a_vector():
+    X, y = table()
+    return tiny("multivariate_normal").fit(X, np.column_stack([np.exp(y), X["size"]])), X
+
+
 def with_a_limited_spread():
     X, y, new = with_risks("lognormal")
     return DistributionRegressor("lognormal", n_members=2, random_state=0).fit(X, y), new
@@ -218,6 +223,8 @@ MODELS = {
     "clocked": partial(with_ragged_series, early_stopping=False),
     "long_tail": with_a_long_tail,
     **{f"long_{n}": partial(with_a_long_tail, n) for n in ("laplace", "student_t", "sinh_arcsinh")},
+    "long_gaussian_mixture": partial(with_a_long_tail, "gaussian_mixture"),
+    "long_vectors": with_a_long_tail_in_a_vector,
     "limited_spread": with_a_limited_spread,
     "disagreeing": partial(of_family, "gamma", early_stopping=True, max_iter=20),
     **{f"far_{n}": partial(beyond_the_data, n) for n in ("beta", "histogram", "sinh_arcsinh")},
