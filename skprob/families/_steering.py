@@ -28,7 +28,8 @@ def _weight(raw: Array, y: Array, options: Array, nll: Array, grad: Array, scrat
 def weight_by_scale(output: int = 1, beta: float = 0.5) -> Stage:
     """β-NLL (Seitzer et al. 2022): hard rows are fitted, not written off as noise.
 
-    A row's weight is its scale to the power of 2β. `output` is the raw one that is a log scale.
+    A row's weight is its scale to the power of 2β. `output` is the raw one that is a log scale or,
+    with β negated, a log precision.
     """
     return _weight, np.array([output, 2 * beta])
 
