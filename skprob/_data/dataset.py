@@ -14,7 +14,7 @@ from skprob._data.table import Rows, Table
 from skprob._data.targets import Target
 from skprob._typing import Array
 
-_FEWEST_DATES = 10  # in an index, for it to tell the time
+_TELLS_THE_TIME = 10  # different dates in an index
 
 
 @dataclass(frozen=True)
@@ -86,5 +86,5 @@ def _index_dates(X: Any) -> Array | None:
     for level in map(index.get_level_values, range(index.nlevels)):
         if isinstance(level, pd.DatetimeIndex | pd.PeriodIndex):
             codes, dates = level.factorize(sort=True)
-            return np.where(codes < 0, np.nan, codes) if len(dates) >= _FEWEST_DATES else None
+            return np.where(codes < 0, np.nan, codes) if len(dates) >= _TELLS_THE_TIME else None
     return None

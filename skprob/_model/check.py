@@ -17,6 +17,7 @@ class Check(NamedTuple):
 
     losses: Array  # the kernel's mean, for a spread that is settled from it
     amounts: Array  # of widening
+    gains: Array  # by which those amounts lower the losses
 
     @classmethod
     def of(cls, heads: Heads, data: Dataset, raw: Array) -> "Check":
@@ -33,5 +34,5 @@ class Check(NamedTuple):
             if len(criteria) > 3 and (np.argmin(criteria, axis=0) < len(criteria) - 3).all():
                 break
         present = heads.presence(data, slice(None))
-        losses = means[0] / np.where(present, present, np.nan)
-        return cls(losses, _AMOUNTS[np.argmin(criteria, axis=0)])
+        losses, best = np.array(means) / np.where(present, present, np.nan), np.argmin(criteria, 0)
+        return cls(losses[0], _AMOUNTS[best], losses[0] - losses[best, np.arange(len(best))])

@@ -194,8 +194,8 @@ class Fitter:
     def linked(self, heads: Heads) -> Heads:
         """A copy, whose families may have changed their links to reach all of y."""
         heads = deepcopy(heads)
-        for family, seen in heads.observed(self.train):
-            if self.settings.hidden and self.is_first:
+        if self.settings.hidden and self.is_first:
+            for family, seen in heads.observed(self.train):
                 family._reach(seen.values)
         return heads
 

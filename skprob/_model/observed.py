@@ -83,11 +83,9 @@ class Observed(NamedTuple):
     def head(self, family: Family, span: slice, solver: str) -> Head:
         """The family's term of the loss; for L-BFGS, with nothing but its true gradient."""
         encoded = family._encoded(self.values, self.sides)
-        stages: Any = family._stages() if solver == "lbfgs" else family._training_stages()
+        stages: Any = family._stages() if solver == "lbfgs" else family._uncensored_stages()
         if self.bounds is not None:
             stages = censored_stages(family, self.bounds, self.values, self.sides, solver)
-        elif solver != "lbfgs":
-            stages = [*stages, *vars(type(family)).get("_exact_steering", ())]
         if self.rows.all():
             return Head(stages, span, encoded, family._widening())
         # A gap gets a value that the kernel can take, and no weight.

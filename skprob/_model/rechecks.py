@@ -54,11 +54,10 @@ def rechecked(fitter: Fitter, model: Model, workers: Workers) -> Model:
 def _widened(fitter: Fitter, model: Model, data: Dataset, raw: Array) -> Model:
     """By what the refits' `raw` outputs for these held-out rows show."""
     heads, check = model.heads, Check.of(model.heads, data, raw)
-    gains = check.losses - Check.of(heads, data, heads.widened(raw, check.amounts)).losses
     # A few labels say little of how sure to be, and by chance might wipe out a weak signal.
     is_logit = np.array([family._has_only_logits() for family in heads.families])
-    amounts = np.where(is_logit & ~(gains * data.n_independent > _LUCK), 0, check.amounts)
-    factors = np.exp(np.where(is_logit & ~(gains > _DEAR), 0, amounts))
+    amounts = np.where(is_logit & ~(check.gains * data.n_independent > _LUCK), 0, check.amounts)
+    factors = np.exp(np.where(is_logit & ~(check.gains > _DEAR), 0, amounts))
     if fitter.settings.hidden and (factor := factors.max()) > _FAR_TOO_NARROW:
         what, fault = ("logits", "large") if is_logit[factors.argmax()] else ("intervals", "narrow")
         times = f"{factor:.1f}" if factor < 100 else "over 100"

@@ -5,9 +5,8 @@ import math
 import numpy as np
 
 from skprob._typing import Array
+from skprob.families._counts import LOG_MEAN
 from skprob.families.base import _LOG_SCALE, Stage, bounded, kernel
-
-_LOG_MEAN = (-30.0, 30.0)
 
 
 @kernel
@@ -40,9 +39,9 @@ def _match_mean(
 ) -> None:
     usual = 0.0
     for i in range(len(raw)):
-        usual += math.exp(bounded(raw[i, 0] + y[i, 1], *_LOG_MEAN)[0]) / len(raw)
+        usual += math.exp(bounded(raw[i, 0] + y[i, 1], *LOG_MEAN)[0]) / len(raw)
     for i in range(len(raw)):
-        log_mean, slope = bounded(raw[i, 0] + y[i, 1], *_LOG_MEAN)
+        log_mean, slope = bounded(raw[i, 0] + y[i, 1], *LOG_MEAN)
         value = math.exp(y[i, 0]) * (1.0 - y[i, 2]) if options[0] else y[i, 0]
         mean = math.exp(log_mean)
         grad[i, 0] += slope * (mean - value) / (mean + usual)

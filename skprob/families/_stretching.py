@@ -65,12 +65,13 @@ class StretchingFamily(Family):
         inside = np.clip(loc, -end, end)
         return _BEND * np.arcsinh(inside / _BEND) + (loc - inside) / slope
 
-    def _mean_with_disagreement(self, raw: Array) -> Array:
-        """The members' mean raw outputs, with the variance of their loc added to scale²."""
-        mean, loc, scale = raw.mean(axis=0), *map(self.parameters.index, ("loc", "scale"))
-        locs = self._located(raw[..., loc])[0]
-        mean[:, loc] = self._raw_for(locs.mean(axis=0))
-        if len(raw) > 1 and "scale" not in self._constant_names():
-            own = logsumexp(2 * raw[..., scale], axis=0, b=1 / len(raw))
-            mean[:, scale] = np.logaddexp(own, np.log(locs.var(axis=0) + 1e-300)) / 2
-        return mean
+
+def mean_with_disagreement(family: StretchingFamily, raw: Array) -> Array:
+    """The members' mean raw outputs, with the variance of their loc added to scale²."""
+    mean, loc, scale = raw.mean(axis=0), *map(family.parameters.index, ("loc", "scale"))
+    locs = family._located(raw[..., loc])[0]
+    mean[:, loc] = family._raw_for(locs.mean(axis=0))
+    if len(raw) > 1 and "scale" not in family._constant_names():
+        own = logsumexp(2 * raw[..., scale], axis=0, b=1 / len(raw))
+        mean[:, scale] = np.logaddexp(own, np.log(locs.var(axis=0) + 1e-300)) / 2
+    return mean

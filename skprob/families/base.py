@@ -107,7 +107,7 @@ class Family(BaseEstimator):
     _total_slack: ClassVar[float | None] = None
     _is_amount: ClassVar[bool] = False  # whether raw output 0 only changes y's unit
     _steering: tuple[Stage, ...] = ()  # run after the loss, in stochastic training only
-    _exact_steering: tuple[Stage, ...] = ()  # the same, if y is not censored; never inherited
+    _exact_steering: tuple[Stage, ...] = ()  # in its place, if y is not censored
     _has_own_spread: ClassVar[bool] = False  # which `_settle` or `_widened` sets, not `widening`
     _takes_censored = True  # if y is one number, on a line
     _inflatable: ClassVar[bool] = True  # with extra zeros, if its support starts there
@@ -227,6 +227,12 @@ class Family(BaseEstimator):
     def _training_stages(self) -> list[Stage]:
         """The stages for stochastic training, which may reweight the gradient, never the loss."""
         return [*self._stages(), *self._steering]
+
+    def _uncensored_stages(self) -> list[Stage]:
+        """Those for a y that is known exactly. No subclass inherits them, as they may read y."""
+        if "_exact_steering" in vars(type(self)):
+            return [*self._stages(), *self._exact_steering]
+        return self._training_stages()
 
     def _widening(self) -> Array:
         """How to make the distribution less sure: each raw output's shrinkage and shift."""

@@ -9,7 +9,7 @@ from skprob._typing import Array
 from skprob.distributions import Laplace
 from skprob.families._robust import quantiles, winsorised
 from skprob.families._steering import weight_by_scale
-from skprob.families._stretching import StretchingFamily, located
+from skprob.families._stretching import StretchingFamily, located, mean_with_disagreement
 from skprob.families.base import _LOG_SCALE, bounded, kernel
 
 
@@ -79,4 +79,4 @@ class LaplaceFamily(StretchingFamily):
         return Laplace(self.y_loc_ + self.y_scale_ * loc, self.y_scale_ * scale)
 
     def pool(self, raw: Array) -> Laplace:
-        return self.distribution(self._mean_with_disagreement(raw))
+        return self.distribution(mean_with_disagreement(self, raw))

@@ -12,7 +12,7 @@ from skprob.distributions import SinhArcsinh
 from skprob.families._robust import quantiles
 from skprob.families._special import HALF_LOG_TWO_PI, normal_tail
 from skprob.families._steering import weight_by_scale
-from skprob.families._stretching import StretchingFamily, located
+from skprob.families._stretching import StretchingFamily, located, mean_with_disagreement
 from skprob.families.base import _LOG_SCALE, bounded, kernel
 
 _SKEWNESS = (-3.0, 3.0)
@@ -146,7 +146,7 @@ class SinhArcsinhFamily(StretchingFamily):
         )
 
     def pool(self, raw: Array) -> SinhArcsinh:
-        mean = self._mean_with_disagreement(raw)
+        mean = mean_with_disagreement(self, raw)
         if not {"scale", "tailweight"} & set(self._constant_names()):
             # Doubt about the scale makes tails heavier. The scale gives way to keep the middle.
             heavier = 0.5 * raw[..., 1].std(axis=0)
@@ -163,7 +163,8 @@ class SinhArcsinhFamily(StretchingFamily):
         if len(raw) == 1 or not self._has_spread(varying=True):
             return raw
         variance = raw.var(axis=0) * self._locating()
-        agreed = np.where(self._locating(), self._mean_with_disagreement(raw), raw)
+        agreed = raw.copy()
+        agreed[..., 0] = self._raw_for(self._located(raw[..., 0])[0].mean(axis=0))
         widened = self._doubted(agreed, variance, np.zeros(raw.shape[1]), sides)
         widened[..., 1] = np.maximum(widened[..., 1], widened[..., 1].max(axis=0) - 1)
         return widened

@@ -11,7 +11,7 @@ from skprob.distributions import StudentT
 from skprob.families._robust import quantiles
 from skprob.families._special import HALF_LOG_TWO_PI, stirling_error
 from skprob.families._steering import weight_by_scale
-from skprob.families._stretching import StretchingFamily, located
+from skprob.families._stretching import StretchingFamily, located, mean_with_disagreement
 from skprob.families.base import _LOG_SCALE, bounded, kernel
 
 _LOG_EXCESS_DF = (-5.0, 8.0)  # of log(df − 1)
@@ -100,7 +100,7 @@ class StudentTFamily(StretchingFamily):
         return StudentT(df, self.y_loc_ + self.y_scale_ * loc, self.y_scale_ * scale)
 
     def pool(self, raw: Array) -> StudentT:
-        return self.distribution(self._mean_with_disagreement(raw))
+        return self.distribution(mean_with_disagreement(self, raw))
 
     def _over_noise(self, raw: Array, variance: Array, sides: Sides) -> Array:
         slope = self.y_scale_ * self._located(raw[..., 1].mean(axis=0))[1]

@@ -85,8 +85,8 @@ class WeibullFamily(AmountFamily):
     widening: ClassVar = {"shape": -1}
     _location = "scale"
     _total_slack = 0.02
-    # Its spread is 1 / shape. Rows are weighted by that, or its root if censored or zero-inflated.
-    _steering = _exact_steering = (weight_by_scale(beta=-0.25),)
+    _exact_steering = (weight_by_scale(beta=-0.5),)  # The spread is 1 / shape.
+    _steering = (weight_by_scale(beta=-0.25),)  # A censored or zero-inflated y bears less.
 
     def start(self, encoded: Array, sample_weight: Array) -> Array:
         # The variance of log y is π² / (6 shape²), and given the shape the best scale is exact.
