@@ -11,6 +11,7 @@ from skprob._inspection.wrapping import Unwrapped
 from skprob._model.heads import Heads, Raw
 from skprob._typing import Array
 from skprob.families import GaussianMixtureFamily, HistogramFamily, VonMisesFamily
+from skprob.families._stretching import StretchingFamily
 
 _PAIRS = 10_000  # of rows, among which those that differ in a column are sought
 _PREDICTIONS = 50_000  # for all the columns together
@@ -65,6 +66,8 @@ def _parameters(family: Any, raw: Array) -> dict[str, Array]:
     found, names = {}, np.array(family.raw_names())
     for name in dict.fromkeys(names.tolist()):
         values = raw[..., names == name]
+        if isinstance(family, StretchingFamily) and name == "loc":
+            values = family._located(values)[0]
         if (first := reference_of(family, name)) is not None:
             values[..., first:] -= values[..., first:].mean(axis=2, keepdims=True)
         # Each member of a mixture has its components in an order of its own.

@@ -49,7 +49,7 @@ class Fitter:
     schedule: Schedule
     retrains: bool  # whether the folds only choose when to stop
     races: bool  # whether held-out rows choose among variants of the recipe
-    is_first: bool  # whether the families have yet to be trained, and so may change their links
+    may_link: bool  # whether the families may change their links, which takes a whole fit to learn
 
     @classmethod
     def of(
@@ -68,10 +68,11 @@ class Fitter:
         dtype = np.float64 if settings.solver == "lbfgs" else np.float32
         retrains = bool(folds) and not (settings.deals_folds or is_partition(folds, len(train)))
         settings = settings.cautious() if retrains or len(train) < FEW_ROWS else settings
+        is_thorough = settings.early_stopping and not (settings.max_iter or settings.is_slow)
         return cls(
             settings, train, validation, earlier, encoder, encoder.transform(train.table, dtype),
             folds, fold_seed, schedule, retrains,
-            races=settings.early_stopping and not earlier, is_first=not earlier,
+            races=settings.early_stopping and not earlier, may_link=not earlier or is_thorough,
         )  # fmt: skip
 
     @property
@@ -135,7 +136,7 @@ class Fitter:
     def with_folds(self, folds: list[Fold], n_members: int) -> "Fitter":
         """A fresh start, with members that hold out these blocks of rows."""
         settings, folds = replace(self.settings.cautious(), n_members=n_members), folds[:n_members]
-        return replace(self, settings=settings, folds=folds, earlier=None, is_first=False)
+        return replace(self, settings=settings, folds=folds, earlier=None, may_link=False)
 
     def alone_on(self, rows: Array) -> "Fitter":
         """A fresh start, with one member that has only these rows."""
@@ -143,7 +144,7 @@ class Fitter:
         inputs = self.encoder.transform(train.table, self.dtype)
         return replace(
             self, settings=replace(self.settings, n_members=1), train=train, inputs=inputs,
-            validation=None, earlier=None, is_first=False,
+            validation=None, earlier=None, may_link=False,
         )  # fmt: skip
 
     def some_rows(self, model: Model) -> Array:
@@ -194,7 +195,7 @@ class Fitter:
     def linked(self, heads: Heads) -> Heads:
         """A copy, whose families may have changed their links to reach all of y."""
         heads = deepcopy(heads)
-        if self.settings.hidden and self.is_first:
+        if self.settings.hidden and self.may_link:
             for family, seen in heads.observed(self.train):
                 family._reach(seen.values)
         return heads

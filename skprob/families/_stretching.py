@@ -45,10 +45,9 @@ class StretchingFamily(Family):
         farthest = np.abs(winsorised(self.encode(y))).max(axis=0)
         is_own = StretchingFamily in type(self).__bases__  # A subclass may read raw itself.
         if (farthest > _LONG_TAIL).any() and is_own:
-            reach = [
-                _BEND * math.asinh(each / _BEND) * (each > _LONG_TAIL) for each in farthest.tolist()
-            ]
-            self.reach_ = np.array(reach) if self.multivariate else reach[0]
+            ends = [_BEND * math.asinh(each / _BEND) * (each > _LONG_TAIL) for each in farthest]
+            reach = np.maximum(ends, self.reach_)  # A warm start keeps what it has reached.
+            self.reach_ = reach if self.multivariate else reach.item()
 
     def _stages(self) -> list[Stage]:
         return [(self.kernel, np.atleast_1d(self.reach_))] if self._stretches else super()._stages()

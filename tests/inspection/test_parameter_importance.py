@@ -79,6 +79,20 @@ def test_a_rare_level_counts():
     assert found["rare"] / found["town"] == pytest.approx(20 * 0.005**0.5 / 0.5, rel=0.15)
 
 
+@pytest.mark.parametrize("family", ["normal", "student_t", "multivariate_normal"])
+def test_a_stretched_location_is_in_units_of_y(family):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"rare": rng.random(2_000) < 0.05, "x": rng.normal(size=2_000)})
+    effects = table * [100, 1]
+    target = rng.normal(effects.sum(axis=1), 0.3)
+    if family == "multivariate_normal":
+        target = np.column_stack([target, rng.normal(size=2_000)])
+    fitted = DistributionRegressor(family, random_state=0).fit(table, target)
+    found = parameter_importance(fitted, table, random_state=0)["loc"]
+    truth = effects["rare"].std() / effects["x"].std()
+    assert found["rare"] / found["x"] == pytest.approx(truth, rel=0.2)
+
+
 def test_any_container_gives_the_same(model, expected):
     for table in pl.from_pandas(X), pl.from_pandas(X).lazy(), X.to_dict("records"), X[::-1][::-1]:
         pd.testing.assert_frame_equal(parameter_importance(model, table, random_state=0), expected)
