@@ -27,7 +27,7 @@ monotonic_cst : dict or array-like of -1, 0 and 1, optional
     stands in for "hardswish", which is not monotone.
 solver : {"adam", "lbfgs"}, default="adam"
     "lbfgs" fits one network to all rows, in float64, to the exact optimum of the mean NLL plus
-    ½·alpha·‖weights‖². It is for GLMs and tiny tables.
+    ½·alpha·‖weights‖². It is for GLMs. With hidden layers, it warns if "adam" does far better.
 n_members : int, default=5
     Networks to pool, each stopped early on its own fold. A single member holds out 20%. For labels
     on 1,000 to 100,000 rows they then retrain on all rows, unless `cv` or the layers are given, or

@@ -203,9 +203,11 @@ class Heads:
 
     def nll(self, marginals: list[Distribution], data: Dataset) -> float:
         """The mean NLL of some rows under their distributions, in y's units."""
+        return float(np.average(self.nll_by_row(marginals, data), weights=data.weights))
+
+    def nll_by_row(self, marginals: list[Distribution], data: Dataset) -> Array:
         pairs = zip(marginals, self.observed(data), strict=True)
-        log_prob = np.sum([seen.log_prob(marginal) for marginal, (_, seen) in pairs], axis=0)
-        return -float(np.average(log_prob, weights=data.weights))
+        return -np.sum([seen.log_prob(marginal) for marginal, (_, seen) in pairs], axis=0)
 
     def pool(self, raw: Raw) -> Distribution:
         """The distribution of all the outputs."""

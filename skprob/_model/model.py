@@ -117,6 +117,13 @@ class Model:
         """The mean NLL of some rows, in y's units."""
         return self.heads.nll(self.marginals(data.table), data)
 
+    def nll_once_checked(self, data: Dataset, raw: Array) -> Array:
+        """Each row's NLL from its `raw` outputs (n, k), at the spread that suits them all best."""
+        check = Check.of(self.heads, data, raw)
+        heads = self.checked(check).heads
+        widened = Raw(heads.widened(raw[None], check.amounts), data.table.sides)
+        return heads.nll_by_row(heads.marginals(widened), data)
+
     def uncertainty(self, X: Any, n_jobs: int | None = None) -> pd.DataFrame:
         def of_chunk(heads: Heads, raw: Raw) -> list[Array]:
             pooled = heads.pool(raw)

@@ -9,7 +9,9 @@ from skprob._data.dataset import Dataset
 from skprob._model.check import Check
 from skprob._model.fitting import Fitter
 from skprob._model.heads import Heads
+from skprob._model.limits import within_ys_spread
 from skprob._model.model import Model
+from skprob._model.rival import warn_if_outdone
 from skprob._network.layout import count_weights
 from skprob._network.workers import Workers
 from skprob._typing import Array
@@ -29,12 +31,12 @@ def rechecked(fitter: Fitter, model: Model, workers: Workers) -> Model:
         return model
     units, n = train.units(), train.n_independent
     n_units, n_weights = units.max() + 1, count_weights(model.members.net)
-    has_few_rows = n_units >= 3 and n < 20 * n_weights and n < max(1_000, n_weights)
-    can_widen = any(
-        _can_widen(family, bool(settings.hidden)) and (seen.values != seen.values[:1]).any()
-        for family, seen in model.heads.observed(train)
-    )
-    if not (has_few_rows and can_widen):
+    has_few_rows = n < 20 * n_weights and (bool(settings.hidden) or n < max(1_000, n_weights))
+    observed = model.heads.observed(train)
+    varying = [family for family, seen in observed if (seen.values != seen.values[:1]).any()]
+    widens = has_few_rows and any(_can_widen(each, bool(settings.hidden)) for each in varying)
+    compares = settings.may_be_outdone and len(varying) == len(model.heads.families)
+    if n_units < 3 or not (widens or compares):
         return model
     n_folds = min(5 if settings.hidden else 10, n_units)
     fold_of_row = np.random.default_rng(0).permutation(n_units)[units] % n_folds
@@ -43,12 +45,16 @@ def rechecked(fitter: Fitter, model: Model, workers: Workers) -> Model:
         n_used = 1
     is_fair, held_out, raws = _are_learnable(model.heads, train, fold_of_row), [], []
     for k in np.unique(fold_of_row[is_fair])[:n_used]:
-        refit, _ = fitter.alone_on(np.flatnonzero(fold_of_row != k)).fit(model.heads, workers)
+        rest = np.flatnonzero(fold_of_row != k)
+        refit = fitter.alone_on(rest).fit(model.heads, workers)[0] if has_few_rows else model
         held_out.append(np.flatnonzero((fold_of_row == k) & is_fair))
         raws.append(fitter.raw(refit, held_out[-1])[0])
     if not raws:
         return model
-    return _widened(fitter, model, train.take(np.concatenate(held_out)), np.concatenate(raws))
+    data, raw = train.take(np.concatenate(held_out)), np.concatenate(raws)
+    if compares:
+        warn_if_outdone(fitter, model, rest, data, raw, workers)
+    return _widened(fitter, model, data, raw) if widens else model
 
 
 def _widened(fitter: Fitter, model: Model, data: Dataset, raw: Array) -> Model:
@@ -58,6 +64,7 @@ def _widened(fitter: Fitter, model: Model, data: Dataset, raw: Array) -> Model:
     is_logit = np.array([family._has_only_logits() for family in heads.families])
     amounts = np.where(is_logit & ~(check.gains * data.n_independent > _LUCK), 0, check.amounts)
     factors = np.exp(np.where(is_logit & ~(check.gains > _DEAR), 0, amounts))
+    model = model.checked(check._replace(amounts=amounts))
     if fitter.settings.hidden and (factor := factors.max()) > _FAR_TOO_NARROW:
         what, fault = ("logits", "large") if is_logit[factors.argmax()] else ("intervals", "narrow")
         times = f"{factor:.1f}" if factor < 100 else "over 100"
@@ -67,7 +74,8 @@ def _widened(fitter: Fitter, model: Model, data: Dataset, raw: Array) -> Model:
             "for, but it may still be too sure or too unsure. Use solver='adam' with "
             "early_stopping=True, or raise alpha."
         )
-    return model.checked(check._replace(amounts=amounts))
+        return within_ys_spread(model, fitter.train)
+    return model
 
 
 def _are_learnable(heads: Heads, train: Dataset, fold_of_row: Array) -> Array:

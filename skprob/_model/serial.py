@@ -3,10 +3,8 @@
 import numpy as np
 
 from skprob._data.dataset import Dataset
-from skprob._model.check import Check
 from skprob._model.fitting import Fitter
 from skprob._model.folds import blocks_of_time
-from skprob._model.heads import Raw
 from skprob._model.model import Model
 from skprob._model.residuals import held_out_raw
 from skprob._network.workers import Workers
@@ -89,8 +87,5 @@ def _ends_suffer(fitter: Fitter, model: Model, time: Array | None, workers: Work
     for each, folds in [(blocked, probe.folds), (model, fitter.folds)]:
         rows, raw = held_out_raw(folds, rows, fitter.raw(each, rows))
         data = fitter.train.take(rows)
-        check = Check.of(each.heads, data, raw)
-        heads = each.checked(check).heads
-        widened = Raw(heads.widened(raw[None], check.amounts), data.table.sides)
-        losses.append(heads.nll(heads.marginals(widened), data))
-    return losses[0] - losses[1] > _UNDER_COVERED
+        losses.append(np.average(each.nll_once_checked(data, raw), weights=data.weights))
+    return bool(losses[0] - losses[1] > _UNDER_COVERED)

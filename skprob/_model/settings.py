@@ -90,6 +90,18 @@ class Settings:
         """Whether the step size may leave the effects too small, and no strong alpha would."""
         return self.solver == "adam" and self.learning_rate < _SLOW and self.alpha <= _ALPHA
 
+    @property
+    def may_be_outdone(self) -> bool:
+        """Whether this is a network by L-BFGS, and no strong alpha of the user's is meant."""
+        return self.solver == "lbfgs" and bool(self.hidden) and self.alpha <= _ALPHA
+
+    def with_adam(self) -> "Settings":
+        """The default solver, with its own defaults."""
+        return replace(
+            self, solver="adam", early_stopping=True, cv=None, alpha=_ALPHA, may_lighten=True,
+            batch_size=None, max_iter=None,
+        )  # fmt: skip
+
     def cautious(self) -> "Settings":
         """Where a fold says too little to license more freedom: in forecasts, or with few rows."""
         return replace(self, may_deepen=False, may_lighten=False)

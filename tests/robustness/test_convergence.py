@@ -64,6 +64,7 @@ def test_a_stumble_after_rows_are_learned_by_heart_is_seldom_called_divergence(r
 @pytest.mark.parametrize("params", [{}, {"early_stopping": False}, {"solver": "lbfgs"}], ids=str)
 @pytest.mark.parametrize("max_iter", [1, 5])
 def test_a_fit_cut_off_while_improving_warns(params, max_iter):
+    warnings.filterwarnings("ignore", ".*has fitted this network poorly")
     with pytest.warns(ConvergenceWarning, match=f"max_iter={max_iter} .*Raise max_iter"):
         model_for("normal", max_iter=max_iter, **params).fit(*training_rows("normal"))
 
