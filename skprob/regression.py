@@ -248,4 +248,5 @@ class DistributionRegressor(NetworkRegressor):
         if self.point == "mean":
             warn_if_mean_is_wild(model, train)
         warn_if_correlation_is_missed(model, train)
+        super()._review(model, train)
         self._caveats = list(narrow_families(model, train))

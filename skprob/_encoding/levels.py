@@ -82,7 +82,7 @@ class LevelEncoder:
             )
         elif total >= 5 and total / n_rows > 1.2 - self.shares.sum():
             warn(
-                f"Column {column.name!r} has levels unseen in training in {total} of "
+                f"Column {column.name!r} has levels unseen or rare in training in {total} of "
                 f"{n_rows} rows, such as {next(iter(unseen))!r}; they count as the "
                 f"average level. Check their spelling and letter case against {self.levels[:5]}."
             )

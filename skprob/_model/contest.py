@@ -27,6 +27,7 @@ from skprob.families._registry import make_family
 from skprob.families.support import COUNT, REAL
 
 _CLEAR_LOSS = 0.02  # nats behind the leader, beyond two standard errors
+_NEVER_CLOSE = 0.5  # nats, as the error of a gap that one wild row makes is as large as the gap
 _ROWS_A_RATING = 10  # on average, for a y of few values to be taken for ratings
 _GREAT_HEAP = 0.25  # of the rows
 _NO_COUNT = 20.0  # nats by which the Poisson trails, where the variance is some 40 times the mean
@@ -53,7 +54,7 @@ class Scores(NamedTuple):
         if not np.isfinite(gap):
             return False
         error = np.linalg.norm(self.shares * (self.losses[name] - self.losses[leader] - gap))
-        return bool(gap < _CLEAR_LOSS + 2 * error)
+        return bool(gap < _CLEAR_LOSS + min(2 * error, _NEVER_CLOSE))
 
 
 @dataclass

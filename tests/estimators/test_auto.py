@@ -9,7 +9,7 @@ from sklearn.model_selection import TimeSeriesSplit
 
 from skprob import DistributionRegressor
 from skprob._model.cells import Grid
-from skprob._model.contest import Contest
+from skprob._model.contest import Contest, Scores
 from skprob.distributions import Gamma, Normal, Poisson, ZeroInflated
 
 QUICK = {"hidden_layer_sizes": 8, "n_members": 2, "random_state": 0}
@@ -56,6 +56,14 @@ def test_a_rival_gets_a_whole_fit_just_if_it_wins_its_heat(trial, monkeypatch):
     model = DistributionRegressor("auto", hidden_layer_sizes=8, random_state=0).fit(X, y)
     assert model.family_.name == "gamma"
     assert set(model.family_scores_.query("nll < inf").index) == {trial[0], "gamma"}
+
+
+def test_a_family_that_one_row_ruins_is_not_close_to_the_leader():
+    level, noise = np.ones(200), np.random.default_rng(0).normal(0, 1, 200)
+    losses = {"leader": level, "near": level + noise + 0.05, "ruined": np.append(level[1:], 1e4)}
+    scores = Scores(losses, level / 200)
+    assert scores.is_close("near", "leader")
+    assert not scores.is_close("ruined", "leader")
 
 
 def test_masses_and_densities_meet_on_one_footing():
