@@ -13,12 +13,16 @@ from skprob._encoding.voids import depth_in, find_voids
 from skprob._typing import Array
 
 _FARTHEST = 1e9  # spreads from the median; keeps products finite in float32
+_STRAIGHT = 4.0, 32.0  # spreads within which a value is never softened, and beyond which always
+_BEND = 2.0  # spreads: the most that a value can add beyond the straight range
 _ROUNDING = 1e-13  # of a value, within which a computed column, such as a tax rate, does not vary
 
 
 class _Column(NamedTuple):
     median: float
     spread: float
+    low: float
+    high: float
     mean: float
     std: float
     gap_rate: float
@@ -39,6 +43,8 @@ class Ramps(NamedTuple):
 class NumericEncoder:
     """Maps each column to u = soften((x − median) / spread), with gaps at the median.
 
+    Softening leaves u as it is from `low` to `high`, so a straight effect stays straight.
+
     The dense inputs are u standardised, then a centred indicator for each column that had gaps,
     then a depth for each that has voids. A column with three or more knots also gives a position
     among them, for its ramps.
@@ -48,12 +54,15 @@ class NumericEncoder:
     soften: bool
     median: Array
     spread: Array
+    low: Array
+    high: Array
     mean: Array
     std: Array
     gap_rate: Array
     knots: list[Array]
     ramp_means: list[Array]
     voids: list[Array]
+    bend: float = _BEND
 
     @classmethod
     def fit(cls, table: Table, columns: Array, n_bins: int, soften: bool) -> "NumericEncoder":
@@ -69,7 +78,7 @@ class NumericEncoder:
         fields: dict[str, Any] = {
             name: [getattr(column, name) for column in found.values()] for name in _Column._fields
         }
-        for name in ("median", "spread", "mean", "std", "gap_rate"):
+        for name in ("median", "spread", "low", "high", "mean", "std", "gap_rate"):
             fields[name] = np.array(fields[name])
         return cls(np.array(list(found), dtype=np.int64), soften, **fields)
 
@@ -123,8 +132,7 @@ class NumericEncoder:
 
     def filled(self, table: Table) -> Array:
         """u (columns, rows), in which the knots are given."""
-        u = np.nan_to_num(self.scaled(table))
-        return _softened(u) if self.soften else u
+        return self._softened(np.nan_to_num(self.scaled(table)).T).T
 
     def scaled(self, table: Table) -> Array:
         """The kept columns (columns, rows), in spreads from their medians, with gaps as NaN."""
@@ -138,14 +146,14 @@ class NumericEncoder:
 
     def standardised(self, scaled: Array) -> Array:
         """The dense inputs that scaled values (..., columns) give."""
-        return np.asarray(((_softened(scaled) if self.soften else scaled) - self.mean) / self.std)
+        return np.asarray((self._softened(scaled) - self.mean) / self.std)
 
     def transform(self, table: Table, dense: Array, positions: Array) -> None:
         """Fill in the `dense` inputs (rows, inputs) and the `positions` (rows, ramped columns)."""
         u, d = self.scaled(table), len(self.columns)
         gaps = np.isnan(u)
-        u = _softened(u) if self.soften else u
         u[gaps] = 0
+        u = self._softened(u.T).T
         if self.ramped:
             self._knots.locate(u, positions)
         if len(gapped := self.gapped):
@@ -156,6 +164,9 @@ class NumericEncoder:
         u /= self.std[:, None]
         dense[:, :d] = u.T
 
+    def _softened(self, scaled: Array) -> Array:
+        return _softened(scaled, self.low, self.high, self.bend) if self.soften else scaled
+
 
 def _scaled(x: Array, median: Any, spread: Any) -> Array:
     """It writes over `x`."""
@@ -165,12 +176,13 @@ def _scaled(x: Array, median: Any, spread: Any) -> Array:
     return np.asarray(x.clip(-_FARTHEST, _FARTHEST, out=x))
 
 
-def _softened(u: Array) -> Array:
-    """u / √(1 + (u/4)²)"""
-    divisor = u * u
-    divisor *= 1 / 16
-    divisor += 1.0
-    return np.asarray(np.divide(u, np.sqrt(divisor, out=divisor), out=divisor))
+def _softened(u: Array, low: Any, high: Any, bend: float) -> Array:
+    """u itself between `low` and `high`. An excess e counts as e / √(1 + (e/bend)²)."""
+    inside = np.minimum(np.maximum(u, low), high)
+    if (outside := inside != u).any():
+        excess = u[outside] - inside[outside]
+        inside[outside] += excess / np.sqrt(1 + (excess / bend) ** 2)
+    return np.asarray(inside)
 
 
 def _describe(ordered: Array, n_bins: int, soften: bool) -> _Column | None:
@@ -189,14 +201,23 @@ def _describe(ordered: Array, n_bins: int, soften: bool) -> _Column | None:
     if high / 6 - low / 6 > spread:  # Otherwise no standard deviation between them is thrice that.
         spread = max(spread, _std(x.clip(low, high)) / 3)
     spread = spread or _std(x) or 1.0
-    u = _softened(_scaled(x, median, spread)) if soften else _scaled(x, median, spread)
+    u = _scaled(x, median, spread)
+    straight = _straight(u)
+    u = _softened(u, *straight, _BEND) if soften else u
     knots = _knots(u, n_bins)
     filled = np.append(u, np.zeros(len(ordered) - len(x))) if gap_rate else u
     # Unsoftened, one wild value would set the standard deviation and flatten all the rest.
     mean, std = _moments(filled if soften or -30 <= u[0] <= u[-1] <= 30 else filled.clip(-30, 30))
     voids = find_voids(u) if soften else np.zeros((0, 2))
     means = _ramp_means(filled, knots)
-    return _Column(median, spread, mean, std or 1.0, gap_rate, knots, means, voids)
+    return _Column(median, spread, *straight, mean, std or 1.0, gap_rate, knots, means, voids)
+
+
+def _straight(ordered: Array) -> tuple[float, float]:
+    """The range that softening spares: that of the rows, less any that lie far beyond the rest."""
+    inner = np.abs(_quantiles(ordered, np.array([0.05, 0.95]))).max()
+    farthest = min(max(3 * inner, _STRAIGHT[0]), _STRAIGHT[1])
+    return max(ordered[0], -farthest), min(ordered[-1], farthest)
 
 
 def _quantiles(ordered: Array, levels: Array) -> Array:

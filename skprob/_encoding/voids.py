@@ -16,7 +16,7 @@ _SPACINGS = 20  # A void is this many times as wide as the usual step between di
 def find_voids(ordered: Array) -> Array:
     """The two ends (voids, 2) of each void in a sorted, scaled column. Its tails have none."""
     middle = ordered[len(ordered) // 20 : len(ordered) - len(ordered) // 20]
-    steps = np.diff(middle)
+    steps = np.diff(middle / np.sqrt(1 + middle**2 / 16))  # Rows thin out toward a tail anyway.
     wide = np.flatnonzero(steps > _NARROWEST)
     if len(wide):
         wide = wide[steps[wide] > _SPACINGS * np.median(steps[steps > 0])]

@@ -40,7 +40,7 @@ _RECORDS: dict[type, dict[str, str]] = {
     ),
     NumericEncoder: _keys(
         "columns", "soften", "median", "spread", "mean", "std", "gap_rate", "knots", "ramp_means",
-        "voids",
+        "voids", "low", "high", "bend",
     ),
     LevelEncoder: _keys("levels", "shares"),
     Heads: _keys("families", "names", "n_columns"),
@@ -127,6 +127,10 @@ def unpack_model(state: _State, version: int) -> Model:
 def _migrated(state: _State, version: int) -> _State:
     """The state in the present format, with whatever it predates set so as to change nothing."""
     state = state | {"schema": {"blanks_are_gaps": False} | state["schema"]}
+    numeric = state["encoder"]["numeric"]
+    medians = np.zeros(len(numeric["columns"]))  # Softening began at the median.
+    numeric = {"low": medians, "high": medians, "bend": 4.0} | numeric
+    state = state | {"encoder": state["encoder"] | {"numeric": numeric}}
     if version == 1:
         state = state | {"doubt": None, "later": None}
         exposure = state["schema"]["exposure"]

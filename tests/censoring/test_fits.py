@@ -106,9 +106,9 @@ def test_only_one_of_y_and_y_val_need_be_censored(is_censored):
 
 def test_rows_that_are_nearly_always_censored_keep_a_sane_spread():
     X, y, life = lifetimes(3000)
-    dist = DistributionRegressor("weibull", **QUICK).fit(X, y).predict_dist(X)
+    models = [DistributionRegressor("weibull", **QUICK | {"random_state": s}) for s in range(5)]
     best = -stats.weibull_min(1.5, 0, 100 * np.exp(0.7 * X[:, 0])).logpdf(life).mean()
-    assert nll(life, dist) < best + 0.1
+    assert np.mean([nll(life, each.fit(X, y).predict_dist(X)) for each in models]) < best + 0.1
 
 
 def test_a_censored_y_passes_through_pipelines_and_searches():

@@ -43,3 +43,15 @@ def test_a_row_beyond_even_a_wild_value_is_an_outsider():
     rows = np.array([[0, 1, 1], [np.nan, 1, 0], [0, 1.5e9, 1], [0, 1, -0.01], [9, 1, 1]])
     dense = encoder.transform(table(rows), np.float64).dense
     assert_array_equal(extent.is_outside(extent.box(encoder.numeric), dense), [0, 0, 1, 1, 1])
+
+
+@pytest.mark.parametrize("n_wild", [0, 1, 20])
+def test_softening_spares_a_columns_own_tail_but_not_wild_values(n_wild):
+    x = np.random.default_rng(0).gamma(3, size=(1_000, 1))
+    x[:n_wild] = 9_999
+    tame = np.sort(x[n_wild:], axis=0)
+    rows = table(np.vstack([tame, [[1e12]]]))
+    *inputs, wild = encoder_of(x).transform(rows, np.float64).dense[:, 0]
+    assert wild < 15
+    line = np.polyfit(tame[:, 0], inputs, 1)
+    assert_allclose(np.polyval(line, tame[:, 0]), inputs, atol=1e-12)

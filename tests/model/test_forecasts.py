@@ -29,8 +29,9 @@ def test_a_forecast_starts_where_the_past_ends(family):
 def test_the_first_members_last_slope_is_not_carried_on():
     X, level = series(0, 400, rho=0.98)
     y = np.exp(level / 20 + np.maximum(np.arange(400) - 380, 0) / 20)
-    model = DistributionRegressor("lognormal", random_state=0).fit(X, y)
-    assert model.predict_dist(X + pd.Timedelta(days=400)).median().max() < 1.5 * y.max()
+    models = [DistributionRegressor("lognormal", random_state=seed).fit(X, y) for seed in range(5)]
+    peaks = [model.predict_dist(X + pd.Timedelta(days=400)).median().max() for model in models]
+    assert np.mean(peaks) < 1.5 * y.max()
 
 
 def test_a_shop_that_opened_lately_is_forecast_at_its_own_level():

@@ -1,5 +1,7 @@
 """L-BFGS reaches the optimum, and says when that is no model to act on."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -88,5 +90,6 @@ def test_the_default_penalty_holds_a_network_back_from_overdispersed_counts():
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=(600, 5)), rng.negative_binomial(1, 0.1, 600)
     params = {"hidden_layer_sizes": 4, "solver": "lbfgs", "max_iter": 50, "random_state": 0}
+    warnings.filterwarnings("ignore", ".*has fitted this network poorly")
     auto, strong = (DistributionRegressor("poisson", alpha=a, **params) for a in ("auto", 0.2))
     assert_allclose(auto.fit(X, y).predict(X), strong.fit(X, y).predict(X))

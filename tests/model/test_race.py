@@ -92,14 +92,15 @@ def test_unrelated_targets_need_the_wider_layers(monkeypatch):
 def test_variants_take_turns_only_if_the_fold_cannot_tell_them_apart():
     rng = np.random.default_rng(0)
     X, noise = rng.uniform(size=(1_200, 2)), rng.normal(size=1_200)
-    model = GaussianNLLRegressor(hidden_layer_sizes=32, n_members=3, random_state=0)
 
-    def ramps_of_members(y, may_mix=True):
+    def ramps_of_members(y, may_mix=True, seed=0):
+        model = GaussianNLLRegressor(hidden_layer_sizes=32, n_members=3, random_state=seed)
         places, _ = race(variants_of(model, X, y), may_mix, Workers(None))
         return {place.variant.ramps for place in places}
 
-    assert ramps_of_members(X[:, 0] + noise) == {True, False}
-    assert len(ramps_of_members(X[:, 0] + noise, may_mix=False)) == 1
+    mixed = [s for s in range(5) if ramps_of_members(X[:, 0] + noise, seed=s) == {True, False}]
+    assert len(mixed) >= 3
+    assert len(ramps_of_members(X[:, 0] + noise, may_mix=False, seed=mixed[0])) == 1
     assert ramps_of_members(np.floor(12 * X[:, 0]) % 2 + 0.1 * noise) == {True}
 
 

@@ -87,6 +87,15 @@ def test_gains_silence_useless_features():
     assert gains[0] > 3 * gains[1:].max()
 
 
+def test_a_straight_effect_stays_straight_along_a_tail():
+    rng = np.random.default_rng(0)
+    amounts = rng.gamma(2, size=(2_000, 4))
+    total = amounts.sum(axis=1)
+    model = HeteroscedasticRegressor(random_state=0)
+    model.fit(amounts[:1_000], rng.normal(total[:1_000], 0.05))
+    assert np.sqrt(np.mean((model.predict(amounts[1_000:]) - total[1_000:]) ** 2)) < 0.05
+
+
 def test_a_wide_table_starts_with_small_gains():
     wide = np.random.default_rng(0).normal(size=(400, 1_024))
     assert trainer_for(NOISE, X=wide)[0].state.gains[:, 0] == pytest.approx(1 / 8, rel=0.05)

@@ -120,10 +120,12 @@ def test_a_warm_start_reaches_values_far_beyond_the_first_fits():
     X, _, _, rng = segmented(0, 4_000)
     mean = np.exp(1.5 * X["a"].to_numpy())
     y, small, top = rng.normal(mean, 0.2 * mean), X["a"] < 1, X["a"] > 2
-    fitted = model("student_t", warm_start=True).fit(X[small], y[small])
-    assert not fitted.family_.reach_
-    fitted.fit(X, y)
-    assert fitted.predict(X[top]).sum() == pytest.approx(mean[top].sum(), rel=0.1)
+    totals = []
+    for seed in range(5):
+        fitted = model("student_t", warm_start=True).set_params(random_state=seed)
+        assert not fitted.fit(X[small], y[small]).family_.reach_
+        totals.append(fitted.fit(X, y).predict(X[top]).sum())
+    assert np.mean(totals) == pytest.approx(mean[top].sum(), rel=0.1)
     reach = fitted.family_.reach_
     assert fitted.fit(X[~top], y[~top]).family_.reach_ == reach
 

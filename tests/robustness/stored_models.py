@@ -141,6 +141,12 @@ def with_offsets():
     return tiny("poisson", max_iter=20).fit(X, y), pd.DataFrame({"town": ["Oslo", "Lima"]})
 
 
+def with_a_straight_range():
+    """Rows within it, and beyond each end."""
+    X = pd.DataFrame({"amount": np.random.default_rng(0).lognormal(size=N_ROWS)})
+    return tiny().fit(X, X["amount"]), pd.DataFrame({"amount": [-5, 0.5, 3, 8, 1_000]})
+
+
 def with_a_long_tail(name="normal"):
     X, y = table()
     with warnings.catch_warnings():
@@ -221,6 +227,7 @@ MODELS = {
     "anchored": with_ragged_series,
     "newcomer": with_a_newcomer,
     "clocked": partial(with_ragged_series, early_stopping=False),
+    "straight": with_a_straight_range,
     "long_tail": with_a_long_tail,
     **{f"long_{n}": partial(with_a_long_tail, n) for n in ("laplace", "student_t", "sinh_arcsinh")},
     "long_gaussian_mixture": partial(with_a_long_tail, "gaussian_mixture"),
