@@ -5,11 +5,9 @@ that is one wide interval. For a log-normal it is a mean that outweighs the whol
 """
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
-from skprob._data.dataset import Dataset
 from skprob._model.model import Model
 from skprob._typing import Array
 
@@ -30,14 +28,3 @@ def spread_limits(model: Model, raw: Array) -> Array | None:
     n_odd = min(_MOST_ODD, int(_ODD_SHARE * raw.shape[1]))
     widest = np.sort(wider * np.median(raw, axis=0), axis=0)[-1 - n_odd] + _MARGIN
     return np.array([np.where(wider < 0, -widest, -np.inf), np.where(wider > 0, widest, np.inf)])
-
-
-def within_ys_spread(model: Model, train: Dataset) -> Model:
-    """The model with limits that keep its widened spread within that of the fit that ignores X."""
-    doubt, heads = model.doubt, model.heads
-    if not doubt or doubt.limits is None:
-        return model
-    plain = heads.start(heads.objective(train, "lbfgs"), train)
-    ends = plain - heads.widened(np.zeros((1, len(plain))), doubt.amounts)
-    limits = np.where(np.isfinite(doubt.limits), np.clip(ends, *doubt.limits), doubt.limits)
-    return replace(model, doubt=replace(doubt, limits=limits))

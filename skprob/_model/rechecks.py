@@ -9,7 +9,6 @@ from skprob._data.dataset import Dataset
 from skprob._model.check import Check
 from skprob._model.fitting import Fitter
 from skprob._model.heads import Heads
-from skprob._model.limits import within_ys_spread
 from skprob._model.model import Model
 from skprob._model.rival import warn_if_outdone
 from skprob._network.layout import count_weights
@@ -31,7 +30,8 @@ def rechecked(fitter: Fitter, model: Model, workers: Workers) -> Model:
         return model
     units, n = train.units(), train.n_independent
     n_units, n_weights = units.max() + 1, count_weights(model.members.net)
-    has_few_rows = n < 20 * n_weights and (bool(settings.hidden) or n < max(1_000, n_weights))
+    may_overfit = n < 20 * n_weights
+    has_few_rows = may_overfit and n < max(1_000, n_weights)
     observed = model.heads.observed(train)
     varying = [family for family, seen in observed if (seen.values != seen.values[:1]).any()]
     widens = has_few_rows and any(_can_widen(each, bool(settings.hidden)) for each in varying)
@@ -46,7 +46,7 @@ def rechecked(fitter: Fitter, model: Model, workers: Workers) -> Model:
     is_fair, held_out, raws = _are_learnable(model.heads, train, fold_of_row), [], []
     for k in np.unique(fold_of_row[is_fair])[:n_used]:
         rest = np.flatnonzero(fold_of_row != k)
-        refit = fitter.alone_on(rest).fit(model.heads, workers)[0] if has_few_rows else model
+        refit = fitter.alone_on(rest).fit(model.heads, workers)[0] if may_overfit else model
         held_out.append(np.flatnonzero((fold_of_row == k) & is_fair))
         raws.append(fitter.raw(refit, held_out[-1])[0])
     if not raws:
@@ -64,7 +64,6 @@ def _widened(fitter: Fitter, model: Model, data: Dataset, raw: Array) -> Model:
     is_logit = np.array([family._has_only_logits() for family in heads.families])
     amounts = np.where(is_logit & ~(check.gains * data.n_independent > _LUCK), 0, check.amounts)
     factors = np.exp(np.where(is_logit & ~(check.gains > _DEAR), 0, amounts))
-    model = model.checked(check._replace(amounts=amounts))
     if fitter.settings.hidden and (factor := factors.max()) > _FAR_TOO_NARROW:
         what, fault = ("logits", "large") if is_logit[factors.argmax()] else ("intervals", "narrow")
         times = f"{factor:.1f}" if factor < 100 else "over 100"
@@ -74,8 +73,7 @@ def _widened(fitter: Fitter, model: Model, data: Dataset, raw: Array) -> Model:
             "for, but it may still be too sure or too unsure. Use solver='adam' with "
             "early_stopping=True, or raise alpha."
         )
-        return within_ys_spread(model, fitter.train)
-    return model
+    return model.checked(check._replace(amounts=amounts))
 
 
 def _are_learnable(heads: Heads, train: Dataset, fold_of_row: Array) -> Array:

@@ -44,12 +44,8 @@ def test_a_sound_fit_does_not_warn(n):
     assert np.median(np.abs(fitted.predict(X) / mean - 1)) < 0.1
 
 
-def test_a_small_network_is_widened_on_over_a_thousand_rows_but_not_without_end(recwarn):
+def test_a_small_network_that_learns_the_noise_of_over_a_thousand_rows_warns(recwarn):
     rng = np.random.default_rng(0)
-    X = rng.normal(size=(3_000, 15))
-    y = rng.lognormal(X[:, 0], 0.5)
-    fitted = model("lognormal", alpha=0.001).fit(X[:1_100], y[:1_100])
-    assert any("times too narrow" in str(each.message) for each in recwarn)
-    low, high = fitted.predict_dist(X[1_100:]).interval(0.9)
-    assert np.mean((low < y[1_100:]) & (y[1_100:] < high)) > 0.7
-    assert np.quantile(fitted.predict_dist(X[:1_100]).sigma, 0.99) < 1.1 * np.log(y).std()
+    X = rng.normal(size=(1_100, 15))
+    model("lognormal", alpha=0.001).fit(X, rng.lognormal(X[:, 0], 0.5))
+    assert any(POOR in str(each.message) for each in recwarn)
