@@ -13,7 +13,7 @@ from skprob._encoding.voids import depth_in, find_voids
 from skprob._typing import Array
 
 _FARTHEST = 1e9  # spreads from the median; keeps products finite in float32
-_STRAIGHT = 4.0, 32.0  # spreads within which a value is never softened, and beyond which always
+_STRAIGHT = 4.0, 32.0  # spreads: a row within the first is never wild, beyond the second always
 _BEND = 2.0  # spreads: the most that a value can add beyond the straight range
 _ROUNDING = 1e-13  # of a value, within which a computed column, such as a tax rate, does not vary
 
@@ -217,7 +217,8 @@ def _straight(ordered: Array) -> tuple[float, float]:
     """The range that softening spares: that of the rows, less any that lie far beyond the rest."""
     inner = np.abs(_quantiles(ordered, np.array([0.05, 0.95]))).max()
     farthest = min(max(3 * inner, _STRAIGHT[0]), _STRAIGHT[1])
-    return max(ordered[0], -farthest), min(ordered[-1], farthest)
+    first, after = ordered.searchsorted([-farthest, farthest])
+    return ordered[first], ordered[after - 1]
 
 
 def _quantiles(ordered: Array, levels: Array) -> Array:

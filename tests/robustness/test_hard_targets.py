@@ -92,6 +92,7 @@ def test_outputs_that_are_exact_copies_have_a_covariance():
 def test_with_99_percent_ties_the_median_is_the_tied_value(name):
     y = np.full(600, typical(name))
     y[:6] *= [0.5, 0.75, 1.25, 1.5, 2, 3]
+    warnings.filterwarnings("ignore", ".*has shrunk onto that value")
     model = model_for(name).fit(X, y)
     assert_finite(model, X[:50])
     # Right beside an odd value the ties are not 99%, and a wide, skewed fit has another median.
