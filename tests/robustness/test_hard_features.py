@@ -140,7 +140,7 @@ def test_a_gap_in_a_column_that_had_none_counts_as_its_median_with_doubt(name):
 def test_weights_that_span_twelve_orders_of_magnitude(name):
     (X, y), (X_new, y_new) = simulate(name, 3000), new_rows(name)
     weights = 10 ** np.random.default_rng(2).uniform(-6, 6, len(X))
-    warnings.filterwarnings("ignore", "The lognormal fit .* totals will be wrong")
+    warnings.filterwarnings("ignore", "The (mean of the )?lognormal fit")  # Few rows count.
     model = model_for(name).fit(X, y, weights)
     assert_finite(model, X_new[:20])
     assert nll(model, X_new, y_new) < blind_nll(name) + 0.1
