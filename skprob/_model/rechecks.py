@@ -1,64 +1,45 @@
-"""Small fits that hold no rows out are repeated on folds, and widened by what those show."""
-
-import math
+"""What refits show of a fit that holds no rows out: how far to widen it, and if it is outdone."""
 
 import numpy as np
-import pandas as pd
 
-from skprob._data.dataset import Dataset
 from skprob._model.check import Check
 from skprob._model.fitting import Fitter
-from skprob._model.heads import Heads
 from skprob._model.model import Model
-from skprob._model.rival import warn_if_outdone
+from skprob._model.refits import ROWS_A_WEIGHT, Refit, refits_of
+from skprob._model.rival import has_a_rival, warn_if_outdone
 from skprob._network.layout import count_weights
 from skprob._network.workers import Workers
-from skprob._typing import Array
 from skprob._warn import warn
 from skprob.families import Family
-from skprob.families._labels import LabelFamily
 
-_ENOUGH_ROWS = 200  # held out, to measure a spread by
 _FAR_TOO_NARROW = 2.0
 _LUCK, _DEAR = 3.0, 0.1  # nats, over all those rows and in each
 
 
 def rechecked(fitter: Fitter, model: Model, workers: Workers) -> Model:
     """A fit that holds no rows out takes its overfitting for low noise. Refits show how much."""
-    settings, train = fitter.settings, fitter.train
-    if settings.early_stopping or not model.doubt:
+    if fitter.settings.early_stopping or not model.doubt:
         return model
-    units, n = train.units(), train.n_independent
-    n_units, n_weights = units.max() + 1, count_weights(model.members.net)
-    may_overfit = n < 20 * n_weights
-    has_few_rows = may_overfit and n < max(1_000, n_weights)
-    observed = model.heads.observed(train)
+    observed = model.heads.observed(fitter.train)
     varying = [family for family, seen in observed if (seen.values != seen.values[:1]).any()]
-    widens = has_few_rows and any(_can_widen(each, bool(settings.hidden)) for each in varying)
-    compares = settings.may_be_outdone and len(varying) == len(model.heads.families)
-    if n_units < 3 or not (widens or compares):
-        return model
-    n_folds = min(5 if settings.hidden else 10, n_units)
-    fold_of_row = np.random.default_rng(0).permutation(n_units)[units] % n_folds
-    n_used = min(n_folds, math.ceil(_ENOUGH_ROWS * n_folds / n))
-    if settings.hidden and settings.solver == "lbfgs":  # Each refit costs as much as the fit.
-        n_used = 1
-    is_fair, held_out, raws = _are_learnable(model.heads, train, fold_of_row), [], []
-    for k in np.unique(fold_of_row[is_fair])[:n_used]:
-        rest = np.flatnonzero(fold_of_row != k)
-        refit = fitter.alone_on(rest).fit(model.heads, workers)[0] if may_overfit else model
-        held_out.append(np.flatnonzero((fold_of_row == k) & is_fair))
-        raws.append(fitter.raw(refit, held_out[-1])[0])
-    if not raws:
-        return model
-    data, raw = train.take(np.concatenate(held_out)), np.concatenate(raws)
-    if compares:
-        warn_if_outdone(fitter, model, rest, data, raw, workers)
-    return _widened(fitter, model, data, raw) if widens else model
+    widens = _may_be_too_sure(fitter, model, varying)
+    compares = has_a_rival(fitter) and len(varying) == len(model.heads.families)
+    refits = refits_of(fitter, model, workers) if widens or compares else []
+    if refits and compares:
+        warn_if_outdone(fitter, model, refits[0], workers)
+    return _widened(fitter, model, refits) if refits and widens else model
 
 
-def _widened(fitter: Fitter, model: Model, data: Dataset, raw: Array) -> Model:
-    """By what the refits' `raw` outputs for these held-out rows show."""
+def _may_be_too_sure(fitter: Fitter, model: Model, families: list[Family]) -> bool:
+    n_weights, is_network = count_weights(model.members.net), bool(fitter.settings.hidden)
+    enough = min(ROWS_A_WEIGHT * n_weights, max(1_000, n_weights))
+    has_few_rows = fitter.train.n_independent < enough
+    return has_few_rows and any(_can_widen(family, is_network) for family in families)
+
+
+def _widened(fitter: Fitter, model: Model, refits: list[Refit]) -> Model:
+    data = fitter.train.take(np.concatenate([refit.held_out for refit in refits]))
+    raw = np.concatenate([refit.raw for refit in refits])
     heads, check = model.heads, Check.of(model.heads, data, raw)
     # A few labels say little of how sure to be, and by chance might wipe out a weak signal.
     is_logit = np.array([family._has_only_logits() for family in heads.families])
@@ -74,16 +55,6 @@ def _widened(fitter: Fitter, model: Model, data: Dataset, raw: Array) -> Model:
             "early_stopping=True, or raise alpha."
         )
     return model.checked(check._replace(amounts=amounts))
-
-
-def _are_learnable(heads: Heads, train: Dataset, fold_of_row: Array) -> Array:
-    """A mask of the rows whose classes some other fold has too, as the whole fit had them."""
-    is_learnable = np.ones(len(train), bool)
-    for family, seen in heads.observed(train):
-        if isinstance(family, LabelFamily):
-            folds = pd.Series(fold_of_row[seen.rows]).groupby(family.encode(seen.values)[:, 0])
-            is_learnable[seen.rows] &= folds.transform("nunique").to_numpy() > 1
-    return is_learnable
 
 
 def _can_widen(family: Family, is_network: bool) -> bool:
