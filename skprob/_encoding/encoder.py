@@ -58,7 +58,7 @@ class Encoder:
         thin_columns, thin_scales = _typical_sizes(table, np.flatnonzero(thin))
         columns = np.flatnonzero(~thin)
         if n_bins is None:
-            n_bins = _bins_for(table, columns)
+            n_bins = _bins_for(table, columns, len(table.labels))
         return cls(
             NumericEncoder.fit(sample, columns, n_bins, soften),
             [LevelEncoder.fit(column, 1 if whole else 3) for column in table.labels],
@@ -79,11 +79,22 @@ class Encoder:
         return replace(self, numeric=replace(self.numeric, knots=none, ramp_means=none))
 
     def narrowed(self, kept: Array, table: Table, n_bins: int | None) -> "Encoder":
-        """With only some of the numeric columns, which may then have more bins."""
-        numeric = self.numeric.only(kept)
+        """With only the columns at these positions, among the numeric ones and then the labels.
+
+        Those may then have more bins.
+        """
+        first, unread = len(self.numeric.columns), LevelEncoder([], np.zeros(0))
+        numeric = self.numeric.only(kept[kept < first])
+        categories = [c if j in kept else unread for j, c in enumerate(self.categories, first)]
         if n_bins is None:
-            numeric = numeric.rebinned(sample_of(table), _bins_for(table, numeric.columns))
-        return replace(self, numeric=numeric)
+            n_bins = _bins_for(table, numeric.columns, np.count_nonzero(kept >= first))
+            numeric = numeric.rebinned(sample_of(table), n_bins)
+        return replace(self, numeric=numeric, categories=categories)
+
+    def widths(self) -> Array:
+        """How many effects each numeric column has, if they are straight, and then each label."""
+        of_labels = [max(len(each.levels) - 1, 0) for each in self.categories]
+        return np.array([1] * len(self.numeric.columns) + of_labels, int)
 
     def table_centres(self) -> list[Array]:
         """For each table, ramps first, the training mean of each of its inputs."""
@@ -148,12 +159,12 @@ def sample_of(table: Table) -> Table:
     )
 
 
-def _bins_for(table: Table, columns: Array) -> int:
+def _bins_for(table: Table, columns: Array, n_labels: int) -> int:
     """At least 16 and as many as the rows can fill, within a budget for all columns together."""
     x = table.take(slice(None, None, math.ceil(table.n_rows / 500))).dense(columns)
     x.sort()
     has_ramps = np.count_nonzero(x[:, 1:] > x[:, :-1], axis=1) > 1
-    n_features = max(has_ramps.sum() + len(table.labels), 1)
+    n_features = max(has_ramps.sum() + n_labels, 1)
     return int(min(max(table.n_rows / n_features / 16, 16), _BIN_BUDGET / n_features, 128))
 
 

@@ -36,7 +36,21 @@ def rewritten(matrix: Array, own: Encoder, common: Encoder) -> tuple[Array, Arra
         fine, coarse = new.columns == column, old.columns == column
         low, high = rise(new.ends[fine].T[..., None], old.ends[coarse])
         ramps[fine] = (high - low) @ bent[coarse]
-    return np.concatenate([spread, ramps, rest]), new.means @ ramps - old.means @ bent
+    shift = new.means @ ramps - old.means @ bent
+    return np.concatenate([spread, ramps, _with_all_levels(rest, own, common)]), shift
+
+
+def _with_all_levels(matrix: Array, own: Encoder, common: Encoder) -> Array:
+    """For the inputs that follow the ramps: tabled levels, sparse ones, and thin columns."""
+    pairs = list(zip(common.categories, own.categories, strict=True))
+    kept = np.concatenate([
+        *(np.full(len(each.levels), mine.is_table) for each, mine in pairs if each.is_table),
+        *(np.full(len(each.levels), mine.is_sparse) for each, mine in pairs if each.is_sparse),
+        np.ones(len(common.thin_columns), bool),
+    ])  # fmt: skip
+    spread = np.zeros((len(kept), matrix.shape[1]))
+    spread[kept] = matrix
+    return spread
 
 
 def _ramps(encoder: Encoder) -> Ramps:

@@ -14,6 +14,7 @@ from scipy import sparse
 from scipy.special import ndtri
 from scipy.stats import rankdata
 
+from skprob._encoding.effects import effects, false_finds
 from skprob._encoding.pairs import PARTS, scan
 from skprob._typing import Array
 
@@ -21,6 +22,7 @@ _BINS, _MOST_TARGETS = 32, 8
 _MOST_SPLITS, _LEAF, _TESTED = 15, 5, 40  # the last two are the fewest rows in such a node
 _MARGIN, _CHANCE = 1.5, 6.0  # A split must gain this many times what chance does, or at least that.
 _TREES, _SCREEN_MARGIN, _FALSE_SHARE = 3, 1.2, 0.1
+_LIKELY, _CERTAIN = 0.05, 1e-5  # false finds among the columns of labels
 
 
 class Split(NamedTuple):
@@ -52,14 +54,16 @@ class Grove:
     bins: Array  # (rows, columns), numbered on from one column to the next
     targets: Array  # (rows, k)
     weights: Array  # with a mean of 1
+    labels: list[Array]  # the codes of the last columns
 
     @classmethod
     def of(cls, numbers: Array, labels: list[Array], gradient: Array, weights: Array) -> "Grove":
-        """From columns of numbers, and of labels' codes, which are ordered by the first target."""
-        targets = _targets(gradient)
-        means = [np.bincount(codes, targets[:, 0]) / (np.bincount(codes) + 1) for codes in labels]
-        x = np.vstack([numbers, *(mean[codes] for mean, codes in zip(means, labels, strict=True))])
-        return cls(x, _binned(x), targets.astype(np.float32), weights / weights.mean())
+        """From columns of numbers, and of labels' codes, ordered by their effects if any."""
+        targets, weights = _targets(gradient), weights / weights.mean()
+        x = np.vstack([numbers, *labels])
+        for j in np.flatnonzero(false_finds(labels, targets, weights) < _LIKELY):
+            x[len(numbers) + j] = effects(labels[j], targets, weights)
+        return cls(x, _binned(x), targets.astype(np.float32), weights, labels)
 
     def tree(self, rng: np.random.Generator, targets: Array | None = None) -> Tree:
         """Grown best split first, for as long as splits beat chance."""
@@ -96,7 +100,17 @@ class Grove:
         bars = np.sort(real)
         n_false = len(chance) - np.searchsorted(np.sort(_SCREEN_MARGIN * chance), bars)
         is_strict = n_false <= _FALSE_SHARE * np.arange(len(bars), 0, -1)
-        return Screen(real >= bars[is_strict].min(initial=bars[-1]), real > _MARGIN * chance.max())
+        is_useful = real >= bars[is_strict].min(initial=bars[-1])
+        is_certain, labels = real > _MARGIN * chance.max(), self._of_labels
+        finds = np.minimum(
+            *(
+                false_finds(self.labels, each, self.weights)
+                for each in (self.targets, _targets(trees[-1].residuals))
+            )
+        )
+        is_useful[labels] = is_certain[labels] | (finds < _LIKELY)
+        is_certain[labels] = finds < _CERTAIN
+        return Screen(is_useful, is_certain)
 
     def explaining(self, errors: Array, contexts: Array, rng: np.random.Generator) -> Array:
         """Which columns a scan or a tree finds in another gradient of the same rows.
@@ -108,7 +122,12 @@ class Grove:
         part_of_bin = ((counts.cumsum(axis=1) - counts / 2) * PARTS / (n + 1)).astype(np.int32)
         found = scan(part_of_bin.take(self.bins), contexts, targets, self.weights)
         found[[split.column for split in self.tree(rng, targets).splits]] = True
+        found[self._of_labels] |= false_finds(self.labels, targets, self.weights) < _LIKELY
         return found
+
+    @property
+    def _of_labels(self) -> slice:
+        return slice(len(self.x) - len(self.labels), None)
 
     def _best_gains(self, rows: Array, residuals: Array, rng: np.random.Generator) -> Array:
         """Each column's, for the residuals and for the same shuffled."""

@@ -23,19 +23,22 @@ class Proposal:
     ) -> None:
         self._narrowed = partial(encoder.narrowed, table=train.table, n_bins=n_bins)
         self._columns, self._rng = encoder.numeric.columns, np.random.default_rng(member.seed)
-        most = np.clip(_MOST_CELLS // len(self._columns), 100, _MOST_ROWS)
+        most = np.clip(_MOST_CELLS // len(widths := encoder.widths()), 100, _MOST_ROWS)
         self._rows = rows = np.sort(self._rng.permutation(member.train.rows)[:most])
         self._table = train.table.take(rows)
         numeric = encoder.numeric
         gaps = np.isnan(numeric.only(numeric.gapped).scaled(self._table))
-        self._sources = np.append(np.arange(len(numeric.columns)), numeric.gapped)
+        labels = np.flatnonzero(widths[len(self._columns) :])
+        # The grove has the numbers, their gaps and then the labels. These are their positions.
+        self._sources = np.concatenate(
+            [np.arange(len(self._columns)), numeric.gapped, len(self._columns) + labels]
+        )
         self._schema, self._tried = train.schema, set[tuple[int, ...]]()
-        of_numbers = np.array(train.schema.numeric)[self._columns[self._sources]]
-        # The grove has the numbers, their gaps and then the labels. These are their places in X.
+        of_numbers = np.array(train.schema.numeric)[self._columns]
         self._in_x = np.append(of_numbers, train.schema.categorical).astype(int)
         self._grove = Grove.of(
             np.vstack([numeric.filled(self._table), gaps]),
-            [column.codes for column in self._table.labels],
+            [np.asarray(encoder.categories[j].numbers(self._table.labels[j])) for j in labels],
             self._gradient(member, np.tile(member.start, (len(rows), 1))),
             train.weights[rows],
         )
@@ -43,7 +46,7 @@ class Proposal:
 
     @cached_property
     def useful(self) -> Array:
-        """The positions, among the numeric columns, of those whose values or gaps beat chance."""
+        """The positions, among the numeric columns and then the labels, of those that matter."""
         return self._flagged(self._screen.is_useful)
 
     @cached_property
@@ -54,8 +57,7 @@ class Proposal:
         """With the columns that a run on the screened ones suggests; None if those were tried."""
         sources, first = encoder.sources(self._schema), layers_of(member.net, run.weights)[0][0]
         sizes = np.bincount(sources, (first**2).sum(axis=1), self._in_x.max() + 1)[self._in_x]
-        used = np.append(self.useful, np.arange(len(self._sources), len(sizes)))  # with the labels
-        ranked = used[np.argsort(-sizes[used])]
+        ranked = self.useful[np.argsort(-sizes[self.useful])]
         kept = np.setdiff1d(self.useful, self._idle(member, run, ranked, sources))
         other = copy(self)
         other.useful = np.union1d(kept, self._missed(member, run, ranked))
@@ -89,7 +91,7 @@ class Proposal:
 
         One fold cannot overrule a certain column, as it may lack the rare rows that need it.
         """
-        others = ranked[np.isin(ranked, self.useful)][1:]
+        others = ranked[1:]
         weak = others[~np.isin(others, self._flagged(self._screen.is_certain))][-_MOST_SUSPECTS:]
         usual = member.loss_without(run, [])
         return [j for j in weak if member.loss_without(run, sources == self._in_x[j]) <= usual]
@@ -98,12 +100,13 @@ class Proposal:
         """The dropped columns that explain its errors on its training rows."""
         raw = member.raw(run.weights, member.train._replace(rows=self._rows))
         errors = self._gradient(member, raw)
-        found = self._grove.explaining(errors, ranked[:_MOST_CONTEXTS], self._rng)
+        contexts = (self._sources == ranked[:_MOST_CONTEXTS, None]).argmax(axis=1)
+        found = self._grove.explaining(errors, contexts, self._rng)
         return np.setdiff1d(self._flagged(found), self.useful)
 
     def _flagged(self, flags: Array) -> Array:
-        """From flags for the grove's columns, to positions among the numeric ones."""
-        return np.unique(self._sources[flags[: len(self._sources)]])
+        """From flags for the grove's columns, to positions among the encoder's."""
+        return np.unique(self._sources[flags])
 
     def _gradient(self, member: Member, raw: Array) -> Array:
         objective = member.train.objective

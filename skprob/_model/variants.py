@@ -79,10 +79,11 @@ class Variants:
 
     def offered(self) -> list[Variant]:
         """Those that the parameters allow, and that differ on this table."""
-        variants, n_columns = self._shapes(screened=False), len(self.encoder.numeric.columns)
-        if self.settings.hidden and n_columns >= _LEAST_DROPPED:
-            n_kept = len(self._proposal(0).useful)
-            if n_columns - n_kept >= max(_LEAST_DROPPED, n_columns / 3) and self._has_room(n_kept):
+        variants, widths = self._shapes(screened=False), self.encoder.widths()
+        if self.settings.hidden and widths.sum() >= _LEAST_DROPPED:
+            kept = self._proposal(0).useful
+            n_dropped = np.delete(widths, kept).sum()
+            if n_dropped >= max(_LEAST_DROPPED, widths.sum() / 3) and self._has_room(len(kept)):
                 variants += self._shapes(screened=True)
         return variants
 
@@ -150,8 +151,8 @@ class Variants:
         encoder = self._proposal(number).screened if variant.screened else self.encoder
         if not variant.ramps:
             encoder = encoder.without_ramps()
-        n_numbers = len(encoder.numeric.columns)
-        if variant.steps and n_numbers and self._has_room(n_numbers):
+        n_columns = np.count_nonzero(encoder.widths())
+        if variant.steps and len(encoder.numeric.columns) and self._has_room(n_columns):
             encoder = self._proposal(number).with_steps(encoder)
         return encoder
 
@@ -164,9 +165,8 @@ class Variants:
             inputs = inputs._replace(positions=np.ascontiguousarray(labels))
         return sample._replace(inputs=inputs)
 
-    def _has_room(self, n_numbers: int) -> bool:
-        width = n_numbers + len(self.encoder.categories) + 8  # The last is for steps.
-        return len(self.train) * width <= _MOST_COPIED
+    def _has_room(self, n_columns: int) -> bool:
+        return len(self.train) * (n_columns + 8) <= _MOST_COPIED  # The last are for steps.
 
     def _proposal(self, number: int) -> Proposal:
         if number not in self._proposals:
