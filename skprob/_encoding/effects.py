@@ -13,7 +13,7 @@ _WORTH = 2.0  # chi-squared for each level: effects that show less cost more to 
 
 
 def false_finds(labels: list[Array], targets: Array, weights: Array) -> Array:
-    """For each column, how many of them all would by chance differ as much, or have such a level."""
+    """For each column, how many of all would by chance differ as much, or have such a level."""
     errors, p_values = _errors(targets, weights), []
     for codes in labels:
         sums, counts = _by_level(codes, errors)

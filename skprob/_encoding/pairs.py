@@ -30,6 +30,15 @@ def scan(parts: Array, contexts: Array, targets: Array, weights: Array) -> Array
     return np.asarray(np.min(p_values, axis=(0, 2)) < _FALSE_FINDS / np.size(p_values))
 
 
+def related(ranks: Array, is_given: Array) -> Array:
+    """Which other columns of `ranks` (rows, columns) are correlated with one that is given."""
+    x = ranks.astype(np.float32)
+    x -= x.mean(axis=0, dtype=np.float64)
+    x /= x.std(axis=0) + 1e-9
+    squares = (x[:, is_given].T @ x) ** 2 / len(x)
+    return np.asarray(~is_given & (squares.max(axis=0) > chi2.isf(0.1 / squares.size, 1)))
+
+
 def _test(cells: sparse.csr_array, targets: Array, weights: Array) -> tuple[Array, Array]:
     """Chi-squared (columns, targets) for the means of each column's parts, and its degrees."""
     errors = (targets - np.average(targets, axis=0, weights=weights)) * weights[:, None]

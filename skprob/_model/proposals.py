@@ -7,6 +7,7 @@ import numpy as np
 
 from skprob._data.dataset import Dataset
 from skprob._encoding.encoder import Encoder
+from skprob._encoding.pairs import related
 from skprob._encoding.steps import SteppedEncoder
 from skprob._encoding.trees import Grove, Screen
 from skprob._network.numpy_net import layers_of
@@ -59,9 +60,10 @@ class Proposal:
         sizes = np.bincount(sources, (first**2).sum(axis=1), self._in_x.max() + 1)[self._in_x]
         ranked = self.useful[np.argsort(-sizes[self.useful])]
         kept = np.setdiff1d(self.useful, self._idle(member, run, ranked, sources))
-        other = copy(self)
-        other.useful = np.union1d(kept, self._missed(member, run, ranked))
+        missed, other = self._missed(member, run, ranked), copy(self)
         other._tried = self._tried | {tuple(self.useful)}
+        untried = np.setdiff1d(self._akin(np.union1d(self.useful, missed)), sum(other._tried, ()))
+        other.useful = np.unique(np.concatenate([kept, missed, untried]))
         if tuple(other.useful) in other._tried:
             return None
         other.screened = self._narrowed(other.useful)
@@ -89,12 +91,17 @@ class Proposal:
     def _idle(self, member: Member, run: Run, ranked: Array, sources: Array) -> list[int]:
         """The weak columns that its fold is better without.
 
-        One fold cannot overrule a certain column, as it may lack the rare rows that need it.
+        To overrule a certain column it must be clearly better, as it may lack the rare rows that
+        need that column.
         """
-        others = ranked[1:]
-        weak = others[~np.isin(others, self._flagged(self._screen.is_certain))][-_MOST_SUSPECTS:]
-        usual = member.loss_without(run, [])
-        return [j for j in weak if member.loss_without(run, sources == self._in_x[j]) <= usual]
+        others, usual, idle = ranked[1:], member.losses_without(run, []), []
+        is_certain = np.isin(others, self._flagged(self._screen.is_certain))
+        for suspects, n_errors in ((others[~is_certain], 0), (others[is_certain], 1)):
+            for j in suspects[-_MOST_SUSPECTS:]:
+                gains = usual - member.losses_without(run, sources == self._in_x[j])
+                if gains.mean() >= n_errors * gains.std() / len(gains) ** 0.5:
+                    idle.append(j)
+        return idle
 
     def _missed(self, member: Member, run: Run, ranked: Array) -> Array:
         """The dropped columns that explain its errors on its training rows."""
@@ -103,6 +110,15 @@ class Proposal:
         contexts = (self._sources == ranked[:_MOST_CONTEXTS, None]).argmax(axis=1)
         found = self._grove.explaining(errors, contexts, self._rng)
         return np.setdiff1d(self._flagged(found), self.useful)
+
+    def _akin(self, columns: Array) -> Array:
+        """The few others that go with these, among many that do not.
+
+        Trees need only one of several related columns, but a network may do better with them all.
+        """
+        is_given = np.isin(self._sources, columns)
+        is_akin = related(self._grove.bins, is_given)
+        return self._flagged(is_akin & (3 * is_akin.sum() < (~is_given).sum()))
 
     def _flagged(self, flags: Array) -> Array:
         """From flags for the grove's columns, to positions among the encoder's."""

@@ -3,9 +3,11 @@
 import numpy as np
 
 from skprob._model.team import Place, Team, team_of
-from skprob._model.variants import Variants
+from skprob._model.variants import Variant, Variants
 from skprob._network.training import Run
 from skprob._network.workers import Workers
+
+_CLEARLY = 1.0  # standard errors
 
 
 def race(variants: Variants, may_mix: bool, workers: Workers) -> tuple[list[Place], Team]:
@@ -17,13 +19,8 @@ def race(variants: Variants, may_mix: bool, workers: Workers) -> tuple[list[Plac
     offered, n_members = variants.offered(), len(variants.members)
     total, level, team = len(offered) + n_members - 1, offered, Team([], [])
     if len(offered) > 1:
-        # One screened scout goes first, and settles the columns for the others.
-        first = [variant for variant in offered if variant.screened][:1]
-        team = team_of(variants, [Place(v, 0) for v in first], workers.part(len(first) / total))
-        later = [variant for variant in offered if variant not in first]
-        entrants = [variants.entrant(variant, 0) for variant in later]
-        scouts = Team.trained(entrants, workers.part(len(later) / total)).joined(team)
-        offered, (best, *rest) = later + first, sorted(range(len(offered)), key=scouts.loss)
+        offered, scouts = _scouted(variants, offered, workers.part(len(offered) / total))
+        best, *rest = sorted(range(len(offered)), key=scouts.loss)
         level = [offered[best]] + [
             offered[at]
             for at in rest
@@ -37,8 +34,28 @@ def race(variants: Variants, may_mix: bool, workers: Workers) -> tuple[list[Plac
     return places, team.joined(team_of(variants, others, workers.part(len(others) / total)))
 
 
-def _is_level(run: Run, best: Run) -> bool:
-    """Whether it is within one standard error, on the rows that judged both."""
+def _scouted(
+    variants: Variants, offered: list[Variant], workers: Workers
+) -> tuple[list[Variant], Team]:
+    """The variants that are worth a run, and the first member in each.
+
+    If some are screened, the plainest goes first, with all the columns and without. That settles
+    which are kept and, if either run clearly loses, rules out the other variants on its columns.
+    """
+    first = [offered[0], *[variant for variant in offered if variant.screened][:1]]
+    if len(first) == 1:
+        return offered, team_of(variants, [Place(v, 0) for v in offered], workers)
+    share = len(first) / len(offered)
+    pair = team_of(variants, [Place(v, 0) for v in first], workers.part(share))
+    best = pair.runs[min(0, 1, key=pair.loss)]
+    is_open = [run is best or _is_level(run, best, _CLEARLY) for run in pair.runs]
+    later = [v for v in variants.offered() if v not in first and is_open[v.screened]]
+    rest = Team.trained([variants.entrant(v, 0) for v in later], workers.part(1 - share))
+    return first + later, pair.joined(rest)
+
+
+def _is_level(run: Run, best: Run, n_errors: float = 1.0) -> bool:
+    """Whether it is within so many standard errors, on the rows that judged both."""
     _, own, other = np.intersect1d(run.rows, best.rows, return_indices=True)
     gaps = run.by_row[own] * len(run.rows) - best.by_row[other] * len(best.rows)
-    return bool(gaps.mean() <= gaps.std() / len(gaps) ** 0.5)
+    return bool(gaps.mean() <= n_errors * gaps.std() / len(gaps) ** 0.5)

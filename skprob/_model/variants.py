@@ -28,7 +28,7 @@ _LIGHT = 0.2  # of the usual decay
 _LASSO = 0.5  # standard errors
 _ADDITIVE_STEPS, _ADDITIVE_RATE = 0.2, 3.0  # as multiples of a network's
 _MOST_BLENDED = 16  # raw outputs, each of which adds two units to a layer
-_LEAST_DROPPED = 10  # columns, and a third of them all, for screening to be worth a trial
+_LEAST_DROPPED = 3  # effects, and a third of them all, for screening to be worth a trial
 _MOST_COPIED = 10_000_000  # cells, of the inputs that each member has to itself
 
 
@@ -80,7 +80,7 @@ class Variants:
     def offered(self) -> list[Variant]:
         """Those that the parameters allow, and that differ on this table."""
         variants, widths = self._shapes(screened=False), self.encoder.widths()
-        if self.settings.hidden and widths.sum() >= _LEAST_DROPPED:
+        if self.settings.hidden and widths.sum() > _LEAST_DROPPED:
             kept = self._proposal(0).useful
             n_dropped = np.delete(widths, kept).sum()
             if n_dropped >= max(_LEAST_DROPPED, widths.sum() / 3) and self._has_room(len(kept)):

@@ -109,11 +109,11 @@ class Member:
         own = np.require(weights, None, "W")
         return raw_outputs(writable(self.net), own, writable(sample.inputs), sample.rows)
 
-    def loss_without(self, run: Run, inputs: Array | list[int]) -> float:
-        """The criterion on the run's fold, with some of the inputs held at their means."""
+    def losses_without(self, run: Run, inputs: Array | list[int]) -> Array:
+        """Each row's part of the criterion on the run's fold, with some inputs at their means."""
         weights, judges = run.weights.copy(), self.judges(run)
         layers_of(self.net, weights)[0][0][inputs] = 0
-        return judges.score(self.raw(weights, judges), WIDENINGS).criterion
+        return judges.score(self.raw(weights, judges), WIDENINGS).by_row
 
     def _credit(self) -> Array:
         """Each head's. Members with a second layer differ more, so pooling spreads them more."""
