@@ -11,7 +11,7 @@ from scipy.stats import chi2
 from skprob._typing import Array
 
 PARTS = 3
-_FALSE_FINDS = 0.2  # expected, in a whole scan
+_FALSE_FINDS, _FALSE_KIN = 0.2, 0.1  # expected, in a whole scan
 
 
 def scan(parts: Array, contexts: Array, targets: Array, weights: Array) -> Array:
@@ -36,7 +36,8 @@ def related(ranks: Array, is_given: Array) -> Array:
     x -= x.mean(axis=0, dtype=np.float64)
     x /= x.std(axis=0) + 1e-9
     squares = (x[:, is_given].T @ x) ** 2 / len(x)
-    return np.asarray(~is_given & (squares.max(axis=0) > chi2.isf(0.1 / squares.size, 1)))
+    p_values = chi2.sf(squares.max(axis=0, initial=0), 1)
+    return np.asarray(~is_given & (p_values * squares.size < _FALSE_KIN) & is_given.any())
 
 
 def _test(cells: sparse.csr_array, targets: Array, weights: Array) -> tuple[Array, Array]:

@@ -102,18 +102,14 @@ class Grove:
         is_strict = n_false <= _FALSE_SHARE * np.arange(len(bars), 0, -1)
         is_useful = real >= bars[is_strict].min(initial=bars[-1])
         is_certain, labels = real > _MARGIN * chance.max(), self._of_labels
-        finds = np.minimum(
-            *(
-                false_finds(self.labels, each, self.weights)
-                for each in (self.targets, _targets(trees[-1].residuals))
-            )
-        )
+        stages = self.targets, _targets(trees[-1].residuals)
+        finds = np.min([false_finds(self.labels, each, self.weights) for each in stages], axis=0)
         is_useful[labels] = is_certain[labels] | (finds < _LIKELY)
         is_certain[labels] = finds < _CERTAIN
         return Screen(is_useful, is_certain)
 
-    def explaining(self, errors: Array, contexts: Array, rng: np.random.Generator) -> Array:
-        """Which columns a scan or a tree finds in another gradient of the same rows.
+    def explaining(self, errors: Array, contexts: Array) -> Array:
+        """Which columns a scan finds in another gradient of the same rows.
 
         Its ranks are spread like a normal's, so that a few large errors can show their cause.
         """
@@ -121,7 +117,6 @@ class Grove:
         counts = np.bincount(self.bins.ravel(), minlength=d * _BINS).reshape(d, _BINS)
         part_of_bin = ((counts.cumsum(axis=1) - counts / 2) * PARTS / (n + 1)).astype(np.int32)
         found = scan(part_of_bin.take(self.bins), contexts, targets, self.weights)
-        found[[split.column for split in self.tree(rng, targets).splits]] = True
         found[self._of_labels] |= false_finds(self.labels, targets, self.weights) < _LIKELY
         return found
 

@@ -108,7 +108,7 @@ class Proposal:
         raw = member.raw(run.weights, member.train._replace(rows=self._rows))
         errors = self._gradient(member, raw)
         contexts = (self._sources == ranked[:_MOST_CONTEXTS, None]).argmax(axis=1)
-        found = self._grove.explaining(errors, contexts, self._rng)
+        found = self._grove.explaining(errors, contexts)
         return np.setdiff1d(self._flagged(found), self.useful)
 
     def _akin(self, columns: Array) -> Array:

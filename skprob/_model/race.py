@@ -7,8 +7,6 @@ from skprob._model.variants import Variant, Variants
 from skprob._network.training import Run
 from skprob._network.workers import Workers
 
-_CLEARLY = 1.0  # standard errors
-
 
 def race(variants: Variants, may_mix: bool, workers: Workers) -> tuple[list[Place], Team]:
     """Each member's variant, of which the first is the best, and the whole team.
@@ -48,14 +46,14 @@ def _scouted(
     share = len(first) / len(offered)
     pair = team_of(variants, [Place(v, 0) for v in first], workers.part(share))
     best = pair.runs[min(0, 1, key=pair.loss)]
-    is_open = [run is best or _is_level(run, best, _CLEARLY) for run in pair.runs]
+    is_open = [run is best or _is_level(run, best) for run in pair.runs]
     later = [v for v in variants.offered() if v not in first and is_open[v.screened]]
     rest = Team.trained([variants.entrant(v, 0) for v in later], workers.part(1 - share))
     return first + later, pair.joined(rest)
 
 
-def _is_level(run: Run, best: Run, n_errors: float = 1.0) -> bool:
-    """Whether it is within so many standard errors, on the rows that judged both."""
+def _is_level(run: Run, best: Run) -> bool:
+    """Whether it is within one standard error, on the rows that judged both."""
     _, own, other = np.intersect1d(run.rows, best.rows, return_indices=True)
     gaps = run.by_row[own] * len(run.rows) - best.by_row[other] * len(best.rows)
-    return bool(gaps.mean() <= n_errors * gaps.std() / len(gaps) ** 0.5)
+    return bool(gaps.mean() <= gaps.std() / len(gaps) ** 0.5)
