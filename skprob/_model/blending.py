@@ -8,8 +8,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from skprob._model.team import Blend, Team
-from skprob._model.variants import Variant, Variants
+from skprob._model.team import Blend, Place, Team
+from skprob._model.variants import Variants
 from skprob._network.training import WIDENINGS
 from skprob._network.workers import Workers
 
@@ -17,15 +17,15 @@ _SHARES = np.linspace(0, 1, 11)
 _TRUST = 0.75  # A fold judges one network, but pooling will cancel some of that one's errors.
 
 
-def blended(variants: Variants, winner: Variant, team: Team, workers: Workers) -> Team:
+def blended(variants: Variants, places: list[Place], team: Team, workers: Workers) -> Team:
     """The team with one share for all its members, as a single fold would give a noisy one."""
-    variant, numbers = variants.additive(winner), range(len(team.runs))
-    if variant is None:
+    entrants = [variants.entrant(own, m) for each, m in places if (own := variants.additive(each))]
+    if not entrants:
         workers.progress(1)
         return team
-    additive = Team.trained([variants.entrant(variant, m) for m in numbers], workers)
+    additive = Team.trained(entrants, workers)
     folds, criteria = [], np.zeros(len(_SHARES))
-    for m in numbers:
+    for m in range(len(entrants)):
         network, plain = team.entrants[m].member, additive.entrants[m].member
         judges = network.judges(team.runs[m])
         own = network.raw(team.runs[m].weights, judges)

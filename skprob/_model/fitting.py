@@ -100,7 +100,7 @@ class Fitter:
         if self.races:
             variants = self._variants(heads)  # Backtests must be of the variant that is retrained.
             places, team = race(variants, not self.retrains, workers.part(0.9 - share))
-            team = blended(variants, places[0].variant, team, workers.part(0.1))
+            team = blended(variants, places, team, workers.part(0.1))
         else:
             team = Team.trained([Entrant(m, self.encoder) for m in self._members(heads)], workers)
         if self.retrains:

@@ -6,6 +6,10 @@ from skprob._model.team import Place, Team, team_of
 from skprob._model.variants import Variant, Variants
 from skprob._network.training import Run
 from skprob._network.workers import Workers
+from skprob._typing import Array
+
+# In standard errors. A screen is the best of several on the fold that judges it, so it must lead.
+_LEVEL, _SCREEN_LEAD, _FAR_BEHIND = 1.0, 0.5, 3.0
 
 
 def race(variants: Variants, may_mix: bool, workers: Workers) -> tuple[list[Place], Team]:
@@ -14,22 +18,24 @@ def race(variants: Variants, may_mix: bool, workers: Workers) -> tuple[list[Plac
     One fold cannot rank variants that are close, and members that differ pool better. So those
     that are level with the best, and have its layers, take turns if they `may_mix`.
     """
-    offered, n_members = variants.offered(), len(variants.members)
-    total, level, team = len(offered) + n_members - 1, offered, Team([], [])
-    if len(offered) > 1:
-        offered, scouts = _scouted(variants, offered, workers.part(len(offered) / total))
-        best, *rest = sorted(range(len(offered)), key=scouts.loss)
-        level = [offered[best]] + [
-            offered[at]
+    level, n_members, team = variants.offered(), len(variants.members), Team([], [])
+    share = len(level) / (len(level) + n_members - 1) if len(level) > 1 else 0
+    if share:
+        raced, scouts = _scouted(variants, level, workers.part(share))
+        best, *rest = sorted(range(len(raced)), key=scouts.loss)
+        level = [raced[best]] + [
+            raced[at]
             for at in rest
             if may_mix
-            and offered[at].deep == offered[best].deep
-            and _is_level(scouts.runs[at], scouts.runs[best])
+            and raced[at].deep == raced[best].deep
+            and _is_within(scouts.runs[at], scouts.runs[best], _LEVEL)
         ]
-        team = Team([scouts.entrants[best]], [scouts.runs[best]])
+        team = scouts.only(best)
     places = [Place(level[m % len(level)], m) for m in range(n_members)]
-    others = places[len(team.runs) :]
-    return places, team.joined(team_of(variants, others, workers.part(len(others) / total)))
+    team = team.joined(team_of(variants, places[len(team.runs) :], workers.part(1 - share)))
+    if may_mix and level[0].screened:
+        _unscreen_stragglers(variants, places, team, workers.part(0))
+    return places, team
 
 
 def _scouted(
@@ -37,23 +43,45 @@ def _scouted(
 ) -> tuple[list[Variant], Team]:
     """The variants that are worth a run, and the first member in each.
 
-    If some are screened, the plainest goes first, with all the columns and without. That settles
-    which are kept and, if either run clearly loses, rules out the other variants on its columns.
+    The plainest goes first, with all the columns and screened, and settles that for the rest.
     """
-    first = [offered[0], *[variant for variant in offered if variant.screened][:1]]
-    if len(first) == 1:
-        return offered, team_of(variants, [Place(v, 0) for v in offered], workers)
-    share = len(first) / len(offered)
-    pair = team_of(variants, [Place(v, 0) for v in first], workers.part(share))
-    best = pair.runs[min(0, 1, key=pair.loss)]
-    is_open = [run is best or _is_level(run, best) for run in pair.runs]
-    later = [v for v in variants.offered() if v not in first and is_open[v.screened]]
-    rest = Team.trained([variants.entrant(v, 0) for v in later], workers.part(1 - share))
-    return first + later, pair.joined(rest)
+    plain, screened = offered[0], offered[0]._replace(screened=True)
+    if screened not in offered:
+        return offered, team_of(variants, [Place(each, 0) for each in offered], workers)
+    pair = team_of(variants, [Place(plain, 0), Place(screened, 0)], workers.part(0.5))
+    screens = not _is_within(pair.runs[0], pair.runs[1], _SCREEN_LEAD)
+    raced = variants.shapes(screens)
+    rest = Team.trained([variants.entrant(each, 0) for each in raced[1:]], workers.part(0.5))
+    return raced, pair.only(screens).joined(rest)
 
 
-def _is_level(run: Run, best: Run) -> bool:
-    """Whether it is within one standard error, on the rows that judged both."""
+def _unscreen_stragglers(
+    variants: Variants, places: list[Place], team: Team, workers: Workers
+) -> None:
+    """Give all the columns to each member that is far behind the first, if it then does better.
+
+    Its trees may have missed columns that tell little until they are all together.
+    """
+    first = team.runs[0]
+    tried = [
+        Place(variant._replace(screened=False), m)
+        for (variant, m), run in zip(places, team.runs, strict=True)
+        if run.criterion - first.criterion
+        > _FAR_BEHIND * np.hypot(_error(run.by_row), _error(first.by_row))
+    ]
+    again = team_of(variants, tried, workers)
+    for new, place in enumerate(tried):
+        if again.loss(new) < team.loss(m := place.number):
+            places[m], team.entrants[m], team.runs[m] = place, again.entrants[new], again.runs[new]
+
+
+def _is_within(run: Run, best: Run, n_errors: float) -> bool:
+    """Whether it is at most so many standard errors behind, on the rows that judged both."""
     _, own, other = np.intersect1d(run.rows, best.rows, return_indices=True)
     gaps = run.by_row[own] * len(run.rows) - best.by_row[other] * len(best.rows)
-    return bool(gaps.mean() <= gaps.std() / len(gaps) ** 0.5)
+    return bool(gaps.sum() <= n_errors * _error(gaps))
+
+
+def _error(parts: Array) -> float:
+    """The standard error of their sum."""
+    return float(parts.std() * len(parts) ** 0.5)

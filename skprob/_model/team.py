@@ -34,6 +34,9 @@ class Team(NamedTuple):
     def trained(cls, entrants: list[Entrant], workers: Workers) -> "Team":
         return cls(entrants, Members.train([entrant.member for entrant in entrants], workers))
 
+    def only(self, at: int) -> "Team":
+        return Team([self.entrants[at]], [self.runs[at]])
+
     def joined(self, other: "Team") -> "Team":
         return Team(self.entrants + other.entrants, self.runs + other.runs)
 

@@ -79,21 +79,39 @@ class Variants:
 
     def offered(self) -> list[Variant]:
         """Those that the parameters allow, and that differ on this table."""
-        variants, widths = self._shapes(screened=False), self.encoder.widths()
+        variants, widths = self.shapes(screened=False), self.encoder.widths()
         if self.settings.hidden and widths.sum() > _LEAST_DROPPED:
             kept = self._proposal(0).useful
             n_dropped = np.delete(widths, kept).sum()
             if n_dropped >= max(_LEAST_DROPPED, widths.sum() / 3) and self._has_room(len(kept)):
-                variants += self._shapes(screened=True)
+                variants += self.shapes(screened=True)
         return variants
 
-    def additive(self, winner: Variant) -> Variant | None:
-        """The model without hidden layers to blend with the winner. Numbers would gain little."""
+    def shapes(self, screened: bool) -> list[Variant]:
+        """Those on all the columns, or on the screened ones. The plainest is first."""
+        settings, may_bin = self.settings, self.settings.n_bins is None
+        light = settings.may_lighten and not settings.is_glm
+        # A number can show detail that is too fine for a label, and a lasso would prune it.
+        lasso = light and self.heads.are_labels
+        plain = Variant(deep=settings.may_deepen, light=lasso, lasso=lasso, screened=screened)
+        encoder, stepped = self._encoder(plain, 0), plain._replace(steps=True)
+        ramps = not (may_bin and encoder.numeric.ramped)
+        smooth = Variant(ramps=ramps, deep=plain.deep, screened=screened)
+        shapes = [plain, smooth._replace(light=light)]
+        # Under constraints one layer follows too few shapes, however short the table.
+        if len(self.train) < SHORT and not self.train.schema.directions:
+            shapes += [each._replace(deep=False) for each in (plain, smooth) if each.deep]
+        elif may_bin and settings.hidden and self._encoder(stepped, 0).n_dense > encoder.n_dense:
+            shapes.append(stepped)
+        return list(dict.fromkeys(shapes))
+
+    def additive(self, network: Variant) -> Variant | None:
+        """The model without hidden layers to blend with that one. Numbers would gain little."""
         is_open = self.settings.may_deepen and not self.train.schema.directions
         if not (is_open and self.heads.are_labels and len(self.members[0].start) <= _MOST_BLENDED):
             return None
         light = self.settings.may_lighten
-        return Variant(light=light, lasso=light, screened=winner.screened, additive=True)
+        return Variant(light=light, lasso=light, screened=network.screened, additive=True)
 
     def entrant(self, variant: Variant, number: int) -> Entrant:
         member, encoder = self.members[number], self._encoder(variant, number)
@@ -129,23 +147,6 @@ class Variants:
         """More units pay only where they serve several targets, or more than a few raw outputs."""
         is_simple = len(self.heads.families) == 1 and len(self.members[0].start) <= _FEW
         return _NARROW if is_simple else _WIDE
-
-    def _shapes(self, screened: bool) -> list[Variant]:
-        settings, may_bin = self.settings, self.settings.n_bins is None
-        light = settings.may_lighten and not settings.is_glm
-        # A number can show detail that is too fine for a label, and a lasso would prune it.
-        lasso = light and self.heads.are_labels
-        plain = Variant(deep=settings.may_deepen, light=lasso, lasso=lasso, screened=screened)
-        encoder, stepped = self._encoder(plain, 0), plain._replace(steps=True)
-        ramps = not (may_bin and encoder.numeric.ramped)
-        smooth = Variant(ramps=ramps, deep=plain.deep, screened=screened)
-        shapes = [plain, smooth._replace(light=light)]
-        # Under constraints one layer follows too few shapes, however short the table.
-        if len(self.train) < SHORT and not self.train.schema.directions:
-            shapes += [each._replace(deep=False) for each in (plain, smooth) if each.deep]
-        elif may_bin and settings.hidden and self._encoder(stepped, 0).n_dense > encoder.n_dense:
-            shapes.append(stepped)
-        return list(dict.fromkeys(shapes))
 
     def _encoder(self, variant: Variant, number: int) -> Encoder:
         encoder = self._proposal(number).screened if variant.screened else self.encoder
