@@ -79,25 +79,21 @@ def team_of(variants: Variants, places: Sequence[Place], workers: Workers) -> Te
     """These members, each trained in its variant.
 
     Trees miss weak columns beside strong ones, and let some useless ones through. So a screened
-    member trains again on the columns that its last run suggests, and its fold picks the best run.
+    member trains again on the columns that its last run suggests, for as long as its fold gains.
     """
     team = Team.trained([variants.entrant(*place) for place in places], workers)
-    latest = {
-        at: (variants, team.entrants[at], team.runs[at])
-        for at, place in enumerate(places)
-        if place.variant.screened
-    }
+    gaining = [at for at, place in enumerate(places) if place.variant.screened]
     for _ in range(_REVISIONS):
         tried = {
             at: revised
-            for at, (last, entrant, run) in latest.items()
-            if (revised := last.revised(places[at].number, entrant, run))
+            for at in gaining
+            if (revised := variants.revised(places[at].number, team.entrants[at], team.runs[at]))
         }
         entrants = [revised.entrant(*places[at]) for at, revised in tried.items()]
-        again, latest = Team.trained(entrants, workers.part(0)), {}
+        again, gaining = Team.trained(entrants, workers.part(0)), []
         for new, (at, revised) in enumerate(tried.items()):
-            latest[at] = revised, again.entrants[new], again.runs[new]
             if again.loss(new) < team.loss(at):
                 team.entrants[at], team.runs[at] = again.entrants[new], again.runs[new]
                 variants.adopt(revised)
+                gaining.append(at)
     return team
