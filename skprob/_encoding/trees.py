@@ -72,11 +72,12 @@ class Grove:
         nodes = [np.arange(len(residuals))]
         while True:
             for rows in nodes:
-                residuals[rows] -= np.average(residuals[rows], axis=0, weights=self.weights[rows])
-                noise = (residuals[rows] ** 2).sum() / len(rows)
+                own, weights = residuals.take(rows, axis=0), self.weights.take(rows)
+                own -= weights @ own / weights.sum()
+                residuals[rows], noise = own, np.vdot(own, own) / len(rows)
                 if len(rows) < 2 * _LEAF or noise < 1e-9:
                     continue
-                real, chance = gains = self._best_gains(rows, residuals[rows], rng) / noise
+                real, chance = gains = self._best_gains(rows, own, rng) / noise
                 if len(rows) >= _TESTED:
                     tree.evidence[:] += gains**4
                 if real.max() > _MARGIN * max(chance.max(), _CHANCE / residuals.shape[1] ** 0.5):
@@ -86,7 +87,7 @@ class Grove:
             *_, column, rows = heapq.heappop(waiting)
             rows = rows[np.argsort(self.x[column, rows], kind="stable")]
             x = self.x[column, rows]
-            running = self._sums(rows, residuals[rows]).cumsum(axis=0)
+            running = self._sums(rows, residuals.take(rows, axis=0)).cumsum(axis=0)
             at = np.argmax(_gains(running, slice(1, None))[:-1] * (x[1:] > x[:-1]))
             tree.splits.append(Split(int(column), x[at], x[at + 1]))
             nodes = [rows[: at + 1], rows[at + 1 :]]
@@ -127,17 +128,17 @@ class Grove:
     def _best_gains(self, rows: Array, residuals: Array, rng: np.random.Generator) -> Array:
         """Each column's, for the residuals and for the same shuffled."""
         k, weighted = residuals.shape[1], self._sums(rows, residuals)
-        sums = _one_hot(self.bins.take(rows, axis=0)) @ np.hstack(
-            [weighted, rng.permutation(weighted[:, 1:])]
-        )
+        shuffled = weighted.take(rng.permutation(len(rows)), axis=0)[:, 1:]
+        sums = _one_hot(self.bins.take(rows, axis=0)) @ np.hstack([weighted, shuffled])
         running = sums.reshape(len(self.x), _BINS, -1).cumsum(axis=1)
         parts = slice(1, 1 + k), slice(1 + k, None)
         return np.array([_gains(running, part).max(axis=1) for part in parts])
 
     def _sums(self, rows: Array, residuals: Array) -> Array:
         """What each row adds to a node: one to its count, and its weighted residuals."""
-        weighted = residuals * self.weights[rows, None]
-        return np.column_stack([np.ones(len(rows)), weighted]).astype(np.float32)
+        sums = np.ones((len(rows), 1 + residuals.shape[1]), np.float32)
+        sums[:, 1:] = residuals * self.weights.take(rows)[:, None]
+        return sums
 
 
 def _targets(gradient: Array, quantile: Callable[[Array], Array] | None = None) -> Array:

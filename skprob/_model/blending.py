@@ -19,7 +19,7 @@ _TRUST = 0.75  # A fold judges one network, but pooling will cancel some of that
 
 def blended(variants: Variants, places: list[Place], team: Team, workers: Workers) -> Team:
     """The team with one share for all its members, as a single fold would give a noisy one."""
-    entrants = [variants.entrant(own, m) for each, m in places if (own := variants.additive(each))]
+    entrants = [variants.entrant(flat, m) for v, m in places if (flat := variants.additive(v))]
     if not entrants:
         workers.progress(1)
         return team

@@ -19,35 +19,43 @@ _MOST_CONTEXTS, _MOST_SUSPECTS = 8, 16
 
 
 class Proposal:
+    """A column's position is its place among the encoder's numeric columns and then its labels."""
+
     def __init__(
         self, member: Member, encoder: Encoder, train: Dataset, n_bins: int | None
     ) -> None:
+        numeric, widths, schema = encoder.numeric, encoder.widths(), train.schema
         self._narrowed = partial(encoder.narrowed, table=train.table, n_bins=n_bins)
-        self._columns, self._rng = encoder.numeric.columns, np.random.default_rng(member.seed)
-        most = np.clip(_MOST_CELLS // len(widths := encoder.widths()), 100, _MOST_ROWS)
-        self._rows = rows = np.sort(self._rng.permutation(member.train.rows)[:most])
-        self._table = train.table.take(rows)
-        numeric = encoder.numeric
-        gaps = np.isnan(numeric.only(numeric.gapped).scaled(self._table))
-        labels = np.flatnonzero(widths[len(self._columns) :])
-        # The grove has the numbers, their gaps and then the labels. These are their positions.
-        self._sources = np.concatenate(
-            [np.arange(len(self._columns)), numeric.gapped, len(self._columns) + labels]
+        self._columns, self._schema, self._tried = numeric.columns, schema, set[tuple[int, ...]]()
+        self._in_x = np.append(np.take(schema.numeric, self._columns), schema.categorical).astype(
+            int
         )
-        self._schema, self._tried = train.schema, set[tuple[int, ...]]()
-        of_numbers = np.array(train.schema.numeric)[self._columns]
-        self._in_x = np.append(of_numbers, train.schema.categorical).astype(int)
+        self._rng = np.random.default_rng(member.seed)
+        most = np.clip(_MOST_CELLS // len(widths), 100, _MOST_ROWS)
+        self._rows = rows = np.sort(self._rng.permutation(member.train.rows)[:most])
+        self._table = table = train.table.take(rows)
+
+        # The grove has the numbers, their gaps and then the labels. These are their positions.
+        n_numbers = len(self._columns)
+        labels = np.flatnonzero(widths[n_numbers:])
+        self._sources = np.concatenate([np.arange(n_numbers), numeric.gapped, n_numbers + labels])
+        gaps = np.isnan(numeric.only(numeric.gapped).scaled(table))
         self._grove = Grove.of(
-            np.vstack([numeric.filled(self._table), gaps]),
-            [np.asarray(encoder.categories[j].numbers(self._table.labels[j])) for j in labels],
+            np.vstack([numeric.filled(table), gaps]),
+            [np.asarray(encoder.categories[j].numbers(table.labels[j])) for j in labels],
             self._gradient(member, np.tile(member.start, (len(rows), 1))),
             train.weights[rows],
         )
         self._tree = self._grove.tree(self._rng)
 
+    @property
+    def split_on(self) -> Array:
+        """The positions of the columns in the first tree."""
+        return self._flagged([split.column for split in self._tree.splits])
+
     @cached_property
     def useful(self) -> Array:
-        """The positions, among the numeric columns and then the labels, of those that matter."""
+        """The positions of those that matter."""
         return self._flagged(self._screen.is_useful)
 
     @cached_property
@@ -120,9 +128,9 @@ class Proposal:
         is_akin = related(self._grove.bins, is_given)
         return self._flagged(is_akin & (3 * is_akin.sum() < (~is_given).sum()))
 
-    def _flagged(self, flags: Array) -> Array:
-        """From flags for the grove's columns, to positions among the encoder's."""
-        return np.unique(self._sources[flags])
+    def _flagged(self, which: Array | list[int]) -> Array:
+        """The positions of some of the grove's columns."""
+        return np.unique(self._sources[which])
 
     def _gradient(self, member: Member, raw: Array) -> Array:
         objective = member.train.objective

@@ -79,13 +79,7 @@ class Variants:
 
     def offered(self) -> list[Variant]:
         """Those that the parameters allow, and that differ on this table."""
-        variants, widths = self.shapes(screened=False), self.encoder.widths()
-        if self.settings.hidden and widths.sum() > _LEAST_DROPPED:
-            kept = self._proposal(0).useful
-            n_dropped = np.delete(widths, kept).sum()
-            if n_dropped >= max(_LEAST_DROPPED, widths.sum() / 3) and self._has_room(len(kept)):
-                variants += self.shapes(screened=True)
-        return variants
+        return self.shapes(False) + (self.shapes(True) if self._may_screen else [])
 
     def shapes(self, screened: bool) -> list[Variant]:
         """Those on all the columns, or on the screened ones. The plainest is first."""
@@ -136,6 +130,19 @@ class Variants:
     def adopt(self, revised: "Variants") -> None:
         """From now on, screen that member as the copy does."""
         self._proposals.update(revised._proposals)
+
+    @property
+    def _may_screen(self) -> bool:
+        widths = self.encoder.widths()
+        most = widths.sum() - max(_LEAST_DROPPED, widths.sum() / 3)
+        if not self.settings.hidden or most <= 0:
+            return False
+        first = self._proposal(0)  # What one tree splits on often spares the others.
+        return bool(
+            widths[first.split_on].sum() <= most
+            and widths[first.useful].sum() <= most
+            and self._has_room(len(first.useful))
+        )
 
     @property
     def _may_whiten(self) -> bool:

@@ -71,9 +71,9 @@ class Objective:
         return [self.loss.y[:, start:stop] for start, stop in self.loss.stages[firsts, 3:5]]
 
     def widened(self, amounts: Array) -> tuple[Array, Array]:
-        """The factor and shift of the raw outputs that widen each head by its amount."""
+        """The factor and shift of the raw outputs for an amount of widening in each."""
         shrinkage, shift = self.widening
-        return np.exp(-amounts[..., self.head_of] * shrinkage), amounts[..., self.head_of] * shift
+        return np.exp(-amounts * shrinkage), amounts * shift
 
     def pointers(self) -> Array:
         return np.asarray(loop.addresses_of(self.kernels))

@@ -54,7 +54,8 @@ class Sample(NamedTuple):
         _, objective, rows, caps = self
         heads = np.arange(objective.n_heads)
         amounts = amounts if objective.widening.any() else _NO_WIDENING
-        factor, shift = objective.widened(amounts[:, None, None].repeat(len(heads), axis=2))
+        # Broadcasting along so short an axis would take several times as long.
+        factor, shift = (a.repeat(len(raw), 1) for a in objective.widened(amounts[:, None, None]))
         tried = (raw * factor + shift).reshape(-1, raw.shape[1])
         y = np.concatenate([objective.loss.y.take(rows, axis=0)] * len(amounts))
         nll = objective.score(tried, y)[0].reshape(len(heads), -1, len(rows))

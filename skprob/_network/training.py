@@ -132,7 +132,8 @@ class Member:
 
     def widen(self, weights: Array, amounts: Array) -> None:
         """Fold each head's amount into the last layer."""
-        factor, shift = self.train.objective.widened(amounts)
+        objective = self.train.objective
+        factor, shift = objective.widened(amounts[objective.head_of])
         matrices, biases = layers_of(self.net, weights)
         matrices[-1] *= factor.astype(np.float32)
         biases[-1][:] = biases[-1] * factor + shift
