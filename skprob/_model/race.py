@@ -43,16 +43,28 @@ def _scouted(
 ) -> tuple[list[Variant], Team]:
     """The variants that are worth a run, and the first member in each.
 
-    The plainest goes first, with all the columns and screened, and settles that for the rest.
+    The plainest goes first, with all the columns and screened, and settles that for the rest. If
+    it is then far ahead of the same without ramps, or far behind, that settles the ramps too.
     """
-    plain, screened = offered[0], offered[0]._replace(screened=True)
-    if screened not in offered:
-        return offered, team_of(variants, [Place(each, 0) for each in offered], workers)
-    pair = team_of(variants, [Place(plain, 0), Place(screened, 0)], workers.part(0.5))
-    screens = not _is_within(pair.runs[0], pair.runs[1], _SCREEN_LEAD)
-    raced = variants.shapes(screens)
-    rest = Team.trained([variants.entrant(each, 0) for each in raced[1:]], workers.part(0.5))
-    return raced, pair.only(screens).joined(rest)
+    plain, screened, scouts = offered[0], offered[0]._replace(screened=True), Team([], [])
+    workers = workers.part(1 / 3 if screened in offered else 1 / 2)
+    if screened in offered:
+        pair = team_of(variants, [Place(plain, 0), Place(screened, 0)], workers)
+        screens = not _is_within(pair.runs[0], pair.runs[1], _SCREEN_LEAD)
+        offered, scouts = variants.shapes(screens), pair.only(screens)
+
+    def scouted(some: list[Variant]) -> Team:
+        return Team.trained([variants.entrant(each, 0) for each in some], workers)
+
+    scouts = scouts.joined(scouted(offered[len(scouts.runs) : 2]))
+    best = scouts.runs[min(range(len(scouts.runs)), key=scouts.loss)]
+    ramps = {
+        each.ramps
+        for each, run in zip(offered, scouts.runs, strict=False)
+        if _is_within(run, best, _FAR_BEHIND)
+    }
+    later = [each for each in offered[2:] if each.ramps in ramps]
+    return offered[:2] + later, scouts.joined(scouted(later))
 
 
 def _unscreen_stragglers(
