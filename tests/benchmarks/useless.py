@@ -11,25 +11,34 @@ import pandas as pd
 from skprob.metrics import nll
 from tests.benchmarks.tables import default_model, read_table
 
-
-def with_noise(X, n_columns, rng):
-    noise = pd.DataFrame(rng.normal(size=(len(X), n_columns)), index=X.index)
-    return X.join(noise.add_prefix("noise"))
+NOISE = [(0, "numbers"), (50, "numbers"), (300, "numbers"), (50, "labels")]
 
 
-def loss(table, split, n_columns):
+def with_noise(X, n_columns, kind, rng):
+    """Labels have 2, 3, 5 and 10 levels in turn."""
+    shape = len(X), n_columns
+    if kind == "labels":
+        noise = rng.integers(np.resize([2, 3, 5, 10], n_columns), size=shape).astype(str)
+    else:
+        noise = rng.normal(size=shape)
+    return X.join(pd.DataFrame(noise, index=X.index).add_prefix("noise"))
+
+
+def loss(table, split, noise):
     X, y, X_test, y_test = table.split(split)
     rng = np.random.default_rng(split)
-    model = default_model(table, random_state=split).fit(with_noise(X, n_columns, rng), y)
-    return nll(y_test, model.predict_dist(with_noise(X_test, n_columns, rng)))
+    model = default_model(table, random_state=split).fit(with_noise(X, *noise, rng), y)
+    return nll(y_test, model.predict_dist(with_noise(X_test, *noise, rng)))
 
 
 def main(folder, names):
     for name in names:
         table = read_table(folder, name)
-        for n_columns in (0, 50, 300):
-            losses = [loss(table, split, n_columns) for split in range(len(table.test_rows))]
-            print(f"{name:14} {n_columns:3} columns of noise: {np.mean(losses):.3f}", flush=True)
+        for noise in NOISE:
+            losses = [loss(table, split, noise) for split in range(len(table.test_rows))]
+            print(
+                f"{name:14} {noise[0]:3} columns of {noise[1]:7} {np.mean(losses):.3f}", flush=True
+            )
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ from skprob import (
     GaussianNLLRegressor,
     HeteroscedasticRegressor,
 )
-from skprob._model.race import race
+from skprob._model.race import _scouted, race
 from skprob._model.team import Team
 from skprob._model.variants import Variant, Variants
 from skprob._network.members import Members
@@ -102,6 +102,19 @@ def test_variants_take_turns_only_if_the_fold_cannot_tell_them_apart():
     assert len(mixed) >= 3
     assert len(ramps_of_members(X[:, 0] + noise, may_mix=False, seed=mixed[0])) == 1
     assert ramps_of_members(np.floor(12 * X[:, 0]) % 2 + 0.1 * noise) == {True}
+
+
+def test_variants_are_spared_their_runs_once_one_like_them_is_far_behind():
+    rng = np.random.default_rng(0)
+    X, noise = rng.uniform(size=(600, 2)), rng.normal(size=600)
+
+    def raced(y):
+        variants = variants_of(GaussianNLLRegressor(**PAIR), X, y)
+        some, _ = _scouted(variants, variants.offered(), Workers(None))
+        return [variant.ramps for variant in some if not variant.deep]
+
+    assert raced(X[:, 0] + noise) == [True, False]
+    assert raced(np.floor(12 * X[:, 0]) % 2 + 0.1 * noise) == [True]
 
 
 def test_a_second_layer_follows_a_target_that_folds_back_on_itself():

@@ -5,6 +5,7 @@ import pytest
 from scipy import stats
 
 from skprob import GaussianNLLRegressor, HeteroscedasticRegressor
+from skprob._model.race import race
 from skprob._model.team import Place, team_of
 from skprob._model.variants import Variant
 from skprob._network.workers import Workers
@@ -86,16 +87,58 @@ def test_a_few_large_errors_bring_back_their_cause():
     assert n_missing[1] <= 2
 
 
-def test_the_folds_turn_away_some_useless_columns_that_the_trees_let_through():
-    n_useless = np.zeros(2, int)
-    for rng in map(np.random.default_rng, range(3)):
-        X = rng.uniform(-1, 1, (800, 60))
-        y = rng.normal(np.sin(2 * X[:, :9]).sum(axis=1), 0.1)
-        first, last = columns_of_members(X, y)
-        assert all(columns >= set(range(9)) for columns in last)
-        n_useless += [sum(len(each - set(range(9))) for each in team) for team in (first, last)]
-    assert n_useless[0] >= 6
-    assert n_useless[1] < 0.8 * n_useless[0]
+def after_revisions(X, y, useful, n_members=3):
+    """The columns that screened members end with, if their trees had chosen these."""
+    variants = variants_of(HeteroscedasticRegressor(random_state=0), X, y)
+    for number in range(n_members):
+        variants._proposal(number).useful = np.array(useful)
+    places = [Place(Variant(screened=True), number) for number in range(n_members)]
+    team = team_of(variants, places, Workers(None))
+    return [set(each.encoder.numeric.columns) for each in team.entrants]
+
+
+def test_the_folds_turn_away_useless_columns_that_the_trees_let_through():
+    rng = np.random.default_rng(0)
+    X = rng.uniform(-1, 1, (800, 60))
+    y = rng.normal(np.sin(2 * X[:, :9]).sum(axis=1), 0.1)
+    last = after_revisions(X, y, range(19), 5)
+    assert all(columns >= set(range(9)) for columns in last)
+    assert np.mean([len(columns) - 9 for columns in last]) < 6
+
+
+def test_the_few_relatives_of_a_kept_column_are_tried():
+    """Once one measure is known, the others each tell too little for a scan to find."""
+    rng = np.random.default_rng(0)
+    X, truth = rng.normal(size=(400, 40)), rng.normal(size=400)
+    X[:, :5] = truth[:, None] + 0.1 * X[:, :5]
+    variants = variants_of(HeteroscedasticRegressor(**PAIR), X, rng.normal(truth))
+    assert set(variants._proposal(0)._akin(np.array([0]))) == {1, 2, 3, 4}
+    assert not len(variants._proposal(0)._akin(np.zeros(0, int)))
+
+
+def test_a_member_whose_screen_fails_gets_all_the_columns():
+    rng = np.random.default_rng(0)
+    X = rng.uniform(-1, 1, (600, 30))
+    y = rng.normal(3 * X[:, 0] + np.sin(2 * X[:, 1]), 0.05)
+    variants = variants_of(HeteroscedasticRegressor(n_members=3, random_state=0), X, y)
+    blind = variants._proposal(1)
+    blind.useful, blind.revised = np.array([7]), lambda *_: None
+    places, team = race(variants, True, Workers(None))
+    assert [place.variant.screened for place in places] == [True, False, True]
+    assert team.loss(1) < team.loss(0) + 2
+
+
+@pytest.mark.long
+def test_a_screen_seldom_wins_where_every_column_matters_a_little():
+    n_offered = n_won = 0
+    for rng in map(np.random.default_rng, range(12)):
+        X = rng.uniform(-1, 1, (1_200, 16))
+        y = rng.normal(X @ rng.uniform(0.3, 0.6, 16), 2)
+        variants = variants_of(HeteroscedasticRegressor(random_state=0), X, y)
+        n_offered += any(variant.screened for variant in variants.offered())
+        n_won += race(variants, True, Workers(None))[0][0].variant.screened
+    assert n_offered >= 6
+    assert n_won <= 1
 
 
 def test_columns_that_were_screened_out_widen_no_interval_by_their_chance_trends():
