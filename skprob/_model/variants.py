@@ -21,6 +21,7 @@ from skprob._network.records import Network
 from skprob._network.schedule import Schedule
 from skprob._network.trainer import Sample
 from skprob._network.training import Member, Run
+from skprob._typing import Array
 
 _NARROW, _WIDE, _FEW = (48, 32), (64, 64), 4
 SHORT = 1_000  # rows
@@ -28,7 +29,7 @@ _LIGHT = 0.2  # of the usual decay
 _LASSO = 0.5  # standard errors
 _ADDITIVE_STEPS, _ADDITIVE_RATE = 0.2, 3.0  # as multiples of a network's
 _MOST_BLENDED = 16  # raw outputs, each of which adds two units to a layer
-_LEAST_DROPPED = 3  # effects, and a third of them all, for screening to be worth a trial
+_LEAST_DROPPED = 3  # effects, for screening to be worth a trial
 _MOST_COPIED = 10_000_000  # cells, of the inputs that each member has to itself
 
 
@@ -52,6 +53,13 @@ class Entrant(NamedTuple):
 def network_for(settings: Settings, encoder: Encoder, train: Dataset, heads: Heads) -> Network:
     net = lay_out(encoder, settings.hidden, settings.activation, heads.varies(), settings.n_members)
     return constrained(net, encoder, train.schema, heads)
+
+
+def _drops_enough(widths: Array, kept: Array) -> bool:
+    """Whether a third of the columns would go, or a third of their effects."""
+    dropped = np.delete(widths, kept)
+    share = max(dropped.sum() / widths.sum(), np.sum(dropped > 0) / np.sum(widths > 0))
+    return bool(dropped.sum() >= _LEAST_DROPPED and 3 * share >= 1)
 
 
 def _schedule_for(variant: Variant, usual: Schedule, may_whiten: bool) -> Schedule:
@@ -134,13 +142,12 @@ class Variants:
     @property
     def _may_screen(self) -> bool:
         widths = self.encoder.widths()
-        most = widths.sum() - max(_LEAST_DROPPED, widths.sum() / 3)
-        if not self.settings.hidden or most <= 0:
+        if not self.settings.hidden or widths.sum() <= _LEAST_DROPPED:
             return False
         first = self._proposal(0)  # What one tree splits on often spares the others.
-        return bool(
-            widths[first.split_on].sum() <= most
-            and widths[first.useful].sum() <= most
+        return (
+            _drops_enough(widths, first.split_on)
+            and _drops_enough(widths, first.useful)
             and self._has_room(len(first.useful))
         )
 

@@ -118,8 +118,8 @@ def test_the_few_relatives_of_a_kept_column_are_tried():
 
 def test_a_member_whose_screen_fails_gets_all_the_columns():
     rng = np.random.default_rng(0)
-    X = rng.uniform(-1, 1, (600, 30))
-    y = rng.normal(3 * X[:, 0] + np.sin(2 * X[:, 1]), 0.05)
+    X = rng.uniform(-1, 1, (600, 100))
+    y = rng.normal(3 * X[:, 0] + np.sin(5 * X[:, 1]), 0.1)
     variants = variants_of(HeteroscedasticRegressor(n_members=3, random_state=0), X, y)
     blind = variants._proposal(1)
     blind.useful, blind.revised = np.array([7]), lambda *_: None

@@ -64,6 +64,17 @@ def test_a_label_is_kept_however_it_matters(kind):
     assert len(kept) <= 5
 
 
+def test_a_useful_label_with_many_levels_does_not_shield_useless_columns():
+    rng = np.random.default_rng(0)
+    X, codes = (
+        pd.DataFrame(rng.normal(size=(1_500, 20))).add_prefix("x"),
+        rng.integers(100, size=1_500),
+    )
+    y = rng.normal(X.x0 + rng.normal(size=100)[codes], 0.3)
+    variants = variants_of(HeteroscedasticRegressor(**PAIR), X.assign(shop=codes.astype(str)), y)
+    assert any(variant.screened for variant in variants.offered())
+
+
 def test_the_evidence_for_a_label_is_that_of_kruskal_and_wallis():
     rng = np.random.default_rng(0)
     codes = rng.integers(8, size=1_000)
