@@ -36,8 +36,8 @@ def related(ranks: Array, is_given: Array) -> Array:
     x -= x.mean(axis=0, dtype=np.float64)
     x /= x.std(axis=0) + 1e-9
     squares = (x[:, is_given].T @ x) ** 2 / len(x)
-    p_values = chi2.sf(squares.max(axis=0, initial=0), 1)
-    return np.asarray(~is_given & (p_values * squares.size < _FALSE_KIN) & is_given.any())
+    bar = chi2.isf(_FALSE_KIN / max(squares.size, 1), 1)
+    return np.asarray(~is_given & (squares > bar).any(axis=0))
 
 
 def _test(cells: sparse.csr_array, targets: Array, weights: Array) -> tuple[Array, Array]:

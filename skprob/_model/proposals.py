@@ -27,9 +27,8 @@ class Proposal:
         numeric, widths, schema = encoder.numeric, encoder.widths(), train.schema
         self._narrowed = partial(encoder.narrowed, table=train.table, n_bins=n_bins)
         self._columns, self._schema, self._tried = numeric.columns, schema, set[tuple[int, ...]]()
-        self._in_x = np.append(np.take(schema.numeric, self._columns), schema.categorical).astype(
-            int
-        )
+        of_numbers = np.take(schema.numeric, self._columns)
+        self._in_x = np.append(of_numbers, schema.categorical).astype(int)
         self._rng = np.random.default_rng(member.seed)
         most = np.clip(_MOST_CELLS // len(widths), 100, _MOST_ROWS)
         self._rows = rows = np.sort(self._rng.permutation(member.train.rows)[:most])

@@ -125,7 +125,8 @@ def test_a_member_whose_screen_fails_gets_all_the_columns():
     blind.useful, blind.revised = np.array([7]), lambda *_: None
     places, team = race(variants, True, Workers(None))
     assert [place.variant.screened for place in places] == [True, False, True]
-    assert team.loss(1) < team.loss(0) + 2
+    left_blind = team_of(variants, [Place(places[0].variant, 1)], Workers(None))
+    assert team.loss(1) < left_blind.loss(0) - 0.3
 
 
 @pytest.mark.long
