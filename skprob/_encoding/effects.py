@@ -17,7 +17,8 @@ def false_finds(labels: list[Array], targets: Array, weights: Array) -> Array:
     errors, p_values = _errors(targets, weights), []
     for codes in labels:
         sums, counts = _by_level(codes, errors)
-        squares, degrees = sums**2 / np.maximum(counts, 1), max(sum(counts > 0) - 1, 1)
+        squares = sums**2 / np.maximum(counts, 1)
+        degrees = max(int(np.count_nonzero(counts)) - 1, 1)
         total = squares.sum(axis=1).max()
         together = chdtrc(degrees, total) if total > _WORTH * degrees else 1
         p_values.append(np.minimum(together, degrees * chdtrc(1, squares.max())))

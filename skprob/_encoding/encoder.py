@@ -87,7 +87,7 @@ class Encoder:
         numeric = self.numeric.only(kept[kept < first])
         categories = [c if j in kept else unread for j, c in enumerate(self.categories, first)]
         if n_bins is None:
-            n_bins = _bins_for(table, numeric.columns, sum(kept >= first))
+            n_bins = _bins_for(table, numeric.columns, int(np.count_nonzero(kept >= first)))
             numeric = numeric.rebinned(sample_of(table), n_bins)
         return replace(self, numeric=numeric, categories=categories)
 

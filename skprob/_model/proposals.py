@@ -11,6 +11,7 @@ from skprob._encoding.pairs import related
 from skprob._encoding.steps import SteppedEncoder
 from skprob._encoding.trees import Grove, Screen
 from skprob._network.numpy_net import layers_of
+from skprob._network.trainer import error_of
 from skprob._network.training import Member, Run
 from skprob._typing import Array
 
@@ -106,7 +107,7 @@ class Proposal:
         for suspects, n_errors in ((others[~is_certain], 0), (others[is_certain], 1)):
             for j in suspects[-_MOST_SUSPECTS:]:
                 gains = usual - member.losses_without(run, sources == self._in_x[j])
-                if gains.mean() >= n_errors * gains.std() / len(gains) ** 0.5:
+                if gains.sum() >= n_errors * error_of(gains):
                     idle.append(j)
         return idle
 

@@ -4,9 +4,9 @@ import numpy as np
 
 from skprob._model.team import Place, Team, team_of
 from skprob._model.variants import Variant, Variants
+from skprob._network.trainer import error_of
 from skprob._network.training import Run
 from skprob._network.workers import Workers
-from skprob._typing import Array
 
 # In standard errors. A screen is the best of several on the fold that judges it, so it must lead.
 _LEVEL, _SCREEN_LEAD, _FAR_BEHIND = 1.0, 0.5, 3.0
@@ -79,7 +79,7 @@ def _unscreen_stragglers(
         Place(variant._replace(screened=False), m)
         for (variant, m), run in zip(places, team.runs, strict=True)
         if run.criterion - first.criterion
-        > _FAR_BEHIND * np.hypot(_error(run.by_row), _error(first.by_row))
+        > _FAR_BEHIND * np.hypot(error_of(run.by_row), error_of(first.by_row))
     ]
     again = team_of(variants, tried, workers)
     for new, place in enumerate(tried):
@@ -91,9 +91,4 @@ def _is_within(run: Run, best: Run, n_errors: float) -> bool:
     """Whether it is at most so many standard errors behind, on the rows that judged both."""
     _, own, other = np.intersect1d(run.rows, best.rows, return_indices=True)
     gaps = run.by_row[own] * len(run.rows) - best.by_row[other] * len(best.rows)
-    return bool(gaps.sum() <= n_errors * _error(gaps))
-
-
-def _error(parts: Array) -> float:
-    """The standard error of their sum."""
-    return float(parts.std() * len(parts) ** 0.5)
+    return bool(gaps.sum() <= n_errors * error_of(gaps))

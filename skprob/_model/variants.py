@@ -166,7 +166,7 @@ class Variants:
         encoder = self._proposal(number).screened if variant.screened else self.encoder
         if not variant.ramps:
             encoder = encoder.without_ramps()
-        n_columns = sum(encoder.widths() > 0)
+        n_columns = int(np.count_nonzero(encoder.widths()))
         if variant.steps and len(encoder.numeric.columns) and self._has_room(n_columns):
             encoder = self._proposal(number).with_steps(encoder)
         return encoder

@@ -104,6 +104,11 @@ def damped(losses: Array, caps: Array | float) -> Array:
     return capped
 
 
+def error_of(by_row: Array) -> float:
+    """The standard error of a sum of the rows' parts."""
+    return float(by_row.std() * len(by_row) ** 0.5)
+
+
 def rows_a_check(net: Network) -> int:
     """Enough to judge by, but few enough that a check is cheap and does not hold up Ctrl-C."""
     products = net.matrix_at[0] + net.widths[0] * (net.table_rows[0] + 2 * len(net.is_ramp))

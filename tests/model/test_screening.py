@@ -13,9 +13,12 @@ from skprob.metrics import nll
 from tests.model.test_race import PAIR, cluttered, variants_of
 
 
-def columns_of_members(X, y):
-    """Those of five screened members: as their trees chose them, and in the end."""
+def columns_of_members(X, y, useful=None):
+    """Those of five screened members: as their trees chose them or as given, and in the end."""
     variants = variants_of(HeteroscedasticRegressor(random_state=0), X, y)
+    if useful is not None:
+        for number in range(5):
+            variants._proposal(number).useful = useful
     places = [Place(Variant(screened=True), number) for number in range(5)]
     first = [variants.entrant(*place) for place in places]
     last = team_of(variants, places, Workers(None)).entrants
@@ -87,21 +90,11 @@ def test_a_few_large_errors_bring_back_their_cause():
     assert n_missing[1] <= 2
 
 
-def after_revisions(X, y, useful, n_members=3):
-    """The columns that screened members end with, if their trees had chosen these."""
-    variants = variants_of(HeteroscedasticRegressor(random_state=0), X, y)
-    for number in range(n_members):
-        variants._proposal(number).useful = np.array(useful)
-    places = [Place(Variant(screened=True), number) for number in range(n_members)]
-    team = team_of(variants, places, Workers(None))
-    return [set(each.encoder.numeric.columns) for each in team.entrants]
-
-
 def test_the_folds_turn_away_useless_columns_that_the_trees_let_through():
     rng = np.random.default_rng(0)
     X = rng.uniform(-1, 1, (800, 60))
     y = rng.normal(np.sin(2 * X[:, :9]).sum(axis=1), 0.1)
-    last = after_revisions(X, y, range(19), 5)
+    _, last = columns_of_members(X, y, useful=np.arange(19))
     assert all(columns >= set(range(9)) for columns in last)
     assert np.mean([len(columns) - 9 for columns in last]) < 6
 
