@@ -11,6 +11,7 @@ from skprob._typing import Array
 _CHUNK = 2**20  # cells at a time
 _MOST_COMBINED, _ROWS_A_COLUMN = 100, 10  # A wider table has no covariance to judge a row by.
 _CLEAREST = 100.0  # spreads from the median, beyond which softening blurs a value
+_REACH = 10.0  # standard deviations
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class Extent:
     high: Array
     std: Array
     sphering: Array  # (columns, axes): maps the ellipsoid of dense inputs to the unit ball
+    reach: float  # beyond the box, up to which a distance counts in full
 
     @classmethod
     def of(cls, numeric: NumericEncoder, table: Table, sample: Table, free: Array) -> "Extent":
@@ -42,7 +44,8 @@ class Extent:
             sphering = np.zeros((d, len(axes)))
             sphering[~free] = axes / np.sqrt(np.abs(variances) + 1e-6)
             sphering /= np.quantile(np.linalg.norm(dense @ sphering, axis=1), 0.999) or 1.0
-        return cls(low, high, std, sphering)
+        # Unsoftened, a prediction follows a value however far it goes, and so must its doubt.
+        return cls(low, high, std, sphering, _REACH if numeric.soften else np.inf)
 
     def joined(self, other: "Extent") -> "Extent":
         """The box around both. Two ellipsoids make no third."""
@@ -62,9 +65,16 @@ class Extent:
         return outside
 
     def beyond(self, numeric: NumericEncoder, table: Table) -> Array:
-        """How far (rows, columns) each value lies outside the box, in standard deviations."""
+        """How far (rows, columns) each value lies outside the box, in standard deviations.
+
+        Past the `reach` it grows by its logarithm. A real value that lies so far out is a code, a
+        mistake or part of a long tail, and seldom takes y with it.
+        """
         scaled = numeric.scaled(table).T
-        return np.asarray(np.fmax(np.fmax(self.low - scaled, scaled - self.high), 0) / self.std)
+        distance = np.fmax(np.fmax(self.low - scaled, scaled - self.high), 0) / self.std
+        is_far = distance > self.reach
+        distance[is_far] = self.reach * (1 + np.log(distance[is_far] / self.reach))
+        return np.asarray(distance)
 
     def nearest(self, numeric: NumericEncoder, dense: Array) -> Array:
         """The dense inputs of the nearest rows within the box."""

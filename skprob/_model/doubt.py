@@ -70,9 +70,9 @@ class Doubt:
     def after(self, earlier: "Doubt", are_new: bool) -> "Doubt":
         """For a model that has also learned from the rows of an earlier fit, which these may be."""
         shares = [earlier.n_rows, self.n_rows - 1]  # One row has no trend.
-        limits = self.limits
-        if limits is not None and earlier.limits is not None:
-            both = np.concatenate([limits, earlier.limits])
+        limits = None
+        if self.limits is not None and earlier.limits is not None:
+            both = np.concatenate([self.limits, earlier.limits])
             limits = np.array([both.min(axis=0), both.max(axis=0)])
         unknowns = self.unknowns
         if unknowns is not None and earlier.unknowns is not None:

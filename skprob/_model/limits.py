@@ -1,7 +1,7 @@
-"""A limit on the spread, for families whose mean grows exponentially with it.
+"""A limit on a member's spread, which is the exponential of a raw output.
 
-In an odd row that it never saw, one member's spread can be fifty times the others'. For a normal
-that is one wide interval. For a log-normal it is a mean that outweighs the whole table.
+In an odd row that it never saw, one member's spread can be a million times the others'. For a
+normal that is an absurd interval. For a log-normal it is a mean that outweighs the whole table.
 """
 
 import math
@@ -10,21 +10,38 @@ import numpy as np
 
 from skprob._model.model import Model
 from skprob._typing import Array
+from skprob.families import Family
 
-_MOST_ODD, _ODD_SHARE = 10, 0.005  # of the rows: the fewer of the two do not set the limit
+_MOST_ODD, _ODD_SHARE = 10, 0.005  # of the rows: the fewer of the two
 _MARGIN = math.log(2)
 
 
 def spread_limits(model: Model, raw: Array) -> Array | None:
     """The least and greatest (2, k) raw outputs, given the members' for some training rows.
 
-    A member may be twice as wide as most members are in the widest rows that are not odd. A GLM is
-    left alone, so that its coefficients say all that it does.
+    A GLM is left alone, so that its coefficients say all that it does.
     """
-    families = model.heads.families
-    wider = np.concatenate([np.sign(f._widening()[1]) * f._has_explosive_mean() for f in families])
-    if not wider.any() or len(model.members.net.widths) == 1:
+    if len(model.members.net.widths) == 1:
         return None
-    n_odd = min(_MOST_ODD, int(_ODD_SHARE * raw.shape[1]))
-    widest = np.sort(wider * np.median(raw, axis=0), axis=0)[-1 - n_odd] + _MARGIN
-    return np.array([np.where(wider < 0, -widest, -np.inf), np.where(wider > 0, widest, np.inf)])
+    limits = np.hstack([_limits_of(family, part) for family, part in model.heads.split(raw)])
+    return limits if np.isfinite(limits).any() else None
+
+
+def _limits_of(family: Family, raw: Array) -> Array:
+    """A member may be twice as wide as most members are in the widest row.
+
+    Where the spread drives the mean, a few odd rows do not count. A parameter's raw outputs share
+    a limit, as each member has a mixture's components in an order of its own.
+    """
+    names, shift = np.array(family.raw_names()), family._widening()[1]
+    if not shift.any():  # It may have a spread that training does not widen.
+        (shift,) = family._widened(np.zeros((1, len(names))), np.ones(1))
+    n_odd = min(_MOST_ODD, int(_ODD_SHARE * raw.shape[1])) * family._has_explosive_mean()
+    limits = np.repeat([[-np.inf], [np.inf]], len(names), axis=1)
+    for name in set(names[shift != 0]):
+        outputs = (names == name) & (shift != 0)
+        step = shift[outputs][0]
+        widths = np.median((np.sign(step) * raw[..., outputs]).max(axis=-1), axis=0)
+        widest = np.sort(widths)[-1 - n_odd] + _MARGIN * max(abs(step), 1)
+        limits[int(step > 0), outputs] = np.sign(step) * widest
+    return limits

@@ -44,7 +44,7 @@ _RECORDS: dict[type, dict[str, str]] = {
     ),
     LevelEncoder: _keys("levels", "shares"),
     Heads: _keys("families", "names", "n_columns"),
-    Extent: _keys("low", "high", "std", "sphering"),
+    Extent: _keys("low", "high", "std", "sphering", "reach"),
     Doubt: _keys(
         "extent", "n_rows", "trends", "spreads", "amounts", "steady", "limits", "heeds_members",
         "unknowns", "offsets",
@@ -111,7 +111,7 @@ def unpack_model(state: _State, version: int) -> Model:
         ]
         stream = _unpack(Stream, Stream._field_defaults | stream | {"members": carried})
     if doubt := state["doubt"]:
-        extent = _unpack(Extent, doubt["extent"])
+        extent = _unpack(Extent, {"reach": np.inf} | doubt["extent"])
         doubt = _unpack(Doubt, _NO_EFFECT | doubt | {"extent": extent})
     if later := state["later"]:
         spans = _unpack(Spans, {"ends": {}} | later)

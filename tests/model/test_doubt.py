@@ -124,6 +124,27 @@ def test_a_trend_that_goes_on_stays_within_the_interval():
     assert coverage(model, far, far[:, 0]) == 1
 
 
+def test_a_code_for_a_gap_gets_a_wide_interval_but_no_absurd_one():
+    model = HeteroscedasticRegressor(random_state=0, **SMALL).fit(X, y)
+    far, code = model.predict_dist([[10, 0], [999_999, 0]]).std()
+    assert 3 * y.std() < far < code < 200 * y.std()
+
+
+def test_a_glm_doubts_in_step_with_any_distance():
+    """Along a useless column, that is chiefly the error of its slope."""
+    near, far = HeteroscedasticRegressor(**GLM).fit(X, y).predict_dist([[0, -50], [0, -500]]).std()
+    assert far / near > 5
+
+
+def test_a_model_that_was_stored_without_a_reach_doubts_in_step_with_any_distance():
+    state = HeteroscedasticRegressor(random_state=0, **SMALL).fit(X, y).__getstate__()
+    del state["skprob_model"]["doubt"]["extent"]["reach"]
+    model = HeteroscedasticRegressor()
+    model.__setstate__(state)
+    near, far = model.predict_dist([[100, 0], [1_000, 0]]).std()
+    assert far / near == pytest.approx(10, rel=0.05)
+
+
 def test_far_along_a_useless_column_doubt_grows_too():
     scale = HeteroscedasticRegressor(random_state=0, **SMALL).fit(X, y).predict_dist(along(1)).scale
     assert scale[-1] > 3 * scale[0]

@@ -5,7 +5,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import special
+from scipy import special, stats
 
 from skprob import DistributionRegressor
 from skprob._model import finishing
@@ -38,6 +38,26 @@ def test_rows_with_every_risk_at_once_do_not_outweigh_the_table(family, monkeypa
     assert model.fit(X, y).predict(new).mean() > 100
 
 
+@pytest.mark.parametrize(
+    "family", ["normal", "laplace", "gaussian_mixture", "gamma", "multivariate_normal"]
+)
+def test_rows_with_every_risk_at_once_get_no_absurd_spread(family, monkeypatch):
+    X, y, new = with_risks(family)
+    y = np.column_stack([y, y[::-1]]) if family == "multivariate_normal" else y
+    model, truth = DistributionRegressor(family, random_state=0), stats.lognorm(0.6).std()
+    assert truth / 2 < model.fit(X, y).predict_dist(new).std().max() < 10 * truth
+    monkeypatch.setattr(finishing, "spread_limits", lambda *args: None)
+    assert model.fit(X, y).predict_dist(new).std().max() > 10 * truth
+
+
+def test_a_normal_that_is_truly_wide_in_under_one_row_in_200_stays_so():
+    wide = np.arange(2_500) % 250 == 0
+    y = np.random.default_rng(0).normal(0, 0.1, len(wide))
+    y[wide] = stats.norm.ppf(np.arange(0.05, 1, 0.1), 0, 2)
+    model = DistributionRegressor(random_state=0).fit(wide[:, None], y)
+    assert model.predict_dist([[False], [True]]).std() == pytest.approx([0.1, 2], rel=0.4)
+
+
 def with_a_wide_group():
     rng, wide = np.random.default_rng(0), np.arange(4_000) % 40 == 0
     return wide[:, None].astype(float), rng.lognormal(0, np.where(wide, 1.0, 0.1))
@@ -48,9 +68,13 @@ def test_a_small_group_that_is_truly_wide_stays_so():
     assert model.predict_dist([[0], [1]]).sigma == pytest.approx([0.1, 1], rel=0.2)
 
 
-def test_a_batch_without_the_wide_group_does_not_narrow_it():
+@pytest.mark.parametrize("was_limited", [True, False])
+def test_a_batch_without_the_wide_group_does_not_narrow_it(was_limited, monkeypatch):
     X, y = with_a_wide_group()
+    if not was_limited:  # as a stored model may be
+        monkeypatch.setattr(finishing, "spread_limits", lambda *args: None)
     model = DistributionRegressor("lognormal", random_state=0).fit(X, y)
+    monkeypatch.undo()
     model.partial_fit(X[1:40], y[1:40])
     assert model.predict_dist([[1]]).sigma == pytest.approx(1, rel=0.2)
 

@@ -121,11 +121,11 @@ def with_a_newcomer():
     return model.fit(X[past], (season + new)[past]), X[-12:]
 
 
-def beyond_the_data(name):
+def beyond_the_data(name, farthest=9):
     X, y = simulate(name, N_ROWS)
     X = pd.DataFrame(X).add_prefix("x")
     model = tiny(name, n_members=2, early_stopping=True, max_iter=20).fit(X, y)
-    return model, X[:12].assign(x0=np.linspace(-9, 9, 12))
+    return model, X[:12].assign(x0=np.linspace(-farthest, farthest, 12))
 
 
 def with_unknowns():
@@ -235,6 +235,7 @@ MODELS = {
     "limited_spread": with_a_limited_spread,
     "disagreeing": partial(of_family, "gamma", early_stopping=True, max_iter=20),
     **{f"far_{n}": partial(beyond_the_data, n) for n in ("beta", "histogram", "sinh_arcsinh")},
+    "far_off": partial(beyond_the_data, "normal", 100),
     "unknowns": with_unknowns,
     "offsets": with_offsets,
     "constrained": with_a_constraint,
