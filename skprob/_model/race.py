@@ -75,16 +75,14 @@ def _unscreen_stragglers(
     Its trees may have missed columns that tell little until they are all together.
     """
     first = team.runs[0]
-    tried = [
-        Place(variant._replace(screened=False), m)
+    tried = {
+        m: Place(variant._replace(screened=False), m)
         for (variant, m), run in zip(places, team.runs, strict=True)
         if run.criterion - first.criterion
         > _FAR_BEHIND * np.hypot(error_of(run.by_row), error_of(first.by_row))
-    ]
-    again = team_of(variants, tried, workers)
-    for new, place in enumerate(tried):
-        if again.loss(new) < team.loss(m := place.number):
-            places[m], team.entrants[m], team.runs[m] = place, again.entrants[new], again.runs[new]
+    }
+    for m in team.retried({m: variants.entrant(*place) for m, place in tried.items()}, workers):
+        places[m] = tried[m]
 
 
 def _is_within(run: Run, best: Run, n_errors: float) -> bool:

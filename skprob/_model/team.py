@@ -44,6 +44,15 @@ class Team(NamedTuple):
         """That of one member on its fold."""
         return float(np.nan_to_num(self.runs[at].criterion, nan=np.inf))
 
+    def retried(self, others: dict[int, Entrant], workers: Workers) -> list[int]:
+        """Train others for some places, and let in those that do better. Returns their places."""
+        again, gaining = Team.trained(list(others.values()), workers), []
+        for new, at in enumerate(others):
+            if again.loss(new) < self.loss(at):
+                self.entrants[at], self.runs[at] = again.entrants[new], again.runs[new]
+                gaining.append(at)
+        return gaining
+
     def united(self, whole: Encoder, table: Table) -> tuple[Encoder, Members]:
         """One encoder, made from the `whole` one, and the members as they are for it."""
         everyone = self.joined(self.blend.additive) if self.blend else self
@@ -89,11 +98,7 @@ def team_of(variants: Variants, places: Sequence[Place], workers: Workers) -> Te
             for at in gaining
             if (revised := variants.revised(places[at].number, team.entrants[at], team.runs[at]))
         }
-        entrants = [revised.entrant(*places[at]) for at, revised in tried.items()]
-        again, gaining = Team.trained(entrants, workers.part(0)), []
-        for new, (at, revised) in enumerate(tried.items()):
-            if again.loss(new) < team.loss(at):
-                team.entrants[at], team.runs[at] = again.entrants[new], again.runs[new]
-                variants.adopt(revised)
-                gaining.append(at)
+        others = {at: revised.entrant(*places[at]) for at, revised in tried.items()}
+        for at in (gaining := team.retried(others, workers.part(0))):
+            variants.adopt(tried[at])
     return team

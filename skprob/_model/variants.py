@@ -26,7 +26,8 @@ from skprob._typing import Array
 _NARROW, _WIDE, _FEW = (48, 32), (64, 64), 4
 SHORT = 1_000  # rows
 _LIGHT = 0.2  # of the usual decay
-_LASSO = 0.5  # standard errors
+_LASSO, _MOST_FOR_WIDTH = 0.5, 1.5  # standard errors
+_ROWS_A_COLUMN = 10  # With fewer, the lasso grows.
 _ADDITIVE_STEPS, _ADDITIVE_RATE = 0.2, 3.0  # as multiples of a network's
 _MOST_BLENDED = 16  # raw outputs, each of which adds two units to a layer
 _LEAST_DROPPED = 3  # effects, for screening to be worth a trial
@@ -62,11 +63,9 @@ def _drops_enough(widths: Array, kept: Array) -> bool:
     return bool(dropped.sum() >= _LEAST_DROPPED and 3 * share >= 1)
 
 
-def _schedule_for(variant: Variant, usual: Schedule, may_whiten: bool) -> Schedule:
+def _schedule_for(variant: Variant, usual: Schedule, lasso: float, may_whiten: bool) -> Schedule:
     alpha = usual.alpha * (_LIGHT if variant.light else 1)
-    schedule = replace(
-        usual, alpha=alpha, lasso=_LASSO * variant.lasso, whitens=variant.deep and may_whiten
-    )
+    schedule = replace(usual, alpha=alpha, lasso=lasso, whitens=variant.deep and may_whiten)
     if not variant.additive:
         return schedule
     rate = _ADDITIVE_RATE * usual.learning_rate
@@ -92,9 +91,7 @@ class Variants:
     def shapes(self, screened: bool) -> list[Variant]:
         """Those on all the columns, or on the screened ones. The plainest is first."""
         settings, may_bin = self.settings, self.settings.n_bins is None
-        light = settings.may_lighten and not settings.is_glm
-        # A number can show detail that is too fine for a label, and a lasso would prune it.
-        lasso = light and self.heads.are_labels
+        light, lasso = settings.may_lighten and not settings.is_glm, self._may_lasso
         plain = Variant(deep=settings.may_deepen, light=lasso, lasso=lasso, screened=screened)
         encoder, stepped = self._encoder(plain, 0), plain._replace(steps=True)
         ramps = not (may_bin and encoder.numeric.ramped)
@@ -124,7 +121,8 @@ class Variants:
         held_out = member.held_out._replace(inputs=train.inputs)
         if self.validation:
             held_out = self._recoded(member.held_out, self.validation, variant, encoder)
-        schedule = _schedule_for(variant, member.schedule, self._may_whiten)
+        lasso = _LASSO * variant.lasso + self._lasso_for_width(encoder)
+        schedule = _schedule_for(variant, member.schedule, lasso, self._may_whiten)
         member = replace(member, net=net, schedule=schedule, train=train, held_out=held_out)
         return Entrant(member, encoder)
 
@@ -150,6 +148,16 @@ class Variants:
             and _drops_enough(widths, first.useful)
             and self._has_room(len(first.useful))
         )
+
+    @property
+    def _may_lasso(self) -> bool:
+        """A number can show detail that is too fine for a label, and a lasso would prune it."""
+        return self.settings.may_lighten and not self.settings.is_glm and self.heads.are_labels
+
+    def _lasso_for_width(self, encoder: Encoder) -> float:
+        """With few rows for each column, chance effects add up to much, even without ramps."""
+        crowding = _ROWS_A_COLUMN * np.count_nonzero(encoder.widths()) / len(self.train)
+        return float(np.clip(crowding - 1, 0, _MOST_FOR_WIDTH)) * self._may_lasso
 
     @property
     def _may_whiten(self) -> bool:

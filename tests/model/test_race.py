@@ -192,10 +192,11 @@ def test_what_is_set_is_obeyed(params, is_obeyed):
 
 
 def test_only_labels_get_a_lasso_and_only_where_alpha_is_left_open():
-    X, y, _ = cluttered(300)
+    X, y, _ = cluttered(300)  # with under ten rows a column
 
     def has_lasso(model, y):
-        return any(variant.lasso for variant in variants_of(model, X, y).offered())
+        variants = variants_of(model, X, y)
+        return any(variants.entrant(each, 0).member.schedule.lasso for each in variants.offered())
 
     assert has_lasso(BernoulliClassifier(**PAIR), y > -3.5)
     assert not has_lasso(BernoulliClassifier(alpha=0.04, **PAIR), y > -3.5)
@@ -213,6 +214,22 @@ def test_a_lasso_helps_where_few_of_many_columns_decide_a_label():
         for variant in (Variant(light=True, lasso=True), Variant(light=True))
     )
     assert pruned < free - 0.005
+
+
+def test_a_stronger_lasso_helps_with_three_rows_a_column(monkeypatch):
+    monkeypatch.setattr(Variants, "offered", lambda _: [Variant(ramps=False, light=True)])
+
+    def loss(seed):
+        rng = np.random.default_rng(seed)
+        X = rng.normal(size=(2_180, 60))
+        y = rng.random(len(X)) < expit(X @ (2.5 / np.arange(1, 61)))
+        model = BernoulliClassifier(random_state=seed).fit(X[:180], y[:180])
+        return nll(y[180:], model.predict_dist(X[180:]))
+
+    pruned = np.mean([loss(seed) for seed in range(3)])
+    monkeypatch.setattr("skprob._model.variants._MOST_FOR_WIDTH", 0)
+    free = np.mean([loss(seed) for seed in range(3)])
+    assert pruned < free - 0.01
 
 
 @pytest.mark.parametrize("way", ["backtest", "validation", "warm_start"])
