@@ -46,8 +46,8 @@ alpha : float or "auto", default="auto"
     so it does not weaken as rows are added. With "lbfgs" it is an L2 penalty, of ½·alpha·‖weights‖²
     on the mean NLL, and 0 gives maximum likelihood. Biases go free. "auto" is 0.2 or, without bins,
     0.04 if the held-out rows prefer that, and a classifier also tries 0.04 with a lasso on the
-    first layer. For "lbfgs" it falls as rows are added, as far as 10/rows, unless a spread depends
-    on X. A GLM keeps 0.2.
+    first layer, which it always has with under ten rows a column. For "lbfgs" it falls as rows are
+    added, as far as 10/rows, unless a spread depends on X. A GLM keeps 0.2.
 learning_rate : float, default=0.02
     The peak step size.
 batch_size : int or "auto", default="auto"
