@@ -109,7 +109,11 @@ class Doubt:
         return added
 
     def limited(self, raw: Array) -> Array:
-        return raw if self.limits is None else np.clip(raw, *self.limits)
+        if self.limits is None:
+            return raw
+        # Broadcasting along so short an axis would take several times as long.
+        limits = self.limits[:, None].repeat(raw.shape[-2], axis=1)
+        return np.asarray(np.minimum(np.maximum(raw, limits[0]), limits[1]))
 
     def with_disagreement(self, raw: Array, heads: Heads, sides: Sides) -> Array:
         if not self.heeds_members:
