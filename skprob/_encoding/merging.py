@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from skprob._data.table import Table
+from skprob._encoding.contrasts import ContrastEncoder
 from skprob._encoding.encoder import Encoder, sample_of
 from skprob._encoding.numeric import Ramps
 from skprob._encoding.steps import SteppedEncoder, rise
@@ -24,6 +25,8 @@ def merged(whole: Encoder, encoders: list[Encoder], table: Table) -> Encoder:
 
 def rewritten(matrix: Array, own: Encoder, common: Encoder) -> tuple[Array, Array]:
     """A first layer's matrix for the `common` encoder, and what to add to its biases."""
+    if isinstance(own, ContrastEncoder):
+        return rewritten(own.unmixed(matrix), own.plain, common)
     numeric, old, new = common.numeric, _ramps(own), common.numeric.ramps()
     dense, bent, rest = np.split(matrix, np.cumsum([own.numeric.n_dense, len(old.ends)]))
     if isinstance(own, SteppedEncoder):
@@ -55,6 +58,8 @@ def _with_all_levels(matrix: Array, own: Encoder, common: Encoder) -> Array:
 
 def _ramps(encoder: Encoder) -> Ramps:
     """Its steps and then its ramps, as in the first layer."""
+    if isinstance(encoder, ContrastEncoder):
+        return _ramps(encoder.plain)
     if not isinstance(encoder, SteppedEncoder):
         return encoder.numeric.ramps()
     return Ramps(*map(np.concatenate, zip(encoder.steps, encoder.numeric.ramps(), strict=True)))

@@ -1,4 +1,4 @@
-"""What small trees make of one member's training rows: where to put steps, and what to keep."""
+"""What one member's training rows suggest for its inputs: steps, contrasts, and what to keep."""
 
 from copy import copy
 from functools import cached_property, partial
@@ -6,6 +6,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from skprob._data.dataset import Dataset
+from skprob._encoding.contrasts import ContrastEncoder, contrasts_tell
 from skprob._encoding.encoder import Encoder
 from skprob._encoding.pairs import related
 from skprob._encoding.steps import SteppedEncoder
@@ -40,10 +41,11 @@ class Proposal:
         labels = np.flatnonzero(widths[n_numbers:])
         self._sources = np.concatenate([np.arange(n_numbers), numeric.gapped, n_numbers + labels])
         gaps = np.isnan(numeric.only(numeric.gapped).scaled(table))
+        self._first_gradient = self._gradient(member, np.tile(member.start, (len(rows), 1)))
         self._grove = Grove.of(
             np.vstack([numeric.filled(table), gaps]),
             [np.asarray(encoder.categories[j].numbers(table.labels[j])) for j in labels],
-            self._gradient(member, np.tile(member.start, (len(rows), 1))),
+            self._first_gradient,
             train.weights[rows],
         )
         self._tree = self._grove.tree(self._rng)
@@ -92,6 +94,12 @@ class Proposal:
             encoder, self._table, self._columns[columns], np.column_stack(ends)
         )
 
+    def wants_contrasts(self, encoder: Encoder) -> bool:
+        return contrasts_tell(self._standardised(encoder), self._first_gradient)
+
+    def with_contrasts(self, encoder: Encoder) -> Encoder:
+        return ContrastEncoder.of(encoder, self._standardised(encoder))
+
     @cached_property
     def _screen(self) -> Screen:
         return self._grove.screen(self._tree, self._rng)
@@ -127,6 +135,11 @@ class Proposal:
         is_given = np.isin(self._sources, columns)
         is_akin = related(self._grove.bins, is_given)
         return self._flagged(is_akin & (3 * is_akin.sum() < (~is_given).sum()))
+
+    def _standardised(self, encoder: Encoder) -> Array:
+        """The numbers that it reads (rows, columns), centred on these rows."""
+        u = self._grove.x[np.searchsorted(self._columns, encoder.numeric.columns)].T
+        return np.asarray((u - u.mean(axis=0)) / encoder.numeric.std)
 
     def _flagged(self, which: Array | list[int]) -> Array:
         """The positions of some of the grove's columns."""

@@ -45,6 +45,7 @@ def _scouted(
 
     The plainest goes first, with all the columns and screened, and settles that for the rest. If
     it is then far ahead of the same without ramps, or far behind, that settles the ramps too.
+    Contrasts share the run with steps. Where that does not serve, the leader tries them last.
     """
     plain, screened, scouts = offered[0], offered[0]._replace(screened=True), Team([], [])
     workers = workers.part(1 / 3 if screened in offered else 1 / 2)
@@ -57,14 +58,20 @@ def _scouted(
         return Team.trained([variants.entrant(each, 0) for each in some], workers)
 
     scouts = scouts.joined(scouted(offered[len(scouts.runs) : 2]))
-    best = scouts.runs[min(range(len(scouts.runs)), key=scouts.loss)]
+    best = scouts.runs[scouts.best()]
     ramps = {
         each.ramps
         for each, run in zip(offered, scouts.runs, strict=False)
         if _is_within(run, best, _FAR_BEHIND)
     }
     later = [each for each in offered[2:] if each.ramps in ramps]
-    return offered[:2] + later, scouts.joined(scouted(later))
+    later = [variants.contrasted(each) if each.steps else each for each in later]
+    raced, scouts = offered[:2] + later, scouts.joined(scouted(later))
+    leader = raced[scouts.best()]
+    is_tried = any(each.contrasts and each.ramps == leader.ramps for each in raced)
+    if not is_tried and (last := variants.contrasted(leader)).contrasts:
+        return [*raced, last], scouts.joined(scouted([last]))
+    return raced, scouts
 
 
 def _unscreen_stragglers(

@@ -44,6 +44,9 @@ class Team(NamedTuple):
         """That of one member on its fold."""
         return float(np.nan_to_num(self.runs[at].criterion, nan=np.inf))
 
+    def best(self) -> int:
+        return min(range(len(self.runs)), key=self.loss)
+
     def retried(self, others: dict[int, Entrant], workers: Workers) -> list[int]:
         """Train others for some places, and let in those that do better. Returns their places."""
         again, gaining = Team.trained(list(others.values()), workers), []

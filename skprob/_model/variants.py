@@ -1,8 +1,9 @@
 """The variants of the recipe that held-out rows choose among, where the user left the choice open.
 
 None wins everywhere. Ramps overfit a smooth target, which also wants less decay. Thresholds that
-interact need steps, which overfit a short table, as a second layer may. Many useless columns drown
-the rest, but screening errs both ways, until a trained member shows where.
+interact need steps, which overfit a short table, as a second layer may. Magnified contrasts show
+what correlated columns hide, but blur what one of them tells alone. Many useless columns drown the
+rest, but screening errs both ways, until a trained member shows where.
 """
 
 from dataclasses import dataclass, field, replace
@@ -41,6 +42,7 @@ class Variant(NamedTuple):
     lasso: bool = False
     steps: bool = False
     screened: bool = False
+    contrasts: bool = False
     additive: bool = False
 
 
@@ -103,6 +105,15 @@ class Variants:
         elif may_bin and settings.hidden and self._encoder(stepped, 0).n_dense > encoder.n_dense:
             shapes.append(stepped)
         return list(dict.fromkeys(shapes))
+
+    def contrasted(self, variant: Variant) -> Variant:
+        """With magnified contrasts, if those tell. They would change a given alpha or sign."""
+        is_open = self.settings.may_lighten and not self.train.schema.directions
+        if not (is_open and self.settings.hidden and len(self.encoder.numeric.columns) > 1):
+            return variant
+        encoder = self._encoder(Variant(screened=variant.screened), 0)
+        tell = self._has_room(encoder.n_dense) and self._proposal(0).wants_contrasts(encoder)
+        return variant._replace(contrasts=tell)
 
     def additive(self, network: Variant) -> Variant | None:
         """The model without hidden layers to blend with that one. Numbers would gain little."""
@@ -177,11 +188,11 @@ class Variants:
         n_columns = int(np.count_nonzero(encoder.widths()))
         if variant.steps and len(encoder.numeric.columns) and self._has_room(n_columns):
             encoder = self._proposal(number).with_steps(encoder)
-        return encoder
+        return self._proposal(number).with_contrasts(encoder) if variant.contrasts else encoder
 
     def _recoded(self, sample: Sample, data: Dataset, variant: Variant, encoder: Encoder) -> Sample:
         inputs = sample.inputs
-        if variant.screened or encoder.n_dense > self.encoder.n_dense:
+        if variant.screened or variant.contrasts or encoder.n_dense > self.encoder.n_dense:
             inputs = encoder.transform(data.table, np.float32)
         elif not variant.ramps:  # A long table is spared a copy.
             labels = inputs.positions[:, len(self.encoder.numeric.ramped) :]

@@ -157,6 +157,7 @@ def test_a_tree_never_sees_the_rows_that_its_member_holds_out():
         [Variant(steps=True)] * 2,
         [Variant(steps=True, screened=True)] * 2,
         [Variant(), Variant(ramps=False, screened=True)],
+        [Variant(contrasts=True), Variant(steps=True, screened=True, contrasts=True)],
     ],
 )
 def test_united_members_give_what_they_gave_on_their_own_inputs(pair):
