@@ -123,7 +123,7 @@ class Encoder:
         dense: Array = np.empty((table.n_rows, n_dense), dtype)
         positions: Array = np.empty((table.n_rows, n_ramped + len(self._tabled)), dtype)
         for rows, part in table.chunks(max(1, _CHUNK // max(n_dense, len(self._tabled), 1))):
-            self.numeric.transform(part, dense[rows], positions[rows, :n_ramped])
+            self.numeric.encode(self.numeric.scaled(part), dense[rows], positions[rows, :n_ramped])
             if self._tabled:
                 positions[rows, n_ramped:].T[:] = [
                     each.numbers(part.labels[j]) for j, each in self._tabled

@@ -148,10 +148,9 @@ class NumericEncoder:
         """The dense inputs that scaled values (..., columns) give."""
         return np.asarray((self._softened(scaled) - self.mean) / self.std)
 
-    def transform(self, table: Table, dense: Array, positions: Array) -> None:
-        """Fill in the `dense` inputs (rows, inputs) and the `positions` (rows, ramped columns)."""
-        u, d = self.scaled(table), len(self.columns)
-        gaps = np.isnan(u)
+    def encode(self, u: Array, dense: Array, positions: Array) -> None:
+        """Use up `scaled` values to write `dense` inputs and `positions` (rows, ramped ones)."""
+        gaps, d = np.isnan(u), len(self.columns)
         u[gaps] = 0
         u = self._softened(u.T).T
         if self.ramped:

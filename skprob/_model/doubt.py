@@ -1,6 +1,7 @@
 """What the members' agreement hides: doubt beyond the data, and from having few rows."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from skprob._data.dataset import Dataset
 from skprob._data.table import Table
 from skprob._encoding.encoder import Encoder, Inputs
 from skprob._encoding.extent import Extent
+from skprob._encoding.filling import Filler
 from skprob._model.heads import Heads
 from skprob._model.monotone import of_labels, steady_columns
 from skprob._network.members import Members
@@ -26,7 +28,7 @@ class Doubt:
     the error of a slope fitted to pure noise, so that even a useless column counts.
 
     A gap in a column that had none, or a level that the members do not know, could hide any value.
-    It adds the variance of the known values' effects.
+    It adds the variance of the known values' effects, less what other columns tell of that gap.
     """
 
     extent: Extent
@@ -41,6 +43,8 @@ class Doubt:
     heeds_members: bool = False  # whether their disagreement widens a family that pools by mean
     unknowns: Array | None = None  # (columns, k): from `unknown_variances`
     offsets: Array | None = None  # (columns of labels, k): from `with_offsets`
+    filler: Filler | None = None
+    when_filled: Array | None = None  # as `unknowns`, for a row's only gap, once it is filled
 
     @classmethod
     def of(
@@ -65,7 +69,13 @@ class Doubt:
         extent = Extent.of(numeric, table, sample, free)
         amounts = np.zeros(len(heads.families))
         spreads, has_layers = outputs.std(axis=0), len(members.net.widths) > 1
-        return cls(extent, table.n_rows, trends, spreads, amounts, steady, limits, has_layers)
+        # What fills a gap from other columns could break the constraints on those.
+        may_fill = has_layers and not schema.directions
+        filler = Filler.of(dense, np.flatnonzero(~free & may_fill))
+        return cls(
+            extent, table.n_rows, trends, spreads, amounts, steady, limits, has_layers,
+            filler=filler,
+        )  # fmt: skip
 
     def after(self, earlier: "Doubt", are_new: bool) -> "Doubt":
         """For a model that has also learned from the rows of an earlier fit, which these may be."""
@@ -74,31 +84,41 @@ class Doubt:
         if self.limits is not None and earlier.limits is not None:
             both = np.concatenate([self.limits, earlier.limits])
             limits = np.array([both.min(axis=0), both.max(axis=0)])
-        unknowns = self.unknowns
-        if unknowns is not None and earlier.unknowns is not None:
-            unknowns = np.average([earlier.unknowns, unknowns], axis=0, weights=shares)
+
+        def mean(old: Array | None, new: Array | None) -> Any:
+            return new if old is None or new is None else np.average([old, new], 0, shares)
+
         return replace(
             self,
-            unknowns=unknowns,
+            unknowns=mean(earlier.unknowns, self.unknowns),
+            when_filled=mean(earlier.when_filled, self.when_filled),
             offsets=earlier.offsets,
             limits=limits,
             extent=earlier.extent.joined(self.extent),
             n_rows=earlier.n_rows + self.n_rows if are_new else max(earlier.n_rows, self.n_rows),
-            trends=np.average([earlier.trends, self.trends], axis=0, weights=shares),
-            spreads=np.average([earlier.spreads, self.spreads], axis=0, weights=shares),
+            trends=mean(earlier.trends, self.trends),
+            spreads=mean(earlier.spreads, self.spreads),
         )
 
-    def of_unknowns(self, encoder: Encoder, table: Table) -> Array:
-        """The variance (rows, k) that new gaps and unknown levels add to the location."""
-        variance = np.zeros((table.n_rows, len(self.spreads)))
+    def fill_unknowns(self, encoder: Encoder, table: Table, inputs: Inputs) -> Array:
+        """Fill new gaps in the table's `inputs`, as far as other columns tell.
+
+        Returns the location's variances (2, rows, k): from the other new gaps and unknown levels,
+        and from those that it filled.
+        """
+        unfilled, filled = variances = np.zeros((2, table.n_rows, len(self.spreads)))
         if self.unknowns is None:
-            return variance
+            return variances
         if (gaps := encoder.numeric.new_gaps(table)).any():
-            variance += gaps.T @ self.unknowns[: len(gaps)]
+            if (filler := self.filler) and self.when_filled is not None:
+                lost, own = filler.fill(encoder.numeric, table, gaps, inputs), filler.filled
+                filled += gaps[own].T @ self.when_filled[own] + lost[own].T @ self.unknowns[own]
+                gaps[own] = False
+            unfilled += gaps.T @ self.unknowns[: len(gaps)]
         for j, levels in enumerate(encoder.categories):
             if len(rows := levels.unknown_rows(table.labels[j])):
-                variance[rows] += self.unknowns[len(gaps) + j]
-        return variance
+                unfilled[rows] += self.unknowns[len(gaps) + j]
+        return variances
 
     def offsets_in(self, encoder: Encoder, table: Table) -> Array:
         """What unknown levels add to the raw outputs (rows, k), so as to keep their totals."""
@@ -151,6 +171,10 @@ class Doubt:
                 own = np.where(family._locating(), own, edge)
             wider = family._widened(edge, np.ones(len(rows))) - edge
             own = np.where(wider * (edge - own) > 0, edge, own)
-            doubt = _SHARE**2 * variance[:, span] + moved**2 + unknown[rows, span]
+            unfilled, filled = unknown[:, rows, span]
+            if filled.any():  # One by one, or their disagreement on a made-up value would hide it.
+                doubts = filled, np.zeros(len(rows)), outside.sides
+                own = np.concatenate([family._doubted(each[None], *doubts) for each in own])
+            doubt = _SHARE**2 * variance[:, span] + moved**2 + unfilled
             raw[:, rows, span] = family._doubted(own, doubt, leverage, outside.sides)
         return raw

@@ -1,7 +1,9 @@
 """From trained members to a model that can be acted on: right totals, and doubt where it is due."""
 
 from dataclasses import replace
+from functools import partial
 
+from skprob._encoding.filling import Filler
 from skprob._model.balance import balanced
 from skprob._model.clocks import clocks_in
 from skprob._model.copies import warn_if_copied
@@ -61,7 +63,18 @@ def doubting(fitter: Fitter, model: Model, rows: Array, raw: Array) -> Model:
         return model
     limits = spread_limits(model, raw)
     doubt = Doubt.of(model.encoder, model.members, fitter.train, rows, raw, model.heads, limits)
-    doubt = replace(doubt, unknowns=unknown_variances(fitter, model, rows, raw))
+    filler = _kept_filler(fitter) if earlier or model.members.stream else doubt.filler
+    unknowns = partial(unknown_variances, fitter, model, rows, raw)
+    when_filled = unknowns(filler) if filler else None
+    doubt = replace(doubt, unknowns=unknowns(None), filler=filler, when_filled=when_filled)
     if earlier and earlier.doubt:
         doubt = doubt.after(earlier.doubt, are_new=bool(model.members.stream))
     return replace(model, doubt=doubt)
+
+
+def _kept_filler(fitter: Fitter) -> Filler | None:
+    """The earlier fit's, until the members train on new gaps, which they see at the median."""
+    doubt = fitter.earlier and fitter.earlier.doubt
+    if not (doubt and doubt.filler) or fitter.encoder.numeric.new_gaps(fitter.train.table).any():
+        return None
+    return doubt.filler

@@ -54,14 +54,13 @@ class Model:
     def _raw(self, table: Table, dtype: type = np.float64) -> Raw:
         """In float32 it takes the code that trained the members, and so compiles nothing more."""
         inputs = self.encoder.transform(table, dtype)
-        outputs = self.members.raw(inputs)
         if not (doubt := self.doubt):
-            return Raw(outputs, table.sides)
-        outputs = doubt.limited(outputs)
+            return Raw(self.members.raw(inputs), table.sides)
+        unknown = doubt.fill_unknowns(self.encoder, table, inputs)
+        outputs = doubt.limited(self.members.raw(inputs))
         doubted = undoubted = self.heads.widened(outputs, doubt.amounts)
-        unknown = doubt.of_unknowns(self.encoder, table)
         is_outside = doubt.extent.is_outside(self._box, inputs.dense)
-        if len(rows := np.flatnonzero(is_outside | unknown.any(axis=1))):
+        if len(rows := np.flatnonzero(is_outside | unknown.any(axis=(0, 2)))):
             parts = self.encoder, self.members, self.heads
             outputs = doubt.added_to(outputs, rows, unknown, table, inputs, *parts)
             offsets = doubt.offsets_in(self.encoder, table)

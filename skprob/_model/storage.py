@@ -11,6 +11,7 @@ import numpy as np
 from skprob._data.schema import Schema
 from skprob._encoding.encoder import Encoder
 from skprob._encoding.extent import Extent
+from skprob._encoding.filling import Filler
 from skprob._encoding.levels import LevelEncoder
 from skprob._encoding.numeric import NumericEncoder
 from skprob._model.clocks import Clock
@@ -45,16 +46,19 @@ _RECORDS: dict[type, dict[str, str]] = {
     LevelEncoder: _keys("levels", "shares"),
     Heads: _keys("families", "names", "n_columns"),
     Extent: _keys("low", "high", "std", "sphering", "reach"),
+    Filler: _keys("columns", "centre", "precision", "filled"),
     Doubt: _keys(
         "extent", "n_rows", "trends", "spreads", "amounts", "steady", "limits", "heeds_members",
-        "unknowns", "offsets",
+        "unknowns", "offsets", "filler", "when_filled",
     ),
     Spans: _keys("column", "spans", "ends"),
     Clock: _keys("column", "last", "complaint"),
     Stream: _keys("steps", "losses", "members", "shift", "totals", "age", "lag"),
 }  # fmt: skip
 # For a stored doubt that lacks them.
-_NO_EFFECT = {"limits": None, "heeds_members": False, "unknowns": None, "offsets": None}
+_NO_EFFECT = {
+    "limits": None, "heeds_members": False, "unknowns": None, "offsets": None, "when_filled": None,
+}  # fmt: skip
 _LAYERED = ("weights", "average", "momentum", "variance")  # the optimiser's, with a value a weight
 
 
@@ -75,7 +79,9 @@ def pack_model(model: Model) -> _State:
         "members": [_as_layers(net, weights) for weights in model.members.weights],
         "tested": model.tested and [_as_layers(net, weights) for weights in model.tested.weights],
         "fold_seed": model.fold_seed,
-        "doubt": doubt and _pack(doubt) | {"extent": _pack(doubt.extent)},
+        "doubt": doubt and _pack(doubt) | {
+            "extent": _pack(doubt.extent), "filler": doubt.filler and _pack(doubt.filler),
+        },
         "later": later and _pack(later.spans) | {
             "model": pack_model(later.model), "memory": later.memory,
             "newcomers": later.newcomers.offsets,
@@ -112,7 +118,8 @@ def unpack_model(state: _State, version: int) -> Model:
         stream = _unpack(Stream, Stream._field_defaults | stream | {"members": carried})
     if doubt := state["doubt"]:
         extent = _unpack(Extent, {"reach": np.inf} | doubt["extent"])
-        doubt = _unpack(Doubt, _NO_EFFECT | doubt | {"extent": extent})
+        filler = doubt.get("filler") and _unpack(Filler, doubt["filler"])
+        doubt = _unpack(Doubt, _NO_EFFECT | doubt | {"extent": extent, "filler": filler})
     if later := state["later"]:
         spans = _unpack(Spans, {"ends": {}} | later)
         memory, newcomers = later.get("memory", 0.0), Newcomers(later.get("newcomers", {}))

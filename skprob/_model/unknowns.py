@@ -3,6 +3,7 @@
 import numpy as np
 
 from skprob._data.table import Labels, Table
+from skprob._encoding.filling import Filler
 from skprob._model.fitting import Fitter
 from skprob._model.model import Model
 from skprob._model.monotone import of_labels
@@ -15,14 +16,16 @@ _OF_LOGITS = 0.6  # Shrinkage draws the average level toward the overall rate al
 _SLIGHT = 0.005  # A raw output that varies so little moves a total by under 1%, unless it drifts.
 
 
-def unknown_variances(fitter: Fitter, model: Model, rows: Array, raw: Array) -> Array:
+def unknown_variances(
+    fitter: Fitter, model: Model, rows: Array, raw: Array, filler: Filler | None
+) -> Array:
     """The location's (columns, k), for the encoder's numbers and then its labels.
 
     `raw` is the members' on `rows`. Where many training rows had rare levels, the members have
     learned their spread already, and less of it counts.
     """
     schema, encoder, heads = model.schema, model.encoder, model.heads
-    moves = _squared_moves(fitter, model, rows, raw) * heads.locating()
+    moves = _squared_moves(fitter, model, rows, raw, filler) * heads.locating()
     numbers = np.array(schema.numeric, int)[encoder.numeric.columns]  # A date gives several.
     of_numbers = moves[numbers] / np.bincount(numbers)[numbers, None]
     return np.vstack([of_numbers, _counted(fitter, model) * moves[schema.categorical]])
@@ -49,7 +52,9 @@ def _counted(fitter: Fitter, model: Model) -> Array:
     return np.outer(_ENOUGH / (_ENOUGH + n_rare), np.where(of_labels(model.heads), _OF_LOGITS, 1))
 
 
-def _squared_moves(fitter: Fitter, model: Model, rows: Array, raw: Array) -> Array:
+def _squared_moves(
+    fitter: Fitter, model: Model, rows: Array, raw: Array, filler: Filler | None
+) -> Array:
     """The raw outputs' mean (columns of X, k) when one column is hidden.
 
     Of a very wide table, only the columns with the largest weights are tried.
@@ -65,7 +70,8 @@ def _squared_moves(fitter: Fitter, model: Model, rows: Array, raw: Array) -> Arr
     n_each = max(min(most, n_rows) // len(tried), _FEWEST)
     some = np.random.default_rng(0).permutation(len(rows))[:n_each]
 
-    seen = encoder.transform(table.take(np.tile(rows[some], len(tried))), dtype)
+    tiled = table.take(np.tile(rows[some], len(tried)))
+    seen = encoder.transform(tiled, dtype)
     blank, hidden = encoder.transform(_blank_row(table), dtype), tried.repeat(len(some))
     of_tables, of_sparse = sources[net.table_rows[:-1]], sources[net.table_rows[-1] :]
     np.copyto(seen.dense, blank.dense, where=sources[: encoder.n_dense] == hidden[:, None])
@@ -73,6 +79,9 @@ def _squared_moves(fitter: Fitter, model: Model, rows: Array, raw: Array) -> Arr
     if encoder.n_sparse:
         owners = hidden.repeat(np.diff(seen.sparse_starts))
         seen.sparse_values[of_sparse[seen.sparse_columns] == owners] = 0
+    if filler:
+        gaps = sources[: len(encoder.numeric.columns), None] == hidden
+        filler.fill(encoder.numeric, tiled, gaps, seen)
     blind = model.members.raw(seen)
     changes = blind.mean(axis=0).reshape(len(tried), len(some), -1) - raw[:, some].mean(axis=0)
     moves[tried] = np.mean(changes**2, axis=1)

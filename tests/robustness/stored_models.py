@@ -135,6 +135,16 @@ def with_unknowns():
     return tiny().fit(X, y), new
 
 
+def with_filled_gaps():
+    X, y = table()
+    X["bulk"] = X["size"] + np.random.default_rng(0).normal(0, 0.2 * X["size"].std(), len(X))
+    new = X[:12].copy()
+    new.loc[::2, "size"], new.loc[::3, "bulk"] = np.nan, np.nan
+    model = tiny().fit(X, y)
+    assert model._model.doubt.filler
+    return model, new
+
+
 def with_offsets():
     X = pd.DataFrame({"town": np.resize(["Oslo", "Rome", "Bern"], 300)})
     y = np.random.default_rng(0).poisson(np.resize([1, 5, 30], 300))
@@ -237,6 +247,7 @@ MODELS = {
     **{f"far_{n}": partial(beyond_the_data, n) for n in ("beta", "histogram", "sinh_arcsinh")},
     "far_off": partial(beyond_the_data, "normal", 100),
     "unknowns": with_unknowns,
+    "filled": with_filled_gaps,
     "offsets": with_offsets,
     "constrained": with_a_constraint,
     "raced": with_screening,
