@@ -46,13 +46,18 @@ class ContrastEncoder(Encoder):
         return self.plain.sources(schema)
 
     def transform(self, table: Table, dtype: type) -> Inputs:
-        inputs = self.plain.transform(table, dtype)
-        return inputs._replace(dense=inputs.dense @ self.mixing.astype(dtype))
+        return self._mixed(self.plain.transform(table, dtype))
+
+    def derived(self, inputs: Inputs, table: Table) -> Inputs:
+        return self._mixed(self.plain.derived(inputs, table))
 
     def unmixed(self, matrix: Array) -> Array:
         """The first layer's matrix that does the same with the `plain` encoder's inputs."""
         dense, rest = np.split(matrix, [self.n_dense])
         return np.vstack([self.mixing @ dense, rest])
+
+    def _mixed(self, inputs: Inputs) -> Inputs:
+        return inputs._replace(dense=inputs.dense @ self.mixing.astype(inputs.dense.dtype))
 
 
 def contrasts_tell(x: Array, targets: Array) -> bool:

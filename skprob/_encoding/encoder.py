@@ -132,6 +132,10 @@ class Encoder:
             return Inputs(dense, positions, _NO_STARTS, _NO_COLUMNS, np.zeros(0, dtype))
         return Inputs(dense, positions, *self._sparse(table, dtype))
 
+    def derived(self, inputs: Inputs, table: Table) -> Inputs:
+        """Its inputs, given a plain encoder's for the same columns. Subclasses add to those."""
+        return inputs
+
     @cached_property
     def _tabled(self) -> list[tuple[int, LevelEncoder]]:
         return [(j, each) for j, each in enumerate(self.categories) if each.is_table]

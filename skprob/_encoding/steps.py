@@ -36,7 +36,10 @@ class SteppedEncoder(Encoder):
         return np.insert(self.plain.sources(schema), self.plain.n_dense, own)
 
     def transform(self, table: Table, dtype: type) -> Inputs:
-        inputs, (columns, ends, means) = self.plain.transform(table, dtype), self.steps
+        return self.derived(self.plain.transform(table, dtype), table)
+
+    def derived(self, inputs: Inputs, table: Table) -> Inputs:
+        (columns, ends, means), dtype = self.steps, inputs.dense.dtype
         standardised = (_heights(self, table, columns, ends) - means) / self.scales
         return inputs._replace(
             dense=np.ascontiguousarray(np.hstack([inputs.dense, standardised], dtype=dtype))

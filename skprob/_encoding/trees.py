@@ -103,6 +103,8 @@ class Grove:
         is_strict = n_false <= _FALSE_SHARE * np.arange(len(bars), 0, -1)
         is_useful = real >= bars[is_strict].min(initial=bars[-1])
         is_certain, labels = real > _MARGIN * chance.max(), self._of_labels
+        if not self.labels:
+            return Screen(is_useful, is_certain)
         stages = self.targets, _targets(trees[-1].residuals)
         finds = np.min([false_finds(self.labels, each, self.weights) for each in stages], axis=0)
         is_useful[labels] = is_certain[labels] | (finds < _LIKELY)

@@ -10,7 +10,7 @@ from skprob._encoding.contrasts import ContrastEncoder, contrasts_tell
 from skprob._encoding.encoder import Encoder
 from skprob._encoding.pairs import related
 from skprob._encoding.steps import SteppedEncoder
-from skprob._encoding.trees import Grove, Screen
+from skprob._encoding.trees import Grove, Screen, Split
 from skprob._network.numpy_net import layers_of
 from skprob._network.trainer import error_of
 from skprob._network.training import Member, Run
@@ -79,17 +79,13 @@ class Proposal:
         other.screened = self._narrowed(other.useful)
         return other
 
+    def splits_in(self, encoder: Encoder) -> list[Split]:
+        """The first tree's, in the numbers that it reads."""
+        known = set(np.searchsorted(self._columns, encoder.numeric.columns))
+        return [split for split in self._steps if split.column in known]
+
     def with_steps(self, encoder: Encoder) -> Encoder:
-        """A column of labels, or of two values, is a step already."""
-        known = np.flatnonzero(np.isin(self._columns, encoder.numeric.columns))
-        splits = sorted(
-            split
-            for split in set(self._tree.splits)
-            if split.column in known and len(np.unique(self._grove.x[split.column])) > 2
-        )
-        if not splits:
-            return encoder
-        columns, *ends = map(np.array, zip(*splits, strict=True))
+        columns, *ends = map(np.array, zip(*self.splits_in(encoder), strict=True))
         return SteppedEncoder.of(
             encoder, self._table, self._columns[columns], np.column_stack(ends)
         )
@@ -99,6 +95,13 @@ class Proposal:
 
     def with_contrasts(self, encoder: Encoder) -> Encoder:
         return ContrastEncoder.of(encoder, self._standardised(encoder))
+
+    @cached_property
+    def _steps(self) -> list[Split]:
+        """A column of two values is a step already."""
+        columns = {split.column for split in self._tree.splits}
+        graded = {j for j in columns if len(np.unique(self._grove.x[j])) > 2}
+        return sorted({split for split in self._tree.splits if split.column in graded})
 
     @cached_property
     def _screen(self) -> Screen:

@@ -95,15 +95,15 @@ class Variants:
         settings, may_bin = self.settings, self.settings.n_bins is None
         light, lasso = settings.may_lighten and not settings.is_glm, self._may_lasso
         plain = Variant(deep=settings.may_deepen, light=lasso, lasso=lasso, screened=screened)
-        encoder, stepped = self._encoder(plain, 0), plain._replace(steps=True)
+        encoder = self._encoder(plain, 0)
         ramps = not (may_bin and encoder.numeric.ramped)
         smooth = Variant(ramps=ramps, deep=plain.deep, screened=screened)
         shapes = [plain, smooth._replace(light=light)]
         # Under constraints one layer follows too few shapes, however short the table.
         if len(self.train) < SHORT and not self.train.schema.directions:
             shapes += [each._replace(deep=False) for each in (plain, smooth) if each.deep]
-        elif may_bin and settings.hidden and self._encoder(stepped, 0).n_dense > encoder.n_dense:
-            shapes.append(stepped)
+        elif may_bin and settings.hidden and self._has_steps(encoder, 0):
+            shapes.append(plain._replace(steps=True))
         return list(dict.fromkeys(shapes))
 
     def contrasted(self, variant: Variant) -> Variant:
@@ -185,19 +185,23 @@ class Variants:
         encoder = self._proposal(number).screened if variant.screened else self.encoder
         if not variant.ramps:
             encoder = encoder.without_ramps()
-        n_columns = int(np.count_nonzero(encoder.widths()))
-        if variant.steps and len(encoder.numeric.columns) and self._has_room(n_columns):
+        if variant.steps and self._has_steps(encoder, number):
             encoder = self._proposal(number).with_steps(encoder)
         return self._proposal(number).with_contrasts(encoder) if variant.contrasts else encoder
 
     def _recoded(self, sample: Sample, data: Dataset, variant: Variant, encoder: Encoder) -> Sample:
-        inputs = sample.inputs
-        if variant.screened or variant.contrasts or encoder.n_dense > self.encoder.n_dense:
-            inputs = encoder.transform(data.table, np.float32)
-        elif not variant.ramps:  # A long table is spared a copy.
+        if variant.screened:
+            return sample._replace(inputs=encoder.transform(data.table, np.float32))
+        inputs = encoder.derived(sample.inputs, data.table)
+        if not variant.ramps:  # A long table is spared a copy.
             labels = inputs.positions[:, len(self.encoder.numeric.ramped) :]
             inputs = inputs._replace(positions=np.ascontiguousarray(labels))
         return sample._replace(inputs=inputs)
+
+    def _has_steps(self, encoder: Encoder, number: int) -> bool:
+        n_columns = int(np.count_nonzero(encoder.widths()))
+        has_room = len(encoder.numeric.columns) and self._has_room(n_columns)
+        return bool(has_room and self._proposal(number).splits_in(encoder))
 
     def _has_room(self, n_columns: int) -> bool:
         return len(self.train) * (n_columns + 8) <= _MOST_COPIED  # The last are for steps.

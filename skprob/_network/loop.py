@@ -1,9 +1,11 @@
 """The names in `kernels.loop`, which imports Numba's internals, and so waits for a first fit."""
 
+from functools import cache
 from importlib import import_module
 from typing import Any
 
 
+@cache
 def __getattr__(name: str) -> Any:
     if name.startswith("_"):  # as when doctest or pickle searches every module
         raise AttributeError(name)
