@@ -4,13 +4,14 @@ from functools import cache
 from importlib import import_module
 from typing import Any
 
+_imported = cache(import_module)
 
-@cache
+
 def __getattr__(name: str) -> Any:
     if name.startswith("_"):  # as when doctest or pickle searches every module
         raise AttributeError(name)
     try:
-        kernels = import_module("skprob._network.kernels.loop")
+        kernels = _imported("skprob._network.kernels.loop")
     except (ImportError, AttributeError) as error:
         raise ImportError(
             f"Training needs Numba, and the one installed does not work with skprob ({error}). "
