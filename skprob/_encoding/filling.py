@@ -12,6 +12,7 @@ from skprob._data.table import Table
 from skprob._encoding.encoder import Inputs
 from skprob._encoding.numeric import NumericEncoder
 from skprob._typing import Array
+from skprob.distributions._numerics import blocks
 
 _MOST_COLUMNS, _CELLS = 256, 2**20
 _RIDGE, _MOST_LEFT = 1e-6, 0.5  # of a column's variance
@@ -66,7 +67,8 @@ class Filler:
         moves, variances, counts = np.zeros(x.shape), np.zeros(x.shape), is_missing.sum(axis=1)
         for count in np.unique(counts):
             alike = np.flatnonzero(counts == count)
-            for rows in np.array_split(alike, 1 + len(alike) * count**2 // _CELLS):
+            for block in blocks(len(alike), _CELLS // count**2):
+                rows = alike[block]
                 own = np.nonzero(is_missing[rows])[1].reshape(len(rows), count)
                 covariance = np.linalg.inv(self.precision[own[:, :, None], own[:, None]])
                 cells = rows[:, None], own

@@ -49,7 +49,7 @@ class Doubt:
     @classmethod
     def of(
         cls, encoder: Encoder, members: Members, train: Dataset, rows: Array, raw: Array,
-        heads: Heads, limits: Array | None,
+        heads: Heads, limits: Array | None, may_fill: bool,
     ) -> "Doubt":  # fmt: skip
         """From the members' raw outputs for some `rows` of the training data."""
         numeric, table, schema = encoder.numeric, train.table, train.schema
@@ -69,9 +69,7 @@ class Doubt:
         extent = Extent.of(numeric, table, sample, free)
         amounts = np.zeros(len(heads.families))
         spreads, has_layers = outputs.std(axis=0), len(members.net.widths) > 1
-        # What fills a gap from other columns could break the constraints on those.
-        may_fill = has_layers and not schema.directions
-        filler = Filler.of(dense, np.flatnonzero(~free & may_fill))
+        filler = Filler.of(dense, np.flatnonzero(~free)) if may_fill and has_layers else None
         return cls(
             extent, table.n_rows, trends, spreads, amounts, steady, limits, has_layers,
             filler=filler,

@@ -62,8 +62,12 @@ def doubting(fitter: Fitter, model: Model, rows: Array, raw: Array) -> Model:
     if earlier and not earlier.doubt:
         return model
     limits = spread_limits(model, raw)
-    doubt = Doubt.of(model.encoder, model.members, fitter.train, rows, raw, model.heads, limits)
-    filler = _kept_filler(fitter) if earlier or model.members.stream else doubt.filler
+    # Only a fresh fit learns to fill gaps, and that could break constraints on other columns.
+    may_fill = not (earlier or model.members.stream or model.schema.directions)
+    doubt = Doubt.of(
+        model.encoder, model.members, fitter.train, rows, raw, model.heads, limits, may_fill
+    )
+    filler = doubt.filler or _kept_filler(fitter)
     unknowns = partial(unknown_variances, fitter, model, rows, raw)
     when_filled = unknowns(filler) if filler else None
     doubt = replace(doubt, unknowns=unknowns(None), filler=filler, when_filled=when_filled)

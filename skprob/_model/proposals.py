@@ -81,7 +81,7 @@ class Proposal:
 
     def splits_in(self, encoder: Encoder) -> list[Split]:
         """The first tree's, in the numbers that it reads."""
-        known = set(np.searchsorted(self._columns, encoder.numeric.columns))
+        known = set(self._numbers_in(encoder))
         return [split for split in self._steps if split.column in known]
 
     def with_steps(self, encoder: Encoder) -> Encoder:
@@ -139,9 +139,13 @@ class Proposal:
         is_akin = related(self._grove.bins, is_given)
         return self._flagged(is_akin & (3 * is_akin.sum() < (~is_given).sum()))
 
+    def _numbers_in(self, encoder: Encoder) -> Array:
+        """The positions of those that it reads."""
+        return np.searchsorted(self._columns, encoder.numeric.columns)
+
     def _standardised(self, encoder: Encoder) -> Array:
         """The numbers that it reads (rows, columns), centred on these rows."""
-        u = self._grove.x[np.searchsorted(self._columns, encoder.numeric.columns)].T
+        u = self._grove.x[self._numbers_in(encoder)].T
         return np.asarray((u - u.mean(axis=0)) / encoder.numeric.std)
 
     def _flagged(self, which: Array | list[int]) -> Array:

@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose
 from skprob import BernoulliClassifier, GaussianNLLRegressor, HeteroscedasticRegressor
 from skprob._encoding.filling import Filler
 from tests.model.test_contrasts import gauges
+from tests.model.test_doubt import coverage
 from tests.model.test_race import PAIR
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*is empty in every row", "ignore:.*are empty")
@@ -18,11 +19,6 @@ def without(X, *columns):
     X = X.copy()
     X[:, columns] = np.nan
     return X
-
-
-def coverage(model, X, y):
-    lower, upper = model.predict_interval(X, 0.9)
-    return np.mean((lower < y) & (y < upper))
 
 
 @pytest.fixture(scope="module")
