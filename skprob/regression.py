@@ -181,7 +181,8 @@ class DistributionRegressor(NetworkRegressor):
         −log P(the cell of a grid that holds y). ``trial_nll`` is from a short trial of one member,
         and ``nll`` from a whole fit, or NaN for a family that fell behind before it had one. It is
         infinite for a family that was ruled out, for a mean far worse than a constant or for mass
-        where y never is.
+        where y never is. ``crps`` is the whole fit's too, and helps to decide among families whose
+        ``nll`` is close; for a censored y it is NaN.
     ...and the shared ones
 
     Examples

@@ -30,6 +30,13 @@ class Grid(NamedTuple):
         width = float(upper - lower or values.std() or abs(values[0]) or 1) / 300
         return cls(0.5, 1) if counts else cls(0.0, width)
 
+    def losses(self, dist: Any, y: Array) -> Array:
+        """Each row's `nll` and CRPS (2, n). A censored y has NaN for the second."""
+        if is_censored(y):
+            return np.array([self.nll(dist, y), np.full(len(y), np.nan)])
+        gaps = pd.isna(y)
+        return np.array([self.nll(dist, y), dist.crps(np.where(gaps, 0, y).astype(float)) * ~gaps])
+
     def nll(self, dist: Any, y: Array) -> Array:
         """For each row, −log P(the cell that holds y) or of its bounds, and zero for a gap."""
         if not is_censored(y):

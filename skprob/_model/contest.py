@@ -34,7 +34,7 @@ _NO_COUNT = 20.0  # nats by which the Poisson trails, where the variance is some
 
 
 class Scores(NamedTuple):
-    """Each family's loss on every held-out row, and those rows' shares of the weight."""
+    """Each family's `Grid.losses` on every held-out row, and those rows' shares of the weight."""
 
     losses: dict[str, Array]
     shares: Array
@@ -43,17 +43,28 @@ class Scores(NamedTuple):
     def of(cls, losses: dict[str, list[Array]], held_out: list[Dataset]) -> "Scores":
         """From the losses on each of some parts of the rows."""
         weights = np.concatenate([data.weights for data in held_out])
-        joined = {name: np.concatenate(parts) for name, parts in losses.items()}
+        joined = {name: np.hstack(parts) for name, parts in losses.items()}
         return cls(joined, weights / weights.sum())
 
-    def mean(self, name: str) -> float:
-        return float(self.shares @ self.losses[name])
+    def nll(self, name: str) -> float:
+        return float(self.shares @ self.losses[name][0])
+
+    def crps(self, name: str) -> float:
+        return float(self.shares @ self.losses[name][1])
+
+    def overall(self, name: str) -> float:
+        """The mean of the NLL and the log CRPS, each of which rises by one if errors grow e-fold.
+
+        The grid is blind to errors within a cell, and to quantiles that fall between y's values.
+        """
+        crps = self.crps(name)
+        return self.nll(name) if np.isnan(crps) else (self.nll(name) + np.log(crps + 1e-300)) / 2
 
     def is_close(self, name: str, leader: str) -> bool:
-        gap = self.mean(name) - self.mean(leader)
+        gap = self.nll(name) - self.nll(leader)
         if not np.isfinite(gap):
             return False
-        error = np.linalg.norm(self.shares * (self.losses[name] - self.losses[leader] - gap))
+        error = np.linalg.norm(self.shares * (self.losses[name][0] - self.losses[leader][0] - gap))
         return bool(gap < _CLEAR_LOSS + min(2 * error, _NEVER_CLOSE))
 
 
@@ -64,7 +75,7 @@ class Contest:
     limits: tuple[float, float] = -np.inf, np.inf
     exposed: bool = False
     needs_mean: bool = False
-    rounds: list[dict[str, float]] = field(default_factory=list)
+    rounds: list[Scores] = field(default_factory=list)
     faulty: set[str] = field(default_factory=set)  # in their latest fit
     strayed: set[str] = field(default_factory=set)  # beyond the limits, in any fit
     demerits: Counter[str] = field(default_factory=Counter)  # One with more must win clearly.
@@ -131,14 +142,14 @@ class Contest:
         """Whether it is ahead, on these rows, of the others that are scored and have no fault."""
 
         def standing(name: str) -> float:
-            return scores.mean(name) + _CLEAR_LOSS * self.demerits[name]
+            return scores.overall(name) + _CLEAR_LOSS * self.demerits[name]
 
         others = scores.losses.keys() - self.faulty - {name}
         return not any(standing(other) < standing(name) for other in others)
 
     def judge(self, scores: Scores, places: int) -> None:
-        """Keep the best two, and the normal unless it clearly lost, as far as places allow."""
-        means = {name: scores.mean(name) for name in scores.losses}
+        """Keep the best of those whose NLL is close to the least. The normal is the first rival."""
+        means = {name: scores.nll(name) for name in scores.losses}
         if self.exposed and "poisson" in means:
             # Large whole numbers fit a negative binomial as well as a gamma. So the Poisson says
             # whether they are counts or amounts, and a family of the other kind must win clearly.
@@ -147,15 +158,15 @@ class Contest:
         ranked = sorted(means, key=lambda name: (name in self.faulty, means[name]))
         sound = [name for name in ranked if name not in self.faulty] or ranked
         close = [sound[0], *(name for name in sound[1:] if scores.is_close(name, sound[0]))]
-        leader, *others = sorted(close, key=self.demerits.__getitem__)
-        rivals = [name for name in others if name == "normal"] + others[:1]
+        leader, *others = sorted(close, key=lambda n: (self.demerits[n], scores.overall(n)))
+        rivals = sorted(others, key=lambda name: name != "normal")
         best = min(means, key=means.__getitem__)
         if self.may_bin and not self.rounds and best in self.strayed and "histogram" not in means:
             # y may have a shape that the families within its limits lack. A histogram takes any.
             rivals.insert(0, "histogram")
             self.demerits["histogram"] = 1
         self.entrants = list(dict.fromkeys([leader, *rivals]))[:places]
-        self.rounds.append(means)
+        self.rounds.append(scores)
 
     def replace_faulty_winner(self) -> bool:
         """Move on to the next best family, if the winner has a fault and any is left."""
@@ -167,7 +178,12 @@ class Contest:
 
     def table(self) -> pd.DataFrame:
         trial, final = self.rounds
-        table = pd.DataFrame({"nll": final, "trial_nll": trial}).rename_axis("family")
+        columns = {
+            "nll": {name: final.nll(name) for name in final.losses},
+            "trial_nll": {name: trial.nll(name) for name in trial.losses},
+            "crps": {name: final.crps(name) for name in final.losses},
+        }
+        table = pd.DataFrame(columns).rename_axis("family")
         table.loc[table.index.isin(self.faulty), "nll"] = np.inf
         table = table.sort_values(["nll", "trial_nll"])
         first = sorted(

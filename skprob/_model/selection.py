@@ -51,7 +51,7 @@ def select_families(
     if len(contests) > 1 and tables:
         return *fit, pd.concat(tables, names=["output"])
     return *fit, next(
-        iter(tables.values()), pd.DataFrame(columns=["nll", "trial_nll"], dtype=float)
+        iter(tables.values()), pd.DataFrame(columns=["nll", "trial_nll", "crps"], dtype=float)
     )
 
 
@@ -125,11 +125,11 @@ def _heads(fitter: Fitter, contests: list[Contest], lineup: Any) -> Heads:
 def _losses(
     model: Model, held_out: list[Dataset], contests: list[Contest]
 ) -> dict[int, list[Array]]:
-    """For each contested column, each member's loss on the rows that it held out."""
+    """For each contested column, each member's losses on the rows that it held out."""
     alone = [replace(model, members=model.members.only(m)) for m in range(len(held_out))]
     seen = [(one.marginals(d.table), d.target) for one, d in zip(alone, held_out, strict=True)]
     return {
-        j: [contest.grid.nll(marginals[j], target.columns[j]) for marginals, target in seen]
+        j: [contest.grid.losses(marginals[j], target.columns[j]) for marginals, target in seen]
         for j, contest in enumerate(contests)
         if contest.grid
     }

@@ -61,9 +61,27 @@ def test_a_rival_gets_a_whole_fit_just_if_it_wins_its_heat(trial, monkeypatch):
 def test_a_family_that_one_row_ruins_is_not_close_to_the_leader():
     level, noise = np.ones(200), np.random.default_rng(0).normal(0, 1, 200)
     losses = {"leader": level, "near": level + noise + 0.05, "ruined": np.append(level[1:], 1e4)}
-    scores = Scores(losses, level / 200)
+    scores = Scores({name: np.array([each, level]) for name, each in losses.items()}, level / 200)
     assert scores.is_close("near", "leader")
     assert not scores.is_close("ruined", "leader")
+
+
+@pytest.mark.parametrize(("extra_nll", "winner"), [(0.01, "laplace"), (0.1, "gamma")])
+def test_the_crps_decides_only_among_close_families(extra_nll, winner):
+    level = np.ones(200)
+    losses = {"gamma": np.outer([1, 2], level), "laplace": np.outer([1 + extra_nll, 1], level)}
+    contest = Contest(list(losses))
+    contest.judge(Scores(losses, level / 200), 1)
+    assert contest.entrants == [winner]
+
+
+def test_the_table_has_the_crps_of_the_finalists_and_leaves_out_gaps():
+    y = np.random.default_rng(0).normal(MEAN - 1, 0.5)
+    scores = DistributionRegressor("auto", **QUICK).fit(X, y).family_scores_
+    assert scores.crps.iloc[0] == pytest.approx(0.5 / np.sqrt(np.pi), rel=0.08)
+    assert_array_equal(scores.crps.isna(), scores.nll.isna())
+    losses = Grid(0, 1).losses(Normal([0, 0], 1), np.array([0, np.nan]))
+    assert_allclose(losses[1], [(np.sqrt(2) - 1) / np.sqrt(np.pi), 0])
 
 
 def test_masses_and_densities_meet_on_one_footing():
