@@ -1,7 +1,7 @@
 """A user's X once it is read: numbers and labels, whatever container they came in."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import compress
 from typing import Any, NamedTuple
 
@@ -75,6 +75,19 @@ class Table:
         labels = [Labels(column.name, column.codes[rows], column.levels) for column in self.labels]
         sides = {name: side[rows] for name, side in self.sides.items()}
         return Table(n_rows, numbers, labels, sides)
+
+    def with_gaps(self, j: int) -> "Table":
+        """With nothing but gaps in one numeric column."""
+        gaps, rows = np.full(self.n_rows, np.nan), np.arange(self.n_rows)
+        if isinstance(self.numbers, list):
+            return replace(self, numbers=[*self.numbers[:j], gaps, *self.numbers[j + 1 :]])
+        added = sparse.csr_array((gaps, (rows, np.full_like(rows, j))), self.numbers.shape)
+        return replace(self, numbers=added + self.numbers)
+
+    def with_new_level(self, j: int) -> "Table":
+        """With nothing but a level that no other table has, in one column of labels."""
+        new = Labels(self.labels[j].name, np.zeros(self.n_rows, int), ["\0"])
+        return replace(self, labels=[*self.labels[:j], new, *self.labels[j + 1 :]])
 
     def chunks(self, size: int) -> Iterator[tuple[slice, "Table"]]:
         for start in range(0, self.n_rows, size):

@@ -6,9 +6,8 @@ from skprob._data.dataset import Dataset
 from skprob._model.fitting import Fitter
 from skprob._model.heads import Heads
 from skprob._model.model import Model
-from skprob._model.offsets import with_offsets, with_rare_levels
+from skprob._model.offsets import in_need_of_offsets, with_offsets, with_unknown_cells
 from skprob._model.totals import Totals, has_totals
-from skprob._model.unknowns import telling_labels
 from skprob._typing import Array
 from skprob._warn import warn
 from skprob.families import Family
@@ -23,7 +22,7 @@ def balanced(fitter: Fitter, model: Model, rows: Array, raw: Array, quiet: bool)
     """`raw` is its members' on `rows`, which are all the training rows or a random sample."""
     train, sample, heads = fitter.train, fitter.train.take(rows), model.heads
     raw = as_predicted(model, sample, raw, fitter.dtype)
-    if len(columns := telling_labels(fitter, model)):  # Rare levels are judged against the rest.
+    if len(columns := in_need_of_offsets(fitter, model)):  # Rare rows are judged against the rest.
         shift, _ = _shift(heads, train, sample, raw)
         model, raw = with_offsets(model.shifted(shift), sample, raw + shift, columns, fitter.dtype)
     shift, complaints = _shift(heads, train, sample, raw)
@@ -37,7 +36,7 @@ def as_predicted(model: Model, sample: Dataset, raw: Array, dtype: type) -> Arra
         return raw
     raw = model.heads.widened(doubt.limited(raw), doubt.amounts)
     raw = doubt.with_disagreement(raw, model.heads, sample.table.sides)
-    return with_rare_levels(model, sample.table, raw, dtype)
+    return with_unknown_cells(model, sample.table, raw, dtype)
 
 
 def _shift(heads: Heads, train: Dataset, sample: Dataset, raw: Array) -> tuple[Array, list[str]]:

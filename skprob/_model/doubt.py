@@ -14,8 +14,9 @@ from skprob._model.heads import Heads
 from skprob._model.monotone import of_labels, steady_columns
 from skprob._network.members import Members
 from skprob._typing import Array, Sides
+from skprob.families import Family
 
-_SHARE = 0.6  # of a trend, or of the location's whole spread, that is in doubt a unit outside
+_SHARE = 0.5  # of a trend, or of the location's whole spread, that is in doubt a unit outside
 _ROWS, _CELLS = 5_000, 2**22  # at most, to measure on
 
 
@@ -42,7 +43,7 @@ class Doubt:
     limits: Array | None = None  # (2, k): on the members' raw outputs, from `spread_limits`
     heeds_members: bool = False  # whether their disagreement widens a family that pools by mean
     unknowns: Array | None = None  # (columns, k): from `unknown_variances`
-    offsets: Array | None = None  # (columns of labels, k): from `with_offsets`
+    offsets: Array | None = None  # (columns, k): from `with_offsets`
     filler: Filler | None = None
     when_filled: Array | None = None  # as `unknowns`, for a row's only gap, once it is filled
 
@@ -75,6 +76,16 @@ class Doubt:
             filler=filler,
         )  # fmt: skip
 
+    def once_trained_on(self, encoder: Encoder, table: Table) -> "Doubt":
+        """Members that train on new gaps see them at the median, and learn their totals there."""
+        columns = np.flatnonzero(encoder.numeric.new_gaps(table).any(axis=1))
+        if not len(columns):
+            return self
+        if (offsets := self.offsets) is not None:
+            offsets = offsets.copy()
+            offsets[columns] = 0
+        return replace(self, filler=None, offsets=offsets)
+
     def after(self, earlier: "Doubt", are_new: bool) -> "Doubt":
         """For a model that has also learned from the rows of an earlier fit, which these may be."""
         shares = [earlier.n_rows, self.n_rows - 1]  # One row has no trend.
@@ -101,29 +112,28 @@ class Doubt:
     def fill_unknowns(self, encoder: Encoder, table: Table, inputs: Inputs) -> Array:
         """Fill new gaps in the table's `inputs`, as far as other columns tell.
 
-        Returns the location's variances (2, rows, k): from the other new gaps and unknown levels,
-        and from those that it filled.
+        Returns the location's variance (rows, k) from new gaps and unknown levels.
         """
-        unfilled, filled = variances = np.zeros((2, table.n_rows, len(self.spreads)))
+        variance = np.zeros((table.n_rows, len(self.spreads)))
         if self.unknowns is None:
-            return variances
+            return variance
         if (gaps := encoder.numeric.new_gaps(table)).any():
             if (filler := self.filler) and self.when_filled is not None:
                 lost, own = filler.fill(encoder.numeric, table, gaps, inputs), filler.filled
-                filled += gaps[own].T @ self.when_filled[own] + lost[own].T @ self.unknowns[own]
+                variance += gaps[own].T @ self.when_filled[own] + lost[own].T @ self.unknowns[own]
                 gaps[own] = False
-            unfilled += gaps.T @ self.unknowns[: len(gaps)]
+            variance += gaps.T @ self.unknowns[: len(gaps)]
         for j, levels in enumerate(encoder.categories):
             if len(rows := levels.unknown_rows(table.labels[j])):
-                unfilled[rows] += self.unknowns[len(gaps) + j]
-        return variances
+                variance[rows] += self.unknowns[len(gaps) + j]
+        return variance
 
     def offsets_in(self, encoder: Encoder, table: Table) -> Array:
-        """What unknown levels add to the raw outputs (rows, k), so as to keep their totals."""
+        """What new gaps and unknown levels add to the raw outputs (rows, k), to keep totals."""
         added = np.zeros((table.n_rows, len(self.spreads)))
         if self.offsets is not None:
-            for j in np.flatnonzero(self.offsets.any(axis=1)):
-                added[encoder.categories[j].unknown_rows(table.labels[j])] += self.offsets[j]
+            for j, rows in encoder.unknown_cells(table).items():
+                added[rows] += self.offsets[j]
         return added
 
     def limited(self, raw: Array) -> Array:
@@ -169,10 +179,19 @@ class Doubt:
                 own = np.where(family._locating(), own, edge)
             wider = family._widened(edge, np.ones(len(rows))) - edge
             own = np.where(wider * (edge - own) > 0, edge, own)
-            unfilled, filled = unknown[:, rows, span]
-            if filled.any():  # One by one, or their disagreement on a made-up value would hide it.
-                doubts = filled, np.zeros(len(rows)), outside.sides
-                own = np.concatenate([family._doubted(each[None], *doubts) for each in own])
-            doubt = _SHARE**2 * variance[:, span] + moved**2 + unfilled
-            raw[:, rows, span] = family._doubted(own, doubt, leverage, outside.sides)
+            doubt = _SHARE**2 * variance[:, span] + moved**2
+            doubts = doubt, unknown[rows, span], leverage, outside.sides
+            raw[:, rows, span] = _each_doubted(family, own, *doubts)
         return raw
+
+
+def _each_doubted(
+    family: Family, raw: Array, beyond: Array, unknown: Array, leverage: Array, sides: Sides
+) -> Array:
+    """Every member against its own noise. Against the pool's, their disagreement would hide it."""
+    rows = np.tile(np.arange(raw.shape[1]), len(raw))
+    as_one, sides = raw.reshape(1, len(rows), -1), {role: v[rows] for role, v in sides.items()}
+    as_one = family._doubted(as_one, beyond[rows], leverage[rows], sides)
+    if unknown.any() and family._has_spread(varying=True):
+        as_one = family._blurred(as_one, unknown[rows], sides)
+    return as_one.reshape(raw.shape)

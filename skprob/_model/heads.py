@@ -132,6 +132,10 @@ class Heads:
         """For each raw output, whether it is a location's."""
         return np.concatenate([family._locating() for family in self.families])
 
+    def centre(self, raw: Array) -> Array:
+        """The members' locations (n, k), with zeros for the other raw outputs."""
+        return np.hstack([f._centre(part) for f, part in self.split(raw)]) * self.locating()
+
     def level(self, raw: Array, sides: Sides) -> Array:
         """The members' locations (n, k), where another fit's could be moved to them, else zero."""
         return np.hstack([family._level(part, sides) for family, part in self.split(raw)])

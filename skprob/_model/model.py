@@ -60,7 +60,7 @@ class Model:
         outputs = doubt.limited(self.members.raw(inputs))
         doubted = undoubted = self.heads.widened(outputs, doubt.amounts)
         is_outside = doubt.extent.is_outside(self._box, inputs.dense)
-        if len(rows := np.flatnonzero(is_outside | (np.einsum("irk->r", unknown) != 0))):
+        if len(rows := np.flatnonzero(is_outside | (np.einsum("rk->r", unknown) != 0))):
             parts = self.encoder, self.members, self.heads
             outputs = doubt.added_to(outputs, rows, unknown, table, inputs, *parts)
             offsets = doubt.offsets_in(self.encoder, table)

@@ -1,8 +1,8 @@
-"""Keep the totals right for rows whose level the members do not know.
+"""Keep the totals right for rows with a level that the members do not know, or with a new gap.
 
-They read such a level as the average input, which does not give the average prediction: a count's
-effects multiply, and doubt draws a rare label toward a tie. In a sparse block it is not even the
-average input, as all the known levels can drift together.
+They read such a cell as a usual input, which does not give the average prediction: a count's
+effects multiply, a median is no mean, and doubt draws a rare label toward a tie. In a sparse block
+it is not even a usual input, as all the known levels can drift together.
 """
 
 from dataclasses import replace
@@ -11,23 +11,27 @@ import numpy as np
 
 from skprob._data.dataset import Dataset
 from skprob._data.table import Table
+from skprob._model.fitting import Fitter
 from skprob._model.model import Model
 from skprob._model.totals import Totals, has_totals, outcomes
-from skprob._model.unknowns import unknown_level
+from skprob._model.unknowns import telling_labels, telling_numbers
 from skprob._typing import Array
 
-_MOST_COLUMNS, _MOST_ROWS = 8, 1_000
+_MOST_LABELS, _MOST_NUMBERS, _MOST_ROWS = 8, 4, 500
 _APART = 0.15  # how far the rare levels' mean lies from the others', in the levels' own spreads
 _CHANCE = 2.0  # standard errors
 
 
-def with_rare_levels(model: Model, table: Table, raw: Array, dtype: type) -> Array:
-    """The raw outputs of a table, with those of rows that have a rare level predicted afresh."""
-    is_rare = np.zeros(table.n_rows, bool)
-    for levels, column in zip(model.encoder.categories, table.labels, strict=True):
-        is_rare[levels.unknown_rows(column)] = True
-    if len(rows := np.flatnonzero(is_rare)):
-        raw = raw.copy()
+def in_need_of_offsets(fitter: Fitter, model: Model) -> Array:
+    """The columns that matter most, counted as in `Encoder.widths`."""
+    labels = len(model.encoder.numeric.columns) + telling_labels(fitter, model)
+    return np.append(labels[:_MOST_LABELS], telling_numbers(model)[:_MOST_NUMBERS])
+
+
+def with_unknown_cells(model: Model, table: Table, raw: Array, dtype: type) -> Array:
+    """The raw outputs of a table, with those of rows that have such a cell predicted afresh."""
+    if cells := model.encoder.unknown_cells(table):
+        raw, rows = raw.copy(), np.unique(np.concatenate(list(cells.values())))
         raw[:, rows] = model._raw(table.take(rows), dtype).outputs
     return raw
 
@@ -40,26 +44,31 @@ def with_offsets(
     Columns take turns, as the same rows may have rare levels in several.
     """
     assert model.doubt
-    categories, raw = model.encoder.categories, with_rare_levels(model, sample.table, raw, dtype)
-    offsets = np.zeros((len(categories), raw.shape[-1]))
+    cells = model.encoder.unknown_cells(sample.table)
+    raw = with_unknown_cells(model, sample.table, raw, dtype)
+    offsets = np.zeros((len(model.encoder.widths()), raw.shape[-1]))
     offsets += 0 if model.doubt.offsets is None else model.doubt.offsets
     model = replace(model, doubt=replace(model.doubt, offsets=offsets))
-    for j in columns[:_MOST_COLUMNS]:
-        rare = np.array(categories[j].unknown_rows(sample.table.labels[j]), int)
-        shift = _lacking(model, sample, raw, j, rare, dtype)
+    # Rows at even steps in the order of their predictions give a total better than random ones.
+    order = np.argsort(model.heads.centre(raw)[:, model.heads.locating().argmax()], kind="stable")
+    for j in columns:
+        rare = cells.get(j, np.zeros(0, int))
+        known = order[~np.isin(order, rare)]
+        n = min(len(known), _MOST_ROWS)
+        known = known[((np.arange(n) + 0.5) * len(known) / n).astype(int)]
+        shift = _lacking(model, sample, raw, j, known, rare, dtype)
         offsets[j] += shift
         raw[:, rare] += shift
     return model, raw
 
 
 def _lacking(
-    model: Model, sample: Dataset, raw: Array, column: int, rare: Array, dtype: type
+    model: Model, sample: Dataset, raw: Array, column: int, known: Array, rare: Array, dtype: type
 ) -> Array:
-    """The shift (k,) that an unknown level in that column still lacks."""
-    known = np.random.default_rng(0).permutation(np.delete(np.arange(len(sample)), rare))
-    rows = np.append(known := known[:_MOST_ROWS], rare)
-    data, hidden, heads = sample.take(rows), sample.table.take(known), model.heads
-    hidden.labels[column] = unknown_level(hidden.labels[column], len(known))
+    """The shift (k,) that an unknown cell in that column still lacks."""
+    rows = np.append(known, rare)
+    data, heads = sample.take(rows), model.heads
+    hidden = model.encoder.hiding(sample.table.take(known), column)
     raws = raw[:, rows], np.hstack([model._raw(hidden, dtype).outputs, raw[:, rare]])
 
     shift = np.zeros(heads.spans[-1].stop)
@@ -72,7 +81,7 @@ def _lacking(
         sighted, blind = (
             Totals(family, own[:, seen.rows, span], seen.sides, shares * ~is_rare) for own in raws
         )
-        # With their level hidden, rows should keep their predicted total.
+        # With that column hidden, rows should keep their predicted total.
         aims = sighted.by_row().copy()
         shift[span] = blind.shift_to(blind.shares @ aims)
         if is_rare.any():  # These should meet their actual one, as far as they are enough to tell.

@@ -56,9 +56,7 @@ _RECORDS: dict[type, dict[str, str]] = {
     Stream: _keys("steps", "losses", "members", "shift", "totals", "age", "lag"),
 }  # fmt: skip
 # For a stored doubt that lacks them.
-_NO_EFFECT = {
-    "limits": None, "heeds_members": False, "unknowns": None, "offsets": None, "when_filled": None,
-}  # fmt: skip
+_NO_EFFECT = {"limits": None, "heeds_members": False, "unknowns": None, "when_filled": None}
 _LAYERED = ("weights", "average", "momentum", "variance")  # the optimiser's, with a value a weight
 
 
@@ -119,7 +117,10 @@ def unpack_model(state: _State, version: int) -> Model:
     if doubt := state["doubt"]:
         extent = _unpack(Extent, {"reach": np.inf} | doubt["extent"])
         filler = doubt.get("filler") and _unpack(Filler, doubt["filler"])
-        doubt = _unpack(Doubt, _NO_EFFECT | doubt | {"extent": extent, "filler": filler})
+        if (offsets := doubt.get("offsets")) is not None:  # They may be those of the labels alone.
+            offsets = np.pad(offsets, [(len(encoder.widths()) - len(offsets), 0), (0, 0)])
+        unpacked = {"extent": extent, "filler": filler, "offsets": offsets}
+        doubt = _unpack(Doubt, _NO_EFFECT | doubt | unpacked)
     if later := state["later"]:
         spans = _unpack(Spans, {"ends": {}} | later)
         memory, newcomers = later.get("memory", 0.0), Newcomers(later.get("newcomers", {}))

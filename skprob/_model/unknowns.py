@@ -1,8 +1,10 @@
 """How much each column tells, and so how much is in doubt where the members cannot read it."""
 
+from functools import reduce
+
 import numpy as np
 
-from skprob._data.table import Labels, Table
+from skprob._data.table import Table
 from skprob._encoding.filling import Filler
 from skprob._model.fitting import Fitter
 from skprob._model.model import Model
@@ -14,6 +16,7 @@ _FEWEST, _MOST_ROWS, _MOST_CELLS = 16, 4_000, 2**22  # rows for one column; for 
 _ENOUGH = 100  # training rows with rare levels, that halve the doubt
 _OF_LOGITS = 0.6  # Shrinkage draws the average level toward the overall rate already.
 _SLIGHT = 0.005  # A raw output that varies so little moves a total by under 1%, unless it drifts.
+_MUCH = 0.02  # A number cannot drift, and one whose effect varies less moves a total by about 1%.
 
 
 def unknown_variances(
@@ -24,8 +27,8 @@ def unknown_variances(
     `raw` is the members' on `rows`. Where many training rows had rare levels, the members have
     learned their spread already, and less of it counts.
     """
-    schema, encoder, heads = model.schema, model.encoder, model.heads
-    moves = _squared_moves(fitter, model, rows, raw, filler) * heads.locating()
+    schema, encoder = model.schema, model.encoder
+    moves = _squared_moves(fitter, model, rows, raw, filler)
     numbers = np.array(schema.numeric, int)[encoder.numeric.columns]  # A date gives several.
     of_numbers = moves[numbers] / np.bincount(numbers)[numbers, None]
     return np.vstack([of_numbers, _counted(fitter, model) * moves[schema.categorical]])
@@ -40,9 +43,18 @@ def telling_labels(fitter: Fitter, model: Model) -> Array:
     return np.argsort(-moves, kind="stable")[: np.count_nonzero(moves > _SLIGHT)]
 
 
-def unknown_level(column: Labels, n_rows: int) -> Labels:
-    """With a level that no table has."""
-    return Labels(column.name, np.zeros(n_rows, int), ["\0"])
+def telling_numbers(model: Model) -> Array:
+    """Those in which a new gap would move a network's location much, the strongest first.
+
+    A date is left out, as its gap is one in several of the encoder's columns.
+    """
+    doubt, numeric, schema = model.doubt, model.encoder.numeric, model.schema
+    if not doubt or doubt.unknowns is None or len(model.members.net.widths) == 1:
+        return np.zeros(0, int)
+    variances = doubt.unknowns if doubt.when_filled is None else doubt.when_filled
+    moves = variances[: len(numeric.columns)].max(axis=1)
+    moves[numeric.gapped] = moves[np.isin(schema.numeric, schema.dates)[numeric.columns]] = 0
+    return np.argsort(-moves, kind="stable")[: np.count_nonzero(moves > _MUCH)]
 
 
 def _counted(fitter: Fitter, model: Model) -> Array:
@@ -55,7 +67,7 @@ def _counted(fitter: Fitter, model: Model) -> Array:
 def _squared_moves(
     fitter: Fitter, model: Model, rows: Array, raw: Array, filler: Filler | None
 ) -> Array:
-    """The raw outputs' mean (columns of X, k) when one column is hidden.
+    """The location's mean (columns of X, k) when one column is hidden.
 
     Of a very wide table, only the columns with the largest weights are tried.
     """
@@ -82,13 +94,13 @@ def _squared_moves(
     if filler:
         gaps = sources[: len(encoder.numeric.columns), None] == hidden
         filler.fill(encoder.numeric, tiled, gaps, seen)
-    blind = model.members.raw(seen)
-    changes = blind.mean(axis=0).reshape(len(tried), len(some), -1) - raw[:, some].mean(axis=0)
+    blind, sighted = map(model.heads.centre, (model.members.raw(seen), raw[:, some]))
+    changes = blind.reshape(len(tried), len(some), -1) - sighted
     moves[tried] = np.mean(changes**2, axis=1)
     return moves
 
 
 def _blank_row(table: Table) -> Table:
     """With a gap for each number, and an unknown level for each label."""
-    labels = [unknown_level(column, 1) for column in table.labels]
-    return Table(1, np.full((1, table.n_numbers), np.nan), labels)
+    row = Table(1, np.full((1, table.n_numbers), np.nan), table.labels)
+    return reduce(Table.with_new_level, range(len(row.labels)), row)

@@ -267,6 +267,10 @@ class Family(BaseEstimator):
             ratio *= most / (most + ratio + 1e-300)
         return self._widened(raw, np.minimum(0.5 * np.log1p(ratio), _MOST_WIDENING))
 
+    def _blurred(self, raw: Array, variance: Array, sides: Sides) -> Array:
+        """`_doubted`, for a `variance` that the location does have, and is no mere allowance."""
+        return self._doubted(raw, variance, np.zeros(len(variance)), sides)
+
     def _most_doubt(self) -> float:
         """The standard deviation of the raw location at which doubt levels off.
 
@@ -320,6 +324,10 @@ class Family(BaseEstimator):
         if self._location not in self.parameters:
             return measured_location(self)
         return np.array(self.raw_names()) == self._location
+
+    def _centre(self, raw: Array) -> Array:
+        """The members' mean raw outputs (n, k), of which the location's say where y lies."""
+        return np.asarray(raw.mean(axis=0))
 
     def _level(self, raw: Array, sides: Sides) -> Array:
         """The members' location (n, k), which another fit's could be moved to, or else zero.

@@ -139,7 +139,17 @@ class GaussianMixtureFamily(StretchingFamily, _PooledFamily[GaussianMixture]):
         scale = self.y_scale_ * np.exp(bounded(log_scale, *_LOG_SCALE)[0])
         return GaussianMixture(*(np.concatenate(part, axis=1) for part in (weights, loc, scale)))
 
-    def _level(self, raw: Array, sides: Sides) -> Array:
+    def _blurred(self, raw: Array, variance: Array, sides: Sides) -> Array:
+        """Each component gains the same variance. In proportion, a rare wide one would take all."""
+        logits, loc, log_scale = np.split(raw, 3, axis=2)
+        added = (variance * self._located(self._centre(raw))[1] ** 2)[:, self._locating()]
+        amounts = 0.5 * np.log1p(added * np.exp(-2 * bounded(log_scale, *_LOG_SCALE)[0]))
+        return np.concatenate([logits, loc, log_scale + amounts], axis=2)
+
+    def _centre(self, raw: Array) -> Array:
         """All components move together, as no two members number theirs alike."""
         mean = (self.pool(raw).mean() - self.y_loc_) / self.y_scale_
         return np.outer(self._raw_for(mean), self._locating())
+
+    def _level(self, raw: Array, sides: Sides) -> Array:
+        return self._centre(raw)

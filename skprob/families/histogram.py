@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import softmax
 
 from skprob._jit import in_place
-from skprob._typing import Array
+from skprob._typing import Array, Sides
 from skprob.distributions import Histogram
 from skprob.distributions._censored import censored, reach
 from skprob.families._binning import (
@@ -223,6 +223,12 @@ class HistogramFamily(_PooledFamily[Histogram]):
 
     def _locating(self) -> Array:
         return np.arange(len(self.raw_names())) == 0
+
+    def _blurred(self, raw: Array, variance: Array, sides: Sides) -> Array:
+        """Against the bell's width. One that lies within a bin can move and leave y in place."""
+        own = np.exp(2 * bounded(raw[..., 1], *_LOG_SCALE)[0]).mean(axis=0)
+        added = np.minimum(variance[:, 0], self._most_doubt() ** 2)
+        return self._widened(raw, 0.5 * np.log1p(added / own))
 
     def _most_doubt(self) -> float:
         """That of y's own scores."""

@@ -124,6 +124,24 @@ def test_a_trend_that_goes_on_stays_within_the_interval():
     assert coverage(model, far, far[:, 0]) == 1
 
 
+@pytest.mark.parametrize("family", ["normal", "student_t", "laplace"])
+def test_members_that_disagree_by_more_than_the_noise_still_doubt_a_trend(family):
+    far = np.array([[3.0, 0], [-3, 0]])
+    for seed in range(3):
+        y = np.random.default_rng(seed).normal(X[:500, 0], 0.02)
+        model = DistributionRegressor(family, random_state=seed).fit(X[:500], y)
+        assert coverage(model, far, far[:, 0]) == 1
+
+
+@pytest.mark.parametrize("family", ["normal", "student_t", "gaussian_mixture", "histogram"])
+def test_a_gap_in_the_column_that_all_but_fixes_y_is_covered(family):
+    y = np.random.default_rng(0).normal(X[:, 0] + 0.2 * X[:, 1], 0.02)
+    model = DistributionRegressor(family, random_state=0).fit(X[:500], y[:500])
+    hidden = X[500:] * [np.nan, 1]
+    assert coverage(model, hidden, y[500:]) > 0.85
+    assert model.predict_dist(hidden).std().mean() == pytest.approx(X[:, 0].std(), rel=0.2)
+
+
 def test_a_code_for_a_gap_gets_a_wide_interval_but_no_absurd_one():
     model = HeteroscedasticRegressor(random_state=0, **SMALL).fit(X, y)
     far, code = model.predict_dist([[10, 0], [999_999, 0]]).std()

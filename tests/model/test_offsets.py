@@ -1,10 +1,11 @@
-"""Rows whose level is new or rare add up to their true total."""
+"""Rows whose level is new or rare, or that have a new gap, add up to their true total."""
 
 import pickle
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from scipy.special import expit
 
 from skprob import DistributionRegressor
@@ -103,3 +104,43 @@ def test_every_family_predicts_a_new_level_like_the_whole(name):
     elif model.family_._total_slack is not None:
         error = y.std() / 60**0.5  # of the rare rows' mean, toward which a new level may lean
         assert new.mean().mean() == pytest.approx(known.mean().mean(), abs=error)
+
+
+def numbers(family, n_rows=3_000):
+    """A table whose first column has a strong, convex effect; its y; and the true mean."""
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(n_rows, 2))
+    mean = expit(X @ [2, 0.5] - 4) if family == "bernoulli" else np.exp(X @ [0.8, 0.3])
+    return X, DRAWS[family](rng, mean), mean
+
+
+@pytest.mark.parametrize("family", DRAWS)
+def test_rows_with_a_new_gap_keep_their_total(family):
+    X, y, mean = numbers(family)
+    model = pickle.loads(pickle.dumps(fitted(family, X, y, n_members=2)))
+    X[1:, 0] = np.nan
+    assert model.predict_dist(X).mean().sum() == pytest.approx(mean.sum(), rel=0.08)
+
+
+@pytest.mark.parametrize("container", [pd.DataFrame, sparse.csr_array, sparse.csr_matrix])
+def test_a_new_gap_is_offset_alike_in_any_container(container):
+    X, y, _ = numbers("poisson", 600)
+    whole, rows = X.round().astype(int), np.array([[np.nan, 0], [1, 1]])
+    plain, other = (fitted("poisson", each, y, n_members=2) for each in (whole, container(whole)))
+    np.testing.assert_allclose(other.predict(container(rows)), plain.predict(rows))
+
+
+def test_a_glm_reads_a_new_gap_as_the_median():
+    X, y, _ = numbers("poisson", 601)
+    model = fitted("poisson", X, y, hidden_layer_sizes=(), n_bins=0)
+    np.testing.assert_allclose(*model.predict([[np.nan, 0], [np.median(X[:, 0]), 0]]))
+
+
+@pytest.mark.parametrize("method", ["fit", "partial_fit"])
+def test_training_on_new_gaps_does_not_count_their_offset_twice(method):
+    X, y, mean = numbers("poisson")
+    model = fitted("poisson", X, y, n_members=2, warm_start=True)
+    X[::2, 0] = np.nan
+    for _ in range(3):
+        getattr(model, method)(X, y)
+    assert model.predict(X)[::2].sum() == pytest.approx(mean[::2].sum(), rel=0.08)

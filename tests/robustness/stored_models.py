@@ -151,6 +151,12 @@ def with_offsets():
     return tiny("poisson", max_iter=20).fit(X, y), pd.DataFrame({"town": ["Oslo", "Lima"]})
 
 
+def with_gap_offsets():
+    X = pd.DataFrame({"size": np.linspace(0, 3, 300)})
+    y = np.random.default_rng(0).poisson(np.exp(X["size"]))
+    return tiny("poisson", max_iter=20).fit(X, y), pd.DataFrame({"size": [1.5, np.nan]})
+
+
 def with_a_straight_range():
     """Rows within it, and beyond each end."""
     X = pd.DataFrame({"amount": np.random.default_rng(0).lognormal(size=N_ROWS)})
@@ -249,6 +255,7 @@ MODELS = {
     "unknowns": with_unknowns,
     "filled": with_filled_gaps,
     "offsets": with_offsets,
+    "gap_offsets": with_gap_offsets,
     "constrained": with_a_constraint,
     "raced": with_screening,
     "retrained": retrained,

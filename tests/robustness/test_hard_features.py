@@ -1,6 +1,8 @@
 """Training survives awkward features and settings."""
 
+import copy
 import warnings
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -130,8 +132,10 @@ def test_a_gap_in_a_column_that_had_none_counts_as_its_median_with_doubt(name):
     X, gapped = training_rows(name)[0], new_rows(name)[0][:20]
     filled = gapped.copy()
     gapped[:, 0], filled[:, 0] = np.nan, np.quantile(X[:, 0], 0.5, method="lower")
+    model = copy.copy(clean_model(name))  # The offsets that keep totals have tests of their own.
+    model._model = replace(model._model, doubt=replace(model._model.doubt, offsets=None))
     with pytest.warns(UserWarning, match="Column 0 of X is empty"):
-        found, at_median = (clean_model(name).predict_uncertainty(X) for X in (gapped, filled))
+        found, at_median = (model.predict_uncertainty(X) for X in (gapped, filled))
     np.testing.assert_allclose(found.aleatoric, at_median.aleatoric, rtol=1e-12)
     assert found.epistemic.sum() >= at_median.epistemic.sum()
 
