@@ -114,17 +114,8 @@ class Encoder:
             of_number[self.thin_columns],
         ])  # fmt: skip
 
-    def unknown_cells(self, table: Table) -> dict[int, Array]:
-        """The rows with a new gap or an unknown level in each column, counted as in `widths`."""
-        gaps = self.numeric.new_gaps(table)
-        cells = {int(j): np.flatnonzero(gaps[j]) for j in np.flatnonzero(gaps.any(axis=1))}
-        for j, levels in enumerate(self.categories):
-            if len(rows := levels.unknown_rows(table.labels[j])):
-                cells[len(gaps) + j] = np.asarray(rows)
-        return cells
-
     def hiding(self, table: Table, j: int) -> Table:
-        """The table with such cells in all of that column."""
+        """The table with a gap or a new level in all of a column, counted as in `widths`."""
         columns = self.numeric.columns
         if j < len(columns):
             return table.with_gaps(columns[j])

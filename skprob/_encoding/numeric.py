@@ -138,11 +138,13 @@ class NumericEncoder:
         """The kept columns (columns, rows), in spreads from their medians, with gaps as NaN."""
         return _scaled(table.dense(self.columns), self.median[:, None], self.spread[:, None])
 
+    def gaps(self, table: Table) -> Array:
+        """A mask (columns, rows) of those in the kept columns."""
+        return np.asarray(np.isnan(table.dense(self.columns, table.exact_type)))
+
     def new_gaps(self, table: Table) -> Array:
-        """A mask (columns, rows) of the gaps in those kept columns that had none in training."""
-        gaps = np.isnan(table.dense(self.columns, table.exact_type))
-        gaps[self.gapped] = False
-        return np.asarray(gaps)
+        """Those of them that are in columns which had none in training."""
+        return np.asarray(self.gaps(table) & (self.gap_rate == 0)[:, None])
 
     def standardised(self, scaled: Array) -> Array:
         """The dense inputs that scaled values (..., columns) give."""

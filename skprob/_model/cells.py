@@ -21,7 +21,7 @@ class Grid(NamedTuple):
     def of(cls, y: Array) -> "Grid":
         lower, upper = np.quantile(y, [0.25, 0.75])
         width = float(upper - lower or y.std() or abs(y[0]) or 1) / 10
-        return cls(0.5, max(1, round(width))) if (y == np.round(y)).all() else cls(0.0, width)
+        return cls(0.5, max(1, np.round(width))) if (y == np.round(y)).all() else cls(0.0, width)
 
     @classmethod
     def for_censored(cls, y: Array, counts: bool) -> "Grid":

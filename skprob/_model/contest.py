@@ -40,9 +40,12 @@ class Scores(NamedTuple):
     shares: Array
 
     @classmethod
-    def of(cls, losses: dict[str, list[Array]], held_out: list[Dataset]) -> "Scores":
-        """From the losses on each of some parts of the rows."""
+    def of(cls, losses: dict[str, list[Array]], held_out: list[Dataset], j: int) -> "Scores":
+        """From the losses in column j of y, on each of some parts of the rows."""
+        y = np.concatenate([data.target.columns[j] for data in held_out])
         weights = np.concatenate([data.weights for data in held_out])
+        if not is_censored(y) and not (gaps := pd.isna(y)).all():
+            weights[gaps] = 0
         joined = {name: np.hstack(parts) for name, parts in losses.items()}
         return cls(joined, weights / weights.sum())
 

@@ -17,6 +17,7 @@ from skprob._typing import Array, Sides
 from skprob.families import Family
 
 _SHARE = 0.5  # of a trend, or of the location's whole spread, that is in doubt a unit outside
+_ENOUGH_GAPS = 15  # in a column. With more, real gaps are predicted better without added doubt.
 _ROWS, _CELLS = 5_000, 2**22  # at most, to measure on
 
 
@@ -28,8 +29,8 @@ class Doubt:
     carried on to the row; a share of the location's spread, for an unheard-of combination; and
     the error of a slope fitted to pure noise, so that even a useless column counts.
 
-    A gap in a column that had none, or a level that the members do not know, could hide any value.
-    It adds the variance of the known values' effects, less what other columns tell of that gap.
+    A gap in a column that had next to none, or a level that the members do not know, could hide any
+    value. It adds the variance of the known values' effects, less what other columns tell of it.
     """
 
     extent: Extent
@@ -76,15 +77,15 @@ class Doubt:
             filler=filler,
         )  # fmt: skip
 
-    def once_trained_on(self, encoder: Encoder, table: Table) -> "Doubt":
-        """Members that train on new gaps see them at the median, and learn their totals there."""
-        columns = np.flatnonzero(encoder.numeric.new_gaps(table).any(axis=1))
-        if not len(columns):
-            return self
+    def faded(self, earlier: "Doubt", kept: float) -> "Doubt":
+        """In a stream, with the share `kept` of what a fit found: its widening, and gaps' offsets.
+
+        The members go on to learn the totals of any new gaps, which they see at the median.
+        """
         if (offsets := self.offsets) is not None:
-            offsets = offsets.copy()
-            offsets[columns] = 0
-        return replace(self, filler=None, offsets=offsets)
+            is_number = np.arange(len(offsets)) < len(self.trends)
+            offsets = offsets * np.where(is_number, kept, 1)[:, None]
+        return replace(self, amounts=earlier.amounts * kept, offsets=offsets)
 
     def after(self, earlier: "Doubt", are_new: bool) -> "Doubt":
         """For a model that has also learned from the rows of an earlier fit, which these may be."""
@@ -101,13 +102,28 @@ class Doubt:
             self,
             unknowns=mean(earlier.unknowns, self.unknowns),
             when_filled=mean(earlier.when_filled, self.when_filled),
-            offsets=earlier.offsets,
+            offsets=earlier.offsets if are_new else None,
             limits=limits,
             extent=earlier.extent.joined(self.extent),
             n_rows=earlier.n_rows + self.n_rows if are_new else max(earlier.n_rows, self.n_rows),
             trends=mean(earlier.trends, self.trends),
             spreads=mean(earlier.spreads, self.spreads),
         )
+
+    def unlearned(self, encoder: Encoder) -> Array:
+        """For each number, the share of a gap's variance that training had too few gaps to show."""
+        n_gaps = encoder.numeric.gap_rate * self.n_rows
+        return np.asarray(np.maximum(1 - n_gaps / _ENOUGH_GAPS, 0) ** 2)
+
+    def unknown_cells(self, encoder: Encoder, table: Table) -> dict[int, Array]:
+        """Each column's rows with such a gap, or with an unknown level."""
+        gaps = encoder.numeric.gaps(table)
+        numbers = np.flatnonzero(gaps.any(axis=1) * self.unlearned(encoder))
+        cells = {int(j): np.flatnonzero(gaps[j]) for j in numbers}
+        for j, levels in enumerate(encoder.categories):
+            if len(rows := levels.unknown_rows(table.labels[j])):
+                cells[len(gaps) + j] = np.asarray(rows)
+        return cells
 
     def fill_unknowns(self, encoder: Encoder, table: Table, inputs: Inputs) -> Array:
         """Fill new gaps in the table's `inputs`, as far as other columns tell.
@@ -117,12 +133,13 @@ class Doubt:
         variance = np.zeros((table.n_rows, len(self.spreads)))
         if self.unknowns is None:
             return variance
-        if (gaps := encoder.numeric.new_gaps(table)).any():
+        if (gaps := encoder.numeric.gaps(table)).any():
             if (filler := self.filler) and self.when_filled is not None:
-                lost, own = filler.fill(encoder.numeric, table, gaps, inputs), filler.filled
-                variance += gaps[own].T @ self.when_filled[own] + lost[own].T @ self.unknowns[own]
-                gaps[own] = False
-            variance += gaps.T @ self.unknowns[: len(gaps)]
+                new, own = encoder.numeric.new_gaps(table), filler.filled
+                lost = filler.fill(encoder.numeric, table, new, inputs)
+                variance += new[own].T @ self.when_filled[own] + lost[own].T @ self.unknowns[own]
+                gaps[own] &= ~new[own]
+            variance += gaps.T @ (self.unknowns[: len(gaps)] * self.unlearned(encoder)[:, None])
         for j, levels in enumerate(encoder.categories):
             if len(rows := levels.unknown_rows(table.labels[j])):
                 variance[rows] += self.unknowns[len(gaps) + j]
@@ -132,7 +149,7 @@ class Doubt:
         """What new gaps and unknown levels add to the raw outputs (rows, k), to keep totals."""
         added = np.zeros((table.n_rows, len(self.spreads)))
         if self.offsets is not None:
-            for j, rows in encoder.unknown_cells(table).items():
+            for j, rows in self.unknown_cells(encoder, table).items():
                 added[rows] += self.offsets[j]
         return added
 
@@ -180,7 +197,9 @@ class Doubt:
             wider = family._widened(edge, np.ones(len(rows))) - edge
             own = np.where(wider * (edge - own) > 0, edge, own)
             doubt = _SHARE**2 * variance[:, span] + moved**2
-            doubts = doubt, unknown[rows, span], leverage, outside.sides
+            # Columns that go together could add up to more than the location ever varies.
+            most = np.maximum(family._most_doubt(), self.spreads[span]) ** 2
+            doubts = doubt, np.minimum(unknown[rows, span], most), leverage, outside.sides
             raw[:, rows, span] = _each_doubted(family, own, *doubts)
         return raw
 

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
+from skprob._encoding.filling import Filler
 from skprob._model.balance import balanced
 from skprob._model.clocks import clocks_in
 from skprob._model.copies import warn_if_copied
@@ -58,10 +59,7 @@ def with_clocks(fitter: Fitter, model: Model, importances: Array) -> Model:
 def doubting(fitter: Fitter, model: Model, rows: Array, raw: Array) -> Model:
     """The model with its doubt. One that goes on from a fit without any cannot know its extent."""
     earlier = fitter.earlier
-    old = earlier.doubt if earlier else None
-    if old:
-        old = old.once_trained_on(fitter.encoder, fitter.train.table)
-    elif earlier:
+    if earlier and not earlier.doubt:
         return model
     limits = spread_limits(model, raw)
     # Only a fresh fit learns to fill gaps, and that could break constraints on other columns.
@@ -69,10 +67,18 @@ def doubting(fitter: Fitter, model: Model, rows: Array, raw: Array) -> Model:
     doubt = Doubt.of(
         model.encoder, model.members, fitter.train, rows, raw, model.heads, limits, may_fill
     )
-    filler = old.filler if old else doubt.filler
+    filler = doubt.filler or _kept_filler(fitter)
     unknowns = partial(unknown_variances, fitter, model, rows, raw)
     when_filled = unknowns(filler) if filler else None
     doubt = replace(doubt, unknowns=unknowns(None), filler=filler, when_filled=when_filled)
-    if old:
-        doubt = doubt.after(old, are_new=bool(model.members.stream))
+    if earlier and earlier.doubt:
+        doubt = doubt.after(earlier.doubt, are_new=bool(model.members.stream))
     return replace(model, doubt=doubt)
+
+
+def _kept_filler(fitter: Fitter) -> Filler | None:
+    """The earlier fit's, until the members train on new gaps, which they see at the median."""
+    doubt = fitter.earlier and fitter.earlier.doubt
+    if not (doubt and doubt.filler) or fitter.encoder.numeric.new_gaps(fitter.train.table).any():
+        return None
+    return doubt.filler

@@ -17,7 +17,8 @@ from skprob._model.totals import Totals, has_totals, outcomes
 from skprob._model.unknowns import telling_labels, telling_numbers
 from skprob._typing import Array
 
-_MOST_LABELS, _MOST_NUMBERS, _MOST_ROWS = 8, 4, 500
+_MOST_LABELS, _MOST_NUMBERS = 8, 4  # columns
+_MOST_ROWS, _MOST_HEADS = 500, 4  # The rows are for each head.
 _APART = 0.15  # how far the rare levels' mean lies from the others', in the levels' own spreads
 _CHANCE = 2.0  # standard errors
 
@@ -30,7 +31,7 @@ def in_need_of_offsets(fitter: Fitter, model: Model) -> Array:
 
 def with_unknown_cells(model: Model, table: Table, raw: Array, dtype: type) -> Array:
     """The raw outputs of a table, with those of rows that have such a cell predicted afresh."""
-    if cells := model.encoder.unknown_cells(table):
+    if model.doubt and (cells := model.doubt.unknown_cells(model.encoder, table)):
         raw, rows = raw.copy(), np.unique(np.concatenate(list(cells.values())))
         raw[:, rows] = model._raw(table.take(rows), dtype).outputs
     return raw
@@ -44,48 +45,64 @@ def with_offsets(
     Columns take turns, as the same rows may have rare levels in several.
     """
     assert model.doubt
-    cells = model.encoder.unknown_cells(sample.table)
+    cells = model.doubt.unknown_cells(model.encoder, sample.table)
     raw = with_unknown_cells(model, sample.table, raw, dtype)
     offsets = np.zeros((len(model.encoder.widths()), raw.shape[-1]))
-    offsets += 0 if model.doubt.offsets is None else model.doubt.offsets
     model = replace(model, doubt=replace(model.doubt, offsets=offsets))
-    # Rows at even steps in the order of their predictions give a total better than random ones.
     order = np.argsort(model.heads.centre(raw)[:, model.heads.locating().argmax()], kind="stable")
+    most = _MOST_ROWS * min(len(model.heads.families), _MOST_HEADS)
     for j in columns:
         rare = cells.get(j, np.zeros(0, int))
-        known = order[~np.isin(order, rare)]
-        n = min(len(known), _MOST_ROWS)
-        known = known[((np.arange(n) + 0.5) * len(known) / n).astype(int)]
+        known = _standing_for(sample, order[~np.isin(order, rare)], most)
         shift = _lacking(model, sample, raw, j, known, rare, dtype)
         offsets[j] += shift
         raw[:, rare] += shift
     return model, raw
 
 
+def _standing_for(sample: Dataset, rows: Array, most: int) -> tuple[Array, Array]:
+    """A few of the rows, which are in the order of their predictions, and weights for those.
+
+    At even steps of their weight and exposure, they give a total far better than random ones.
+    """
+    if len(rows) <= most:
+        return rows, sample.weights[rows]
+    sizes = np.prod([np.ones(len(sample)), *sample.table.sides.values()], axis=0)[rows]
+    running = np.cumsum(sizes * sample.weights[rows])
+    steps = np.searchsorted(running, (np.arange(most) + 0.5) / most * running[-1])
+    at, counts = np.unique(steps, return_counts=True)
+    return rows[at], counts / sizes[at]
+
+
 def _lacking(
-    model: Model, sample: Dataset, raw: Array, column: int, known: Array, rare: Array, dtype: type
-) -> Array:
+    model: Model, sample: Dataset, raw: Array, column: int, standing: tuple[Array, Array],
+    rare: Array, dtype: type,
+) -> Array:  # fmt: skip
     """The shift (k,) that an unknown cell in that column still lacks."""
-    rows = np.append(known, rare)
-    data, heads = sample.take(rows), model.heads
+    (known, known_weights), heads = standing, model.heads
+    shift, rows = np.zeros(heads.spans[-1].stop), np.append(known, rare)
+    if not len(known):
+        return shift
     hidden = model.encoder.hiding(sample.table.take(known), column)
     raws = raw[:, rows], np.hstack([model._raw(hidden, dtype).outputs, raw[:, rare]])
+    data, is_known = sample.take(rows), np.arange(len(rows)) < len(known)
 
-    shift = np.zeros(heads.spans[-1].stop)
     parts = zip(heads.observed(data), heads.observed(sample), heads.spans, strict=True)
     for (family, seen), (_, every), span in parts:
-        is_rare, weights = np.flatnonzero(seen.rows) >= len(known), data.weights[seen.rows]
-        if not has_totals(family, seen) or is_rare.all():
+        if not has_totals(family, every):
             continue
+        used = is_known | seen.rows  # Only the rare ones need a y.
+        is_rare, weights = ~is_known[used], np.append(known_weights, sample.weights[rare])[used]
+        sides = {role: values[used] for role, values in data.table.sides.items()}
         shares = weights / np.bincount(is_rare, weights)[is_rare.astype(int)]
         sighted, blind = (
-            Totals(family, own[:, seen.rows, span], seen.sides, shares * ~is_rare) for own in raws
+            Totals(family, own[:, used, span], sides, shares * ~is_rare) for own in raws
         )
         # With that column hidden, rows should keep their predicted total.
         aims = sighted.by_row().copy()
         shift[span] = blind.shift_to(blind.shares @ aims)
         if is_rare.any():  # These should meet their actual one, as far as they are enough to tell.
-            aims[is_rare] = outcomes(family, seen.values[is_rare])
+            aims[is_rare] = outcomes(family, seen.values[~is_known[seen.rows]])
             misses, y = aims - blind.by_row(shift[span]), outcomes(family, every.values)
             trust = _credibility(misses[is_rare], shares[is_rare], misses[~is_rare], y)
             shares *= np.where(is_rare, trust, 1 - trust)

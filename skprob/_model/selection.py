@@ -74,7 +74,7 @@ def _hold_round(
         found = _losses(model, [held_out[m] for m in _HEAT], contests)
         for j, known in losses.items():
             heat = {name: [each[m] for m in _HEAT] for name, each in known.items()}
-            scores = Scores.of(heat | {lineup[j]: found[j]}, [held_out[m] for m in _HEAT])
+            scores = Scores.of(heat | {lineup[j]: found[j]}, [held_out[m] for m in _HEAT], j)
             if lineup[j] not in known and contests[j].may_overtake(lineup[j], scores):
                 return True
         return False
@@ -89,7 +89,7 @@ def _hold_round(
         for j, found in _losses(model, held_out, contests).items():
             losses[j].setdefault(lineup[j], found)
     for j, known in losses.items():
-        contests[j].judge(Scores.of(known, held_out), places)
+        contests[j].judge(Scores.of(known, held_out, j), places)
     return fits
 
 

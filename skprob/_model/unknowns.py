@@ -51,9 +51,10 @@ def telling_numbers(model: Model) -> Array:
     doubt, numeric, schema = model.doubt, model.encoder.numeric, model.schema
     if not doubt or doubt.unknowns is None or len(model.members.net.widths) == 1:
         return np.zeros(0, int)
-    variances = doubt.unknowns if doubt.when_filled is None else doubt.when_filled
-    moves = variances[: len(numeric.columns)].max(axis=1)
-    moves[numeric.gapped] = moves[np.isin(schema.numeric, schema.dates)[numeric.columns]] = 0
+    moves = doubt.unknowns[: len(numeric.columns)].max(axis=1) * doubt.unlearned(model.encoder)
+    if doubt.when_filled is not None:
+        moves = np.where(numeric.gap_rate, moves, doubt.when_filled[: len(moves)].max(axis=1))
+    moves[np.isin(schema.numeric, schema.dates)[numeric.columns]] = 0
     return np.argsort(-moves, kind="stable")[: np.count_nonzero(moves > _MUCH)]
 
 
@@ -96,6 +97,9 @@ def _squared_moves(
         filler.fill(encoder.numeric, tiled, gaps, seen)
     blind, sighted = map(model.heads.centre, (model.members.raw(seen), raw[:, some]))
     changes = blind.reshape(len(tried), len(some), -1) - sighted
+    # What gaps in training had in common is learned, and in no doubt.
+    had_gaps = np.isin(tried, sources[encoder.numeric.gapped])
+    changes[had_gaps] -= changes[had_gaps].mean(axis=1, keepdims=True)
     moves[tried] = np.mean(changes**2, axis=1)
     return moves
 

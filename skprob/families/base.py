@@ -268,8 +268,9 @@ class Family(BaseEstimator):
         return self._widened(raw, np.minimum(0.5 * np.log1p(ratio), _MOST_WIDENING))
 
     def _blurred(self, raw: Array, variance: Array, sides: Sides) -> Array:
-        """`_doubted`, for a `variance` that the location does have, and is no mere allowance."""
-        return self._doubted(raw, variance, np.zeros(len(variance)), sides)
+        """Widened by all of a `variance` that the location does have, and is no mere allowance."""
+        ratio = self._over_noise(raw, variance, sides)
+        return self._widened(raw, np.minimum(0.5 * np.log1p(ratio), _MOST_WIDENING))
 
     def _most_doubt(self) -> float:
         """The standard deviation of the raw location at which doubt levels off.

@@ -140,11 +140,12 @@ class GaussianMixtureFamily(StretchingFamily, _PooledFamily[GaussianMixture]):
         return GaussianMixture(*(np.concatenate(part, axis=1) for part in (weights, loc, scale)))
 
     def _blurred(self, raw: Array, variance: Array, sides: Sides) -> Array:
-        """Each component gains the same variance. In proportion, a rare wide one would take all."""
+        """Each component gains at least all of it. In proportion, a rare wide one takes most."""
         logits, loc, log_scale = np.split(raw, 3, axis=2)
         added = (variance * self._located(self._centre(raw))[1] ** 2)[:, self._locating()]
         amounts = 0.5 * np.log1p(added * np.exp(-2 * bounded(log_scale, *_LOG_SCALE)[0]))
-        return np.concatenate([logits, loc, log_scale + amounts], axis=2)
+        evenly = np.concatenate([logits, loc, log_scale + amounts], axis=2)
+        return np.maximum(evenly, super()._blurred(raw, variance, sides))
 
     def _centre(self, raw: Array) -> Array:
         """All components move together, as no two members number theirs alike."""

@@ -245,3 +245,15 @@ def test_rare_ones_may_be_a_count():
     with pytest.warns(UserWarning, match="only 0 and 1.*'poisson'"):
         DistributionRegressor("auto", **QUICK).fit(X, 1 * (np.arange(len(X)) % 40 == 0))
     assert DistributionRegressor("auto", **QUICK).fit(X, 1 * BUYS).family_.name == "bernoulli"
+
+
+def test_a_y_too_large_for_an_integer_has_a_grid():
+    y = np.array([1e22, 3e22])
+    assert np.isfinite(Grid.of(y).nll(Normal(y, 1e21), y)).all()
+
+
+def test_gaps_in_an_output_do_not_lower_its_scores():
+    y = np.random.default_rng(0).normal(MEAN - 1, 0.5)
+    Y = np.column_stack([MEAN, np.where(np.arange(len(y)) % 2, y, np.nan)])
+    model = DistributionRegressor(["normal", "auto"], **QUICK).fit(X, Y)
+    assert model.family_scores_.crps.iloc[0] == pytest.approx(0.5 / np.sqrt(np.pi), rel=0.15)

@@ -139,7 +139,8 @@ def test_a_gap_in_the_column_that_all_but_fixes_y_is_covered(family):
     model = DistributionRegressor(family, random_state=0).fit(X[:500], y[:500])
     hidden = X[500:] * [np.nan, 1]
     assert coverage(model, hidden, y[500:]) > 0.85
-    assert model.predict_dist(hidden).std().mean() == pytest.approx(X[:, 0].std(), rel=0.2)
+    lower, upper = model.predict_interval(hidden, 0.9)
+    assert np.mean(upper - lower) < 2.5  # The hidden values' own interval is 1.8 wide.
 
 
 def test_a_code_for_a_gap_gets_a_wide_interval_but_no_absurd_one():

@@ -12,7 +12,7 @@ from skprob import DistributionRegressor
 from skprob.distributions._labels import LabelDistribution
 from tests.families.cases import NAMES, estimator_for, simulate
 
-pytestmark = pytest.mark.filterwarnings("error", "ignore:.*levels unseen")
+pytestmark = pytest.mark.filterwarnings("error", "ignore:.*levels unseen", "ignore:.*is empty")
 
 DRAWS = {
     "bernoulli": lambda rng, mean: rng.binomial(1, mean),
@@ -144,3 +144,49 @@ def test_training_on_new_gaps_does_not_count_their_offset_twice(method):
     for _ in range(3):
         getattr(model, method)(X, y)
     assert model.predict(X)[::2].sum() == pytest.approx(mean[::2].sum(), rel=0.08)
+
+
+def test_a_stream_in_which_a_column_stops_mattering_forgets_its_offset():
+    X, y, _ = numbers("poisson", 500)
+    model, rng = fitted("poisson", X, y, n_members=2), np.random.default_rng(1)
+    for _ in range(60):
+        model.partial_fit(X, rng.poisson(2, len(X)))
+    assert model.predict(X * [np.nan, 1]).mean() == pytest.approx(2, rel=0.1)
+
+
+@pytest.mark.parametrize(("method", "n"), [("fit", 3_000), ("partial_fit", 100)])
+def test_one_gap_in_training_leaves_the_others_their_total_and_their_doubt(method, n):
+    X, y, mean = numbers("gamma")
+    model, stray = fitted("gamma", X, y, n_members=2), X.copy()
+    stray[0, 0] = np.nan
+    dist = getattr(model, method)(stray[:n], y[:n]).predict_dist(X * [np.nan, 1])
+    assert dist.mean().sum() == pytest.approx(mean.sum(), rel=0.1)
+    assert np.mean((dist.ppf(0.05) < y) & (y < dist.ppf(0.95))) > 0.87
+
+
+@pytest.mark.parametrize("family", ["lognormal", "gamma", "gaussian_mixture"])
+def test_the_offset_of_a_vast_skewed_effect_leaves_the_intervals_on_the_data(family):
+    rng = np.random.default_rng(0)
+    X = np.column_stack([rng.exponential(size=2_000).clip(0, 4), rng.normal(size=2_000)])
+    y = rng.lognormal(X @ [1.5, 0.3], 0.2)
+    dist = fitted(family, X, y, n_members=2).predict_dist(X * [np.nan, 1])
+    assert dist.mean().sum() == pytest.approx(y.sum(), rel=0.1)
+    assert np.mean((dist.ppf(0.05) < y) & (y < dist.ppf(0.95))) > 0.87
+
+
+def test_offsets_keep_the_total_where_a_few_rows_have_most_of_the_exposure():
+    for rng in map(np.random.default_rng, range(3)):
+        X = np.column_stack([rng.normal(size=(5_000, 2)), rng.lognormal(0, 2, 5_000)])
+        y = rng.poisson(X[:, 2] * np.exp(X[:, 0]))
+        model = fitted("poisson", X, y, n_members=2, exposure=2)
+        assert model.predict(X * [np.nan, 1, 1]).sum() == pytest.approx(y.sum(), rel=0.05)
+
+
+def test_offsets_keep_the_total_of_an_output_that_is_mostly_missing():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(10_000, 2))
+    Y = rng.poisson(np.exp(X[:, ::-1])).astype(float)
+    Y[rng.random(len(X)) < 0.95, 1] = np.nan
+    model = fitted("poisson", X, Y, n_members=2)
+    totals = (model.predict(each).sum(axis=0) for each in (X * [np.nan, 1], X))
+    np.testing.assert_allclose(*totals, rtol=0.08)
