@@ -1,4 +1,4 @@
-"""A limit on a member's spread, which is the exponential of a raw output.
+"""A limit on a member's spread, and on a mean that is also the exponential of a raw output.
 
 In an odd row that it never saw, one member's spread can be a million times the others'. For a
 normal that is an absurd interval. For a log-normal it is a mean that outweighs the whole table.
@@ -13,7 +13,7 @@ from skprob._typing import Array
 from skprob.families import Family
 
 _MOST_ODD, _ODD_SHARE = 10, 0.005  # of the rows: the fewer of the two
-_MARGIN = math.log(2)
+_MARGIN, _MEAN_MARGIN = math.log(2), math.log(100)
 
 
 def spread_limits(model: Model, raw: Array) -> Array | None:
@@ -24,6 +24,10 @@ def spread_limits(model: Model, raw: Array) -> Array | None:
     if len(model.members.net.widths) == 1:
         return None
     limits = np.hstack([_limits_of(family, part) for family, part in model.heads.split(raw)])
+    for family, span in zip(model.heads.families, model.heads.spans, strict=True):
+        if family._has_log_mean() and model.encoder.numeric.soften:  # Otherwise trends go on.
+            largest = np.median(raw[..., span.start], axis=0).max()
+            limits[1, span.start] = largest + _MEAN_MARGIN / family._log_mean_unit()
     return limits if np.isfinite(limits).any() else None
 
 

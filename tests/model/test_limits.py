@@ -86,3 +86,14 @@ def test_a_glm_multiplies_the_risks_as_its_coefficients_say():
     model = DistributionRegressor("lognormal", **glm).fit(X.astype(str), y)
     rows = pd.DataFrame(np.tri(4, 12, -1, dtype=int)).astype(str)
     assert (np.diff(np.log(model.predict_dist(rows).sigma)) > 1).all()
+
+
+@pytest.mark.parametrize("family", ["poisson", "negative_binomial", "gamma"])
+def test_a_slip_in_one_of_two_near_copies_gets_no_absurd_mean(family, monkeypatch):
+    rng = np.random.default_rng(0)
+    level, contrast = rng.normal(size=(2, N))
+    X, y = np.column_stack([level, level + 0.01 * contrast]), 1 + rng.poisson(np.exp(3 + contrast))
+    model, slips = DistributionRegressor(family, random_state=0), [[-1, 1], [1, -1]]
+    assert model.fit(X, y).predict(slips).max() < 120 * y.max()
+    monkeypatch.setattr(finishing, "spread_limits", lambda *args: None)
+    assert model.fit(X, y).predict(slips).max() > 1_000 * y.max()
