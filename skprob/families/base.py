@@ -18,6 +18,7 @@ Stage = tuple[Compiled, Array]
 _D = TypeVar("_D", bound=Distribution)
 
 _LOG_SCALE = (-11.0, 16.0)  # the bounds of a log scale, in units of y's own spread
+_LEVEL_AT = 0.97  # of the most doubt, toward which a log-normal's mean would creep for ever
 _MOST_WIDENING = 9.0  # an amount of widening that stays within those bounds
 
 
@@ -264,7 +265,7 @@ class Family(BaseEstimator):
             at_limit = np.broadcast_to(self._locating() * limit**2, raw[0].shape)
             most = self._over_noise(raw, at_limit, sides)
             ratio = most * variance.max(axis=1) / limit**2 + leverage
-            ratio *= most / (most + ratio + 1e-300)
+            ratio = most * np.minimum(ratio / (most + ratio + 1e-300), _LEVEL_AT)
         return self._widened(raw, np.minimum(0.5 * np.log1p(ratio), _MOST_WIDENING))
 
     def _blurred(self, raw: Array, variance: Array, sides: Sides) -> Array:
