@@ -17,6 +17,7 @@ from skprob._network.kernels.activations import (
     fused,
     fused_back,
 )
+from skprob._network.kernels.bands import BAND
 from skprob._network.kernels.lookups import Lookups, add_lookups, lookup_gradients
 from skprob._network.kernels.products import PANEL_ROWS, multiply
 from skprob._network.kernels.signatures import INPUTS, MATRIX, ROWS
@@ -47,8 +48,9 @@ def new_batch(net: Network, size: int) -> Batch:
     cells, n_entries = (size, len(starts) - 1), starts[-1] - starts[0] + len(starts)
     # Rows of an odd number of cache lines let a column use every set of the cache.
     padded = 16 * (math.ceil(starts[0] / 16) | 1)
+    at_once = BAND if net.widths[0] == BAND else WIDTH
     dense, shares, stack, panel, z, activation = _aligned(
-        (size, padded), cells, (n_entries, WIDTH), (PANEL_ROWS, WIDTH), (units,), (units,)
+        (size, padded), cells, (n_entries, at_once), (PANEL_ROWS, WIDTH), (units,), (units,)
     )
     lookups = Lookups(int(np.count_nonzero(net.is_ramp)), np.empty(cells, np.int32), shares, stack)
     return Batch(dense, lookups, panel, z, activation)

@@ -13,10 +13,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skprob._jit import in_place
 from skprob._jit.calls import part
 from skprob._jit.compiler import numba_type
+from skprob._network.kernels.bands import BAND, band
 from skprob._network.kernels.signatures import MATRIX, NETWORK, ROWS
-from skprob._network.kernels.strips import WIDTH, padded, strip, zeros
+from skprob._network.kernels.strips import WIDTH, padded, strip, zeros_for
 from skprob._network.records import Network
 from skprob._typing import Array, FloatMatrix, IndexMatrix
 
@@ -38,61 +40,73 @@ def add_lookups(
     net: Network, weights: Array, positions: Array, rows: Array, room: Lookups, z: Array
 ) -> None:
     """Add to `z` (rows, units) the inputs at these rows' `positions`, times their `weights`."""
-    (n_ramped, entries, shares, stack), starts = room, net.table_rows
-    n_tables = len(starts) - 1
+    starts, n_units = net.table_rows, z.shape[1]
     for i in range(len(rows)):
-        for j in range(n_tables):
+        for j in range(len(starts) - 1):
             position = positions[np.uint32(rows[i]), j]
-            entries[i, j] = starts[j] - starts[0] + j + np.int32(position)
-            shares[i, j] = position - np.float32(np.int32(position))
-    for left in range(0, z.shape[1], WIDTH):
-        width = min(z.shape[1] - left, WIDTH)
-        own, s, at, offset = padded(width), strip(left, left + width), 0, zeros()
-        for j in range(n_tables):
-            running, mean = zeros(), zeros()
-            for k in range(starts[j], starts[j + 1]):
-                row = weights[k, s]
-                stack[at, own] = running if j < n_ramped else row
-                running += row
-                mean += net.centres[np.uint64(k)] * row
-                at += 1
-            stack[at, own] = running if j < n_ramped else mean
-            at, offset = at + 1, offset - mean
-        stack[at, own] = zeros()
-        for i in range(len(z)):
-            total = z[i, s] + offset
-            for j in range(n_ramped):
-                low, high = stack[entries[i, j], own], stack[entries[i, j] + 1, own]
-                total += low + shares[i, j] * (high - low)
-            for j in range(n_ramped, n_tables):
-                total += stack[entries[i, np.uint64(j)], own]
-            z[i, s] = total
+            room.entries[i, j] = starts[j] - starts[0] + j + np.int32(position)
+            room.shares[i, j] = position - np.float32(np.int32(position))
+    if n_units == BAND:
+        return _add(net, weights, room, z, band())
+    for left in range(0, n_units, WIDTH):
+        _add(net, weights, room, z, strip(left, min(left + WIDTH, n_units)))
+
+
+@in_place
+def _add(net: Network, weights: Array, room: Lookups, z: Array, s: slice) -> None:
+    (n_ramped, entries, shares, stack), starts = room, net.table_rows
+    n_tables, own, at, offset = len(starts) - 1, padded(s), 0, zeros_for(s)
+    for j in range(n_tables):
+        running, mean = zeros_for(s), zeros_for(s)
+        for k in range(starts[j], starts[j + 1]):
+            row = weights[k, s]
+            stack[at, own] = running if j < n_ramped else row
+            running += row
+            mean += net.centres[np.uint64(k)] * row
+            at += 1
+        stack[at, own] = running if j < n_ramped else mean
+        at, offset = at + 1, offset - mean
+    stack[at, own] = zeros_for(s)
+    for i in range(len(z)):
+        total = z[i, s] + offset
+        for j in range(n_ramped):
+            low, high = stack[entries[i, j], own], stack[entries[i, j] + 1, own]
+            total += low + shares[i, j] * (high - low)
+        for j in range(n_ramped, n_tables):
+            total += stack[entries[i, np.uint64(j)], own]
+        z[i, s] = total
 
 
 @part(NETWORK, MATRIX, _LOOKUPS, MATRIX, wrapped=False)
 def lookup_gradients(net: Network, delta: Array, room: Lookups, gradient: Array) -> None:
     """The transpose of `add_lookups`: from `delta` (rows, units) to the weights' `gradient`."""
+    n_units = delta.shape[1]
+    if n_units == BAND:
+        return _gradients(net, delta, room, gradient, band())
+    for left in range(0, n_units, WIDTH):
+        _gradients(net, delta, room, gradient, strip(left, min(left + WIDTH, n_units)))
+
+
+@in_place
+def _gradients(net: Network, delta: Array, room: Lookups, gradient: Array, s: slice) -> None:
     (n_ramped, entries, shares, stack), starts = room, net.table_rows
-    n_tables = len(starts) - 1
-    for left in range(0, delta.shape[1], WIDTH):
-        width = min(delta.shape[1] - left, WIDTH)
-        own, s, total = padded(width), strip(left, left + width), zeros()
-        for at in range(len(stack)):
-            stack[at, own] = zeros()
-        for i in range(len(delta)):
-            row = delta[i, s]
-            total += row
-            for j in range(n_ramped):
-                at, upper = entries[i, j], shares[i, j] * row
-                stack[at, own] += row - upper
-                stack[at + 1, own] += upper
-            for j in range(n_ramped, n_tables):
-                stack[entries[i, np.uint64(j)], own] += row
-        for j in range(n_tables):
-            shift, above = j - starts[0], total  # from a weight to its entry
-            known = total if j < n_ramped else total - stack[starts[j + 1] + shift, own]
-            for k in range(starts[j], starts[j + 1]):
-                entry = stack[k + shift, own]
-                above = above - entry  # A ramp is on at every entry above its own.
-                centre = net.centres[np.uint64(k)]
-                gradient[k, s] = (above if j < n_ramped else entry) - centre * known
+    n_tables, own, total = len(starts) - 1, padded(s), zeros_for(s)
+    for at in range(len(stack)):
+        stack[at, own] = zeros_for(s)
+    for i in range(len(delta)):
+        row = delta[i, s]
+        total += row
+        for j in range(n_ramped):
+            at, upper = entries[i, j], shares[i, j] * row
+            stack[at, own] += row - upper
+            stack[at + 1, own] += upper
+        for j in range(n_ramped, n_tables):
+            stack[entries[i, np.uint64(j)], own] += row
+    for j in range(n_tables):
+        shift, above = j - starts[0], total  # from a weight to its entry
+        known = total if j < n_ramped else total - stack[starts[j + 1] + shift, own]
+        for k in range(starts[j], starts[j + 1]):
+            entry = stack[k + shift, own]
+            above = above - entry  # A ramp is on at every entry above its own.
+            centre = net.centres[np.uint64(k)]
+            gradient[k, s] = (above if j < n_ramped else entry) - centre * known

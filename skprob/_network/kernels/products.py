@@ -9,8 +9,10 @@ from numba import types
 
 from skprob._jit import in_place
 from skprob._jit.calls import part
+from skprob._network.kernels.bands import BAND, band
+from skprob._network.kernels.blocks import BLOCK, flip_block
 from skprob._network.kernels.signatures import MATRIX
-from skprob._network.kernels.strips import WIDTH, padded, strip, zeros
+from skprob._network.kernels.strips import WIDTH, padded, strip, zeros_for
 from skprob._network.kernels.views import between
 from skprob._typing import Array
 
@@ -20,27 +22,40 @@ PANEL_ROWS = 128
 @part(types.float32[:, :], MATRIX, types.boolean, MATRIX, MATRIX, wrapped=False)
 def multiply(a: Array, b: Array, transposed: bool, panel: Array, out: Array) -> None:
     """Set `out` to a @ b, or to a @ b.T."""
+    if out.shape[1] == BAND and not transposed:  # Such a matrix is a panel already.
+        return _add_product(a, 0, between(b, 0, a.shape[1]), out, band())
     for top in range(0, max(a.shape[1], 1), PANEL_ROWS):
         depth = min(a.shape[1] - top, PANEL_ROWS)
         for left in range(0, out.shape[1], WIDTH):
             width = min(out.shape[1] - left, WIDTH)
-            own = strip(left, left + width)
+            s = strip(left, left + width)
             for k in range(depth):  # Zeros fill up a narrow panel, so that it is read in one way.
-                panel[k, padded(width)] = zeros() if transposed else b[top + k, own]
-            for h in range(width if transposed else 0):
-                for k in range(depth):
-                    panel[k, h] = b[left + h, np.uint64(top + k)]
-            _add_product(a, top, between(panel, 0, depth), left, width, out)
+                panel[k, padded(s)] = zeros_for(s) if transposed else b[top + k, s]
+            if transposed:
+                _transpose(between(b, left, left + width), top, depth, panel)
+            _add_product(a, top, between(panel, 0, depth), out, s)
 
 
 @in_place
-def _add_product(a: Array, top: int, panel: Array, left: int, width: int, out: Array) -> None:
-    """Add the terms of the panel that was cut at (top, left). The topmost one overwrites."""
-    whole, s, last = padded(width), strip(left, left + width), len(a) - 1
+def _transpose(b: Array, top: int, depth: int, panel: Array) -> None:
+    """Set the panel's columns to the rows of `b`, from their element `top` on."""
+    in_rows, in_columns = len(b) - len(b) % BLOCK, depth - depth % BLOCK
+    for h in range(0, in_rows, BLOCK):
+        for k in range(0, in_columns, BLOCK):
+            flip_block(b, h, top + k, panel, k, h)
+    for h in range(len(b)):
+        for k in range(in_columns if h < in_rows else 0, depth):
+            panel[np.uint64(k), h] = b[h, np.uint64(top + k)]
+
+
+@in_place
+def _add_product(a: Array, top: int, panel: Array, out: Array, s: slice) -> None:
+    """Add the terms of the panel that was cut at row `top`. The topmost one overwrites."""
+    whole, last = padded(s), len(a) - 1
     for i0 in range(0, len(a), 6):
         i1, i2, i3 = min(i0 + 1, last), min(i0 + 2, last), min(i0 + 3, last)
         i4, i5 = min(i0 + 4, last), min(i0 + 5, last)
-        t0 = t1 = t2 = t3 = t4 = t5 = zeros()
+        t0 = t1 = t2 = t3 = t4 = t5 = zeros_for(s)
         if top:
             t0, t1, t2 = out[i0, s], out[i1, s], out[i2, s]
             t3, t4, t5 = out[i3, s], out[i4, s], out[i5, s]

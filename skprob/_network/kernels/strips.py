@@ -39,9 +39,9 @@ def strip(start: int, stop: int) -> slice:
     return slice(start, stop)
 
 
-def padded(width: int) -> slice:
-    """The start of a row that has room for a whole strip: that or half of it, with no mask."""
-    return slice(0, width)
+def padded(s: slice) -> slice:
+    """Its place at the start of a row with room for a whole strip: that or half, with no mask."""
+    return slice(0, s.stop - s.start)
 
 
 def strips(start: Any, stop: Any) -> list[slice]:
@@ -56,6 +56,11 @@ def prefetch(array: Array, place: Any) -> None:
 def zeros(dtype: Any = np.float32) -> Any:
     """The start of a sum of strips."""
     return dtype(0)
+
+
+def zeros_for(s: slice) -> Any:
+    """The same in float32, for a helper that also takes a band."""
+    return zeros()
 
 
 def sum_of(values: Array) -> float:
@@ -92,14 +97,18 @@ _STRIPS, _SINGLES, _DOUBLES = _Strips("strips", _STRIP), _Values("singles"), _Va
 _INT32, _INT64, _FLOAT = ir.IntType(32), ir.IntType(64), ir.FloatType()
 _VECTORS = {_SINGLES: ir.VectorType(_FLOAT, WIDTH), _DOUBLES: ir.VectorType(ir.DoubleType(), WIDTH)}
 _NUMBERS = {_SINGLES: types.float32, _DOUBLES: types.float64}
-_LANES, _ENDS = ir.VectorType(_INT32, WIDTH), ir.LiteralStructType([_INT64, _INT64])
+_ENDS, REGISTER = ir.LiteralStructType([_INT64, _INT64]), ir.VectorType(_FLOAT, _HALF)
+ARITHMETIC = {
+    getattr(operator, form + name): partial(getattr(ir.IRBuilder, f"f{name}"), flags=("contract",))
+    for form, name in product(["", "i"], ["add", "sub", "mul"])
+}
 
 register_model(_Strips)(lambda dmm, of: models.PrimitiveModel(dmm, of, _ENDS.as_pointer()))
 register_model(_Strip)(lambda dmm, of: models.PrimitiveModel(dmm, of, _ENDS))
 register_model(_Values)(lambda dmm, of: models.PrimitiveModel(dmm, of, _VECTORS[of]))
 
 
-def _define(function: Any, signatures: list[Any], emit: Callable[..., Any]) -> None:
+def define(function: Any, signatures: list[Any], emit: Callable[..., Any]) -> None:
     """Compile calls with these signatures to the code that `emit` writes."""
     infer_global(function)(type("Strips", (ConcreteTemplate,), {"cases": signatures}))
     for signature in signatures:
@@ -112,17 +121,17 @@ def _arithmetic(
     """Define a function of strips, among which a number stands for a strip full of it."""
 
     def on_vectors(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return emit(builder, *(x if x.type == vector else _repeated(builder, x) for x in args))
+        return emit(builder, *(x if x.type == vector else repeated(builder, x) for x in args))
 
     vector, number = _VECTORS[values], _NUMBERS[values]
     mixes = [mix for mix in product([values, number], repeat=arity) if set(mix) != {number}]
-    _define(function, [(result or values)(*mix) for mix in mixes], on_vectors)
+    define(function, [(result or values)(*mix) for mix in mixes], on_vectors)
 
 
-def _repeated(builder: Any, number: Any) -> Any:
-    blank = ir.VectorType(number.type, WIDTH)(None)
+def repeated(builder: Any, number: Any, count: int = WIDTH) -> Any:
+    blank = ir.VectorType(number.type, count)(None)
     first = builder.insert_element(blank, number, _INT32(0))
-    return builder.shuffle_vector(first, blank, _LANES(None))
+    return builder.shuffle_vector(first, blank, ir.VectorType(_INT32, count)(None))
 
 
 def _llvm(builder: Any, name: str, result: Any, *args: Any, flags: tuple[str, ...] = ()) -> Any:
@@ -154,8 +163,8 @@ def _strip(context: Any, builder: Any, signature: Any, ends: Any) -> Any:
 
 
 def _padded(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    half = _INT64(_HALF)
-    stop = builder.select(builder.icmp_signed("<=", *args, half), half, _INT64(WIDTH))
+    half, size = _INT64(_HALF), builder.sub(*cgutils.unpack_tuple(builder, *args, 2)[::-1])
+    stop = builder.select(builder.icmp_signed("<=", size, half), half, _INT64(WIDTH))
     return cgutils.make_anonymous_struct(builder, [_INT64(0), stop])
 
 
@@ -173,19 +182,27 @@ def _next_strip(context: Any, builder: Any, signature: Any, args: Any, result: A
     builder.store(builder.insert_value(ends, builder.add(start, _INT64(WIDTH)), 0), args[0])
 
 
+def address_of(
+    context: Any, builder: Any, of: Any, array: Any, row: list[Any], start: Any, stop: Any
+) -> Any:
+    """Where a range starts in a vector, or in one `row` of a matrix."""
+    if context.enable_boundscheck:
+        whole = context.make_array(of)(context, builder, array)
+        for at in (start, builder.sub(stop, _INT64(1))):
+            cgutils.get_item_pointer(context, builder, of, whole, [*row, at], boundscheck=True)
+    field = partial(context.data_model_manager[of].get, builder, array)
+    first = builder.gep(field("data"), [start])
+    if row:
+        first = builder.gep(first, [builder.mul(*row, builder.extract_value(field("shape"), 1))])
+    return first
+
+
 def _locate(context: Any, builder: Any, signature: Any, args: Any) -> tuple[Any, Any]:
     """A strip's address, and the length of the range from there on."""
     of = signature.args[0]
     *row, ends = cgutils.unpack_tuple(builder, args[1], 2) if of.ndim == 2 else [args[1]]
     start, stop = cgutils.unpack_tuple(builder, ends, 2)
-    if context.enable_boundscheck:
-        array = context.make_array(of)(context, builder, args[0])
-        for at in (start, builder.sub(stop, _INT64(1))):
-            cgutils.get_item_pointer(context, builder, of, array, [*row, at], boundscheck=True)
-    field = partial(context.data_model_manager[of].get, builder, args[0])
-    first = builder.gep(field("data"), [start])
-    if row:
-        first = builder.gep(first, [builder.mul(*row, builder.extract_value(field("shape"), 1))])
+    first = address_of(context, builder, of, args[0], row, start, stop)
     vector = ir.VectorType(context.get_data_type(of.dtype), WIDTH)
     return builder.bitcast(first, vector.as_pointer()), builder.sub(stop, start)
 
@@ -207,7 +224,7 @@ def _lanes(count: int) -> Any:
 
 
 def _lanes_below(builder: Any, size: Any) -> Any:
-    sizes = _repeated(builder, builder.trunc(size, _INT32))
+    sizes = repeated(builder, builder.trunc(size, _INT32))
     return builder.icmp_signed("<", _lanes(WIDTH), sizes)
 
 
@@ -259,23 +276,22 @@ def _teach(values: Any) -> None:
     """Define reading, writing and arithmetic for one kind of strip."""
     number, vector = _NUMBERS[values], _VECTORS[values]
     places = [(number[::1], _STRIP), (number[:, ::1], types.Tuple([types.int64, _STRIP]))]
-    _define(operator.getitem, [values(*place) for place in places], _read)
-    _define(operator.setitem, [types.void(*place, values) for place in places], _write)
-    _define(zeros, [values(types.NumberClass(number))], lambda *_: vector(None))
-    for name in ("add", "sub", "mul"):
-        emit = partial(getattr(ir.IRBuilder, f"f{name}"), flags=("contract",))
-        _arithmetic(getattr(operator, name), 2, emit, values)
-        _arithmetic(getattr(operator, f"i{name}"), 2, emit, values)
+    define(operator.getitem, [values(*place) for place in places], _read)
+    define(operator.setitem, [types.void(*place, values) for place in places], _write)
+    define(zeros, [values(types.NumberClass(number))], lambda *_: vector(None))
+    for function, emit in ARITHMETIC.items():
+        _arithmetic(function, 2, emit, values)
     _arithmetic(if_above, 4, _if_above, values)
     _arithmetic(sum_of, 1, _sum_of, values, number)
 
 
-_define(strip, [_STRIP(types.int64, types.int64)], _strip)
-_define(
+define(strip, [_STRIP(types.int64, types.int64)], _strip)
+define(
     prefetch, [types.void(types.float32[:, ::1], types.Tuple([types.int64, _STRIP]))], _prefetch
 )
-_define(padded, [_STRIP(types.int64)], _padded)
-_define(strips, [_STRIPS(types.int64, types.int64)], _strips)
+define(padded, [_STRIP(_STRIP)], _padded)
+define(zeros_for, [_SINGLES(_STRIP)], lambda *_: _VECTORS[_SINGLES](None))
+define(strips, [_STRIPS(types.int64, types.int64)], _strips)
 _teach(_SINGLES)
 _teach(_DOUBLES)
 _arithmetic(abs, 1, lambda builder, x: _llvm(builder, f"fabs.{_suffix(x.type)}", x.type, x))
