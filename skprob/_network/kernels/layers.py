@@ -19,15 +19,14 @@ from skprob._network.kernels.activations import (
 )
 from skprob._network.kernels.bands import BAND
 from skprob._network.kernels.lookups import Lookups, add_lookups, lookup_gradients
-from skprob._network.kernels.products import PANEL_ROWS, multiply
+from skprob._network.kernels.products import PANEL_ROWS, gather, multiply
 from skprob._network.kernels.signatures import INPUTS, MATRIX, ROWS
-from skprob._network.kernels.strips import WIDTH, prefetch, strips
+from skprob._network.kernels.strips import WIDTH, strips
 from skprob._network.kernels.views import as_matrix, between
 from skprob._network.records import Network
 from skprob._typing import Array, FloatMatrix, Floats
 
 _ZERO = np.float32(0)
-_ROWS_AHEAD = 8  # Shuffled rows lie far apart, and each takes long to arrive.
 
 
 class Batch(NamedTuple):
@@ -45,14 +44,21 @@ BATCH = numba_type(Batch)
 
 def new_batch(net: Network, size: int) -> Batch:
     starts, units = net.table_rows.tolist(), size * int(net.bias_at[-1])
-    cells, n_entries = (size, len(starts) - 1), starts[-1] - starts[0] + len(starts)
+    cells, firsts = (size * len(net.is_ramp),), net.table_rows - starts[0] + np.arange(len(starts))
     # Rows of an odd number of cache lines let a column use every set of the cache.
     padded = 16 * (math.ceil(starts[0] / 16) | 1)
     at_once = BAND if net.widths[0] == BAND else WIDTH
     dense, shares, stack, panel, z, activation = _aligned(
-        (size, padded), cells, (n_entries, at_once), (PANEL_ROWS, WIDTH), (units,), (units,)
+        (size, padded),
+        cells,
+        (int(firsts[-1]) + 1, at_once),
+        (PANEL_ROWS, WIDTH),
+        (units,),
+        (units,),
     )
-    lookups = Lookups(int(np.count_nonzero(net.is_ramp)), np.empty(cells, np.int32), shares, stack)
+    lookups = Lookups(
+        int(np.count_nonzero(net.is_ramp)), firsts, np.empty(cells, np.int32), shares, stack
+    )
     return Batch(dense, lookups, panel, z, activation)
 
 
@@ -93,11 +99,7 @@ def forward(net: Network, weights: Array, inputs: Inputs, rows: Array, batch: Ba
     n, last = len(rows), len(net.widths) - 1
     z = layer_of(net, batch.z, 0, n)
     first, n_dense = first_matrix(net, weights), net.table_rows[0]
-    for i in range(n):
-        soon = np.int64(rows[min(i + _ROWS_AHEAD, n - 1)])
-        for s in strips(0, n_dense):
-            prefetch(inputs.dense, (soon, s))
-            batch.dense[i, s] = inputs.dense[rows[i], s]
+    gather(inputs.dense, rows, n_dense, batch.dense)
     multiply(batch.dense[:n, :n_dense], first, False, batch.panel, z)
     if len(net.is_ramp):
         add_lookups(net, first, inputs.positions, rows, batch.lookups, z)

@@ -17,18 +17,21 @@ from skprob._jit import in_place
 from skprob._jit.calls import part
 from skprob._jit.compiler import numba_type
 from skprob._network.kernels.bands import BAND, band
+from skprob._network.kernels.products import gather
 from skprob._network.kernels.signatures import MATRIX, NETWORK, ROWS
 from skprob._network.kernels.strips import WIDTH, padded, strip, zeros_for
+from skprob._network.kernels.views import as_matrix
 from skprob._network.records import Network
-from skprob._typing import Array, FloatMatrix, IndexMatrix
+from skprob._typing import Array, FloatMatrix, Floats, Indices, Ints
 
 
 class Lookups(NamedTuple):
     """Room for the looked-up inputs of one batch."""
 
     n_ramped: int  # the tables of ramps, which come first
-    entries: IndexMatrix  # (rows, tables): the one in the stack at or below the row's position
-    shares: FloatMatrix  # of the way to the next
+    firsts: Ints  # where each table starts in the stack
+    entries: Indices  # for each row and table in turn: the one at or below the row's position
+    shares: Floats  # of the way to the next
     stack: FloatMatrix  # with a spare entry, for a share of zero beyond the last ramp's end
 
 
@@ -40,12 +43,11 @@ def add_lookups(
     net: Network, weights: Array, positions: Array, rows: Array, room: Lookups, z: Array
 ) -> None:
     """Add to `z` (rows, units) the inputs at these rows' `positions`, times their `weights`."""
-    starts, n_units = net.table_rows, z.shape[1]
-    for i in range(len(rows)):
-        for j in range(len(starts) - 1):
-            position = positions[np.uint32(rows[i]), j]
-            room.entries[i, j] = starts[j] - starts[0] + j + np.int32(position)
-            room.shares[i, j] = position - np.float32(np.int32(position))
+    entries, shares, n_units, n_tables = room.entries, room.shares, z.shape[1], len(net.is_ramp)
+    gather(positions, rows, n_tables, as_matrix(shares, 0, len(rows), n_tables))
+    for cell in range(len(rows) * n_tables):
+        entries[cell] = np.int32(shares[cell])
+        shares[cell] -= np.float32(np.int32(shares[cell]))
     if n_units == BAND:
         return _add(net, weights, room, z, band())
     for left in range(0, n_units, WIDTH):
@@ -54,7 +56,7 @@ def add_lookups(
 
 @in_place
 def _add(net: Network, weights: Array, room: Lookups, z: Array, s: slice) -> None:
-    (n_ramped, entries, shares, stack), starts = room, net.table_rows
+    (n_ramped, firsts, entries, shares, stack), starts = room, net.table_rows
     n_tables, own, at, offset = len(starts) - 1, padded(s), 0, zeros_for(s)
     for j in range(n_tables):
         running, mean = zeros_for(s), zeros_for(s)
@@ -70,10 +72,12 @@ def _add(net: Network, weights: Array, room: Lookups, z: Array, s: slice) -> Non
     for i in range(len(z)):
         total = z[i, s] + offset
         for j in range(n_ramped):
-            low, high = stack[entries[i, j], own], stack[entries[i, j] + 1, own]
-            total += low + shares[i, j] * (high - low)
+            cell = np.uint64(i * n_tables + j)
+            at = firsts[j] + entries[cell]
+            low, high = stack[at, own], stack[at + 1, own]
+            total += low + shares[cell] * (high - low)
         for j in range(n_ramped, n_tables):
-            total += stack[entries[i, np.uint64(j)], own]
+            total += stack[firsts[np.uint64(j)] + entries[np.uint64(i * n_tables + j)], own]
         z[i, s] = total
 
 
@@ -89,7 +93,7 @@ def lookup_gradients(net: Network, delta: Array, room: Lookups, gradient: Array)
 
 @in_place
 def _gradients(net: Network, delta: Array, room: Lookups, gradient: Array, s: slice) -> None:
-    (n_ramped, entries, shares, stack), starts = room, net.table_rows
+    (n_ramped, firsts, entries, shares, stack), starts = room, net.table_rows
     n_tables, own, total = len(starts) - 1, padded(s), zeros_for(s)
     for at in range(len(stack)):
         stack[at, own] = zeros_for(s)
@@ -97,11 +101,12 @@ def _gradients(net: Network, delta: Array, room: Lookups, gradient: Array, s: sl
         row = delta[i, s]
         total += row
         for j in range(n_ramped):
-            at, upper = entries[i, j], shares[i, j] * row
+            cell = np.uint64(i * n_tables + j)
+            at, upper = firsts[j] + entries[cell], shares[cell] * row
             stack[at, own] += row - upper
             stack[at + 1, own] += upper
         for j in range(n_ramped, n_tables):
-            stack[entries[i, np.uint64(j)], own] += row
+            stack[firsts[np.uint64(j)] + entries[np.uint64(i * n_tables + j)], own] += row
     for j in range(n_tables):
         shift, above = j - starts[0], total  # from a weight to its entry
         known = total if j < n_ramped else total - stack[starts[j + 1] + shift, own]

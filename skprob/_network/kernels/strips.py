@@ -286,9 +286,7 @@ def _teach(values: Any) -> None:
 
 
 define(strip, [_STRIP(types.int64, types.int64)], _strip)
-define(
-    prefetch, [types.void(types.float32[:, ::1], types.Tuple([types.int64, _STRIP]))], _prefetch
-)
+define(prefetch, [types.void(types.float32[:, ::1], types.Tuple([types.int64, _STRIP]))], _prefetch)
 define(padded, [_STRIP(_STRIP)], _padded)
 define(zeros_for, [_SINGLES(_STRIP)], lambda *_: _VECTORS[_SINGLES](None))
 define(strips, [_STRIPS(types.int64, types.int64)], _strips)
