@@ -114,6 +114,10 @@ class Encoder:
             of_number[self.thin_columns],
         ])  # fmt: skip
 
+    def of_dates(self, schema: Schema) -> Array:
+        """Which of the numeric columns are parts of a date."""
+        return np.isin(schema.numeric, schema.dates)[self.numeric.columns]
+
     def hiding(self, table: Table, j: int) -> Table:
         """The table with a gap or a new level in all of a column, counted as in `widths`."""
         columns = self.numeric.columns

@@ -51,7 +51,8 @@ def _finished(fitter: Fitter, model: Model, stream: Stream, n_steps: int) -> Mod
     raw, few = fitter.raw(model, rows), slice(None, None, -(-len(rows) // 1_000))
     model = doubting(fitter, model, rows[few].copy(), raw[:, few])
     if earlier and model.doubt:
-        model = replace(model, doubt=model.doubt.faded(earlier, 1 - stream.share_of(-n_steps, 0)))
+        kept = 1 - stream.share_of(-n_steps, 0)
+        model = replace(model, doubt=model.doubt.faded(earlier, kept, model.encoder))
     if len(rows) >= _FEWEST_BALANCED and (part := stream.share_of(-n_steps, 0, _HEAD_START)):
         sample = fitter.train.take(rows)
         model = partly_balanced(model, sample, as_predicted(model, sample, raw, fitter.dtype), part)

@@ -12,12 +12,12 @@ from skprob._encoding.extent import Extent
 from skprob._encoding.filling import Filler
 from skprob._model.heads import Heads
 from skprob._model.monotone import of_labels, steady_columns
+from skprob._model.unknowns import Cells, Unknowns
 from skprob._network.members import Members
 from skprob._typing import Array, Sides
 from skprob.families import Family
 
 _SHARE = 0.5  # of a trend, or of the location's whole spread, that is in doubt a unit outside
-_ENOUGH_GAPS = 15  # in a column. With more, real gaps are predicted better without added doubt.
 _ROWS, _CELLS = 5_000, 2**22  # at most, to measure on
 
 
@@ -28,9 +28,6 @@ class Doubt:
     They are: how far the members moved since the edge of the data; a share of each column's trend,
     carried on to the row; a share of the location's spread, for an unheard-of combination; and
     the error of a slope fitted to pure noise, so that even a useless column counts.
-
-    A gap in a column that had next to none, or a level that the members do not know, could hide any
-    value. It adds the variance of the known values' effects, less what other columns tell of it.
     """
 
     extent: Extent
@@ -41,51 +38,39 @@ class Doubt:
     # For labels under `monotonic_cst`: the columns along which doubt may not grow, as it would draw
     # the probabilities back toward a tie.
     steady: Array | None = None
-    limits: Array | None = None  # (2, k): on the members' raw outputs, from `spread_limits`
+    limits: Array | None = None  # (2, k): on the members' raw outputs, from `raw_limits`
     heeds_members: bool = False  # whether their disagreement widens a family that pools by mean
-    unknowns: Array | None = None  # (columns, k): from `unknown_variances`
-    offsets: Array | None = None  # (columns, k): from `with_offsets`
-    filler: Filler | None = None
-    when_filled: Array | None = None  # as `unknowns`, for a row's only gap, once it is filled
+    unknowns: Unknowns | None = None
 
     @classmethod
     def of(
         cls, encoder: Encoder, members: Members, train: Dataset, rows: Array, raw: Array,
         heads: Heads, limits: Array | None, may_fill: bool,
-    ) -> "Doubt":  # fmt: skip
-        """From the members' raw outputs for some `rows` of the training data."""
+    ) -> "tuple[Doubt, Filler | None]":  # fmt: skip
+        """From the members' raw outputs for some training `rows`, which may also give a filler."""
         numeric, table, schema = encoder.numeric, train.table, train.schema
         step = -(-len(rows) // max(2, min(_ROWS, _CELLS // max(len(numeric.columns), 1))))
         sample, outputs = table.take(rows[::step]), raw[:, ::step].mean(axis=0)
         outputs = (outputs - outputs.mean(axis=0)) * heads.locating()
         dense = np.clip(numeric.standardised(np.nan_to_num(numeric.scaled(sample)).T), -30, 30)
-        # A new date is bound to be a new combination of its year, season and weekday.
-        is_date = np.isin(schema.numeric, schema.dates)[numeric.columns]
         # The trend of a column that was screened out is chance, and on a wide table nearly every
         # new row lies outside some such column's range.
         read = encoder.sources(schema)[members.reads()]
         is_read = np.isin(schema.numeric, read)[numeric.columns]
         steady = steady_columns(encoder, schema, heads)
-        free = is_date | ~is_read | (False if steady is None else steady)
+        # A new date is bound to be a new combination of its year, season and weekday.
+        free = encoder.of_dates(schema) | ~is_read | (False if steady is None else steady)
         trends = dense.T @ outputs / len(dense) * is_read[:, None]
         extent = Extent.of(numeric, table, sample, free)
         amounts = np.zeros(len(heads.families))
         spreads, has_layers = outputs.std(axis=0), len(members.net.widths) > 1
-        filler = Filler.of(dense, np.flatnonzero(~free)) if may_fill and has_layers else None
-        return cls(
-            extent, table.n_rows, trends, spreads, amounts, steady, limits, has_layers,
-            filler=filler,
-        )  # fmt: skip
+        doubt = cls(extent, table.n_rows, trends, spreads, amounts, steady, limits, has_layers)
+        return doubt, Filler.of(dense, np.flatnonzero(~free)) if may_fill and has_layers else None
 
-    def faded(self, earlier: "Doubt", kept: float) -> "Doubt":
-        """In a stream, with the share `kept` of what a fit found: its widening, and gaps' offsets.
-
-        The members go on to learn the totals of any new gaps, which they see at the median.
-        """
-        if (offsets := self.offsets) is not None:
-            is_number = np.arange(len(offsets)) < len(self.trends)
-            offsets = offsets * np.where(is_number, kept, 1)[:, None]
-        return replace(self, amounts=earlier.amounts * kept, offsets=offsets)
+    def faded(self, earlier: "Doubt", kept: float, encoder: Encoder) -> "Doubt":
+        """In a stream, with the share `kept` of what a fit found."""
+        unknowns = self.unknowns and self.unknowns.faded(kept, encoder)
+        return replace(self, amounts=earlier.amounts * kept, unknowns=unknowns)
 
     def after(self, earlier: "Doubt", are_new: bool) -> "Doubt":
         """For a model that has also learned from the rows of an earlier fit, which these may be."""
@@ -98,60 +83,25 @@ class Doubt:
         def mean(old: Array | None, new: Array | None) -> Any:
             return new if old is None or new is None else np.average([old, new], 0, shares)
 
+        n_rows = earlier.n_rows + self.n_rows if are_new else max(earlier.n_rows, self.n_rows)
+        if new := self.unknowns:
+            old = earlier.unknowns or new
+            new = Unknowns(
+                n_rows, mean(old.variances, new.variances), new.filler,
+                mean(old.when_filled, new.when_filled), old.offsets if are_new else None,
+            )  # fmt: skip
         return replace(
             self,
-            unknowns=mean(earlier.unknowns, self.unknowns),
-            when_filled=mean(earlier.when_filled, self.when_filled),
-            offsets=earlier.offsets if are_new else None,
+            unknowns=new,
             limits=limits,
             extent=earlier.extent.joined(self.extent),
-            n_rows=earlier.n_rows + self.n_rows if are_new else max(earlier.n_rows, self.n_rows),
+            n_rows=n_rows,
             trends=mean(earlier.trends, self.trends),
             spreads=mean(earlier.spreads, self.spreads),
         )
 
-    def unlearned(self, encoder: Encoder) -> Array:
-        """For each number, the share of a gap's variance that training had too few gaps to show."""
-        n_gaps = encoder.numeric.gap_rate * self.n_rows
-        return np.asarray(np.maximum(1 - n_gaps / _ENOUGH_GAPS, 0) ** 2)
-
-    def unknown_cells(self, encoder: Encoder, table: Table) -> dict[int, Array]:
-        """Each column's rows with such a gap, or with an unknown level."""
-        gaps = encoder.numeric.gaps(table)
-        numbers = np.flatnonzero(gaps.any(axis=1) * self.unlearned(encoder))
-        cells = {int(j): np.flatnonzero(gaps[j]) for j in numbers}
-        for j, levels in enumerate(encoder.categories):
-            if len(rows := levels.unknown_rows(table.labels[j])):
-                cells[len(gaps) + j] = np.asarray(rows)
-        return cells
-
-    def fill_unknowns(self, encoder: Encoder, table: Table, inputs: Inputs) -> Array:
-        """Fill new gaps in the table's `inputs`, as far as other columns tell.
-
-        Returns the location's variance (rows, k) from new gaps and unknown levels.
-        """
-        variance = np.zeros((table.n_rows, len(self.spreads)))
-        if self.unknowns is None:
-            return variance
-        if (gaps := encoder.numeric.gaps(table)).any():
-            if (filler := self.filler) and self.when_filled is not None:
-                new, own = encoder.numeric.new_gaps(table), filler.filled
-                lost = filler.fill(encoder.numeric, table, new, inputs)
-                variance += new[own].T @ self.when_filled[own] + lost[own].T @ self.unknowns[own]
-                gaps[own] &= ~new[own]
-            variance += gaps.T @ (self.unknowns[: len(gaps)] * self.unlearned(encoder)[:, None])
-        for j, levels in enumerate(encoder.categories):
-            if len(rows := levels.unknown_rows(table.labels[j])):
-                variance[rows] += self.unknowns[len(gaps) + j]
-        return variance
-
-    def offsets_in(self, encoder: Encoder, table: Table) -> Array:
-        """What new gaps and unknown levels add to the raw outputs (rows, k), to keep totals."""
-        added = np.zeros((table.n_rows, len(self.spreads)))
-        if self.offsets is not None:
-            for j, rows in self.unknown_cells(encoder, table).items():
-                added[rows] += self.offsets[j]
-        return added
+    def unknown_cells(self, encoder: Encoder, table: Table) -> Cells:
+        return self.unknowns.cells(encoder, table) if self.unknowns else {}
 
     def limited(self, raw: Array) -> Array:
         if self.limits is None:
@@ -210,7 +160,8 @@ def _each_doubted(
     """Every member against its own noise. Against the pool's, their disagreement would hide it."""
     rows = np.tile(np.arange(raw.shape[1]), len(raw))
     as_one, sides = raw.reshape(1, len(rows), -1), {role: v[rows] for role, v in sides.items()}
-    as_one = family._doubted(as_one, beyond[rows], leverage[rows], sides)
+    if beyond.any() or leverage.any():
+        as_one = family._doubted(as_one, beyond[rows], leverage[rows], sides)
     if unknown.any() and family._has_spread(varying=True):
         as_one = family._blurred(as_one, unknown[rows], sides)
     return as_one.reshape(raw.shape)

@@ -1,7 +1,6 @@
 """From trained members to a model that can be acted on: right totals, and doubt where it is due."""
 
 from dataclasses import replace
-from functools import partial
 
 from skprob._encoding.filling import Filler
 from skprob._model.balance import balanced
@@ -12,14 +11,14 @@ from skprob._model.fitting import Fitter
 from skprob._model.history import FEW_ROWS
 from skprob._model.later import for_later_rows
 from skprob._model.leverage import warn_if_spread_collapses
-from skprob._model.limits import spread_limits
+from skprob._model.limits import raw_limits
 from skprob._model.luck import allowing_for_luck
 from skprob._model.model import Model
 from skprob._model.optimism import for_new_rows
 from skprob._model.rechecks import rechecked
 from skprob._model.shared import allowing_for_shared_errors
 from skprob._model.shrinkage import warn_if_shrunk
-from skprob._model.unknowns import unknown_variances
+from skprob._model.telling import unknowns_of
 from skprob._network.workers import Workers
 from skprob._typing import Array
 
@@ -61,16 +60,14 @@ def doubting(fitter: Fitter, model: Model, rows: Array, raw: Array) -> Model:
     earlier = fitter.earlier
     if earlier and not earlier.doubt:
         return model
-    limits = spread_limits(model, raw)
+    limits = raw_limits(model, raw)
     # Only a fresh fit learns to fill gaps, and that could break constraints on other columns.
     may_fill = not (earlier or model.members.stream or model.schema.directions)
-    doubt = Doubt.of(
+    doubt, filler = Doubt.of(
         model.encoder, model.members, fitter.train, rows, raw, model.heads, limits, may_fill
     )
-    filler = doubt.filler or _kept_filler(fitter)
-    unknowns = partial(unknown_variances, fitter, model, rows, raw)
-    when_filled = unknowns(filler) if filler else None
-    doubt = replace(doubt, unknowns=unknowns(None), filler=filler, when_filled=when_filled)
+    filler = filler or _kept_filler(fitter)
+    doubt = replace(doubt, unknowns=unknowns_of(fitter, model, rows, raw, filler))
     if earlier and earlier.doubt:
         doubt = doubt.after(earlier.doubt, are_new=bool(model.members.stream))
     return replace(model, doubt=doubt)
@@ -78,7 +75,7 @@ def doubting(fitter: Fitter, model: Model, rows: Array, raw: Array) -> Model:
 
 def _kept_filler(fitter: Fitter) -> Filler | None:
     """The earlier fit's, until the members train on new gaps, which they see at the median."""
-    doubt = fitter.earlier and fitter.earlier.doubt
-    if not (doubt and doubt.filler) or fitter.encoder.numeric.new_gaps(fitter.train.table).any():
+    unknowns = fitter.earlier and fitter.earlier.doubt and fitter.earlier.doubt.unknowns
+    if not unknowns or fitter.encoder.numeric.new_gaps(fitter.train.table).any():
         return None
-    return doubt.filler
+    return unknowns.filler

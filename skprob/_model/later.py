@@ -13,14 +13,14 @@ from skprob._model.fitting import Fitter
 from skprob._model.folds import Fold, blocks_of_time, with_groups_apart
 from skprob._model.heads import Heads, Raw
 from skprob._model.history import FEW_ROWS
-from skprob._model.limits import spread_limits
+from skprob._model.limits import raw_limits
 from skprob._model.model import Later, Model
 from skprob._model.monotone import of_labels
 from skprob._model.newcomers import Newcomers
 from skprob._model.residuals import held_out_raw, slopes
 from skprob._model.serial import BLOCKS, SLIGHT, correlation_in_time, warn_if_serial
 from skprob._model.spans import FEWEST_DATES, Spans, early_ends, range_of
-from skprob._model.unknowns import telling_labels
+from skprob._model.telling import telling_labels
 from skprob._network.workers import Workers
 from skprob._typing import Array
 from skprob._warn import warn
@@ -82,7 +82,7 @@ def _later(fitter: Fitter, model: Model, column: int, workers: Workers) -> Later
     later, _ = fitter.fit(model.heads, workers)
     rows = fitter.some_rows(later)
     raw = fitter.raw(later, rows)
-    doubt = replace(model.doubt, limits=spread_limits(later, raw))
+    doubt = replace(model.doubt, limits=raw_limits(later, raw))
     memory = _MEMORY * range_of(np.unique(time[~np.isnan(time)]))
     _warn_if_an_output_ends_early(train, later.heads, time, 2 * memory)
     labels, table = telling_labels(fitter, model)[:_MOST_LABELS].tolist(), train.table.take(rows)

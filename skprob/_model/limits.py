@@ -16,22 +16,29 @@ _MOST_ODD, _ODD_SHARE = 10, 0.005  # of the rows: the fewer of the two
 _MARGIN, _MEAN_MARGIN = math.log(2), math.log(100)
 
 
-def spread_limits(model: Model, raw: Array) -> Array | None:
+def raw_limits(model: Model, raw: Array) -> Array | None:
     """The least and greatest (2, k) raw outputs, given the members' for some training rows.
 
     A GLM is left alone, so that its coefficients say all that it does.
     """
     if len(model.members.net.widths) == 1:
         return None
-    limits = np.hstack([_limits_of(family, part) for family, part in model.heads.split(raw)])
-    for family, span in zip(model.heads.families, model.heads.spans, strict=True):
-        if family._has_log_mean() and model.encoder.numeric.soften:  # Otherwise trends go on.
-            largest = np.median(raw[..., span.start], axis=0).max()
-            limits[1, span.start] = largest + _MEAN_MARGIN / family._log_mean_unit()
+    limits = np.hstack([_on_spread(family, part) for family, part in model.heads.split(raw)])
+    if model.encoder.numeric.soften:  # Otherwise trends go on.
+        most = [_on_mean(family, part) for family, part in model.heads.split(raw)]
+        limits[1] = np.minimum(limits[1], np.concatenate(most))
     return limits if np.isfinite(limits).any() else None
 
 
-def _limits_of(family: Family, raw: Array) -> Array:
+def _on_mean(family: Family, raw: Array) -> Array:
+    """The greatest raw outputs (k,), of which only a log mean has any."""
+    most = np.full(raw.shape[-1], np.inf)
+    if family._has_log_mean():
+        most[0] = np.median(raw[..., 0], axis=0).max() + _MEAN_MARGIN / family._log_mean_unit()
+    return most
+
+
+def _on_spread(family: Family, raw: Array) -> Array:
     """A member may be twice as wide as most members are in the widest row.
 
     Where the spread drives the mean, a few odd rows do not count. A parameter's raw outputs share

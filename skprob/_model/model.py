@@ -56,14 +56,16 @@ class Model:
         inputs = self.encoder.transform(table, dtype)
         if not (doubt := self.doubt):
             return Raw(self.members.raw(inputs), table.sides)
-        unknown = doubt.fill_unknowns(self.encoder, table, inputs)
+        unknown = offsets = np.zeros((table.n_rows, len(doubt.spreads)))
+        if doubt.unknowns and (cells := doubt.unknowns.cells(self.encoder, table)):
+            unknown = doubt.unknowns.fill(cells, self.encoder, table, inputs)
+            offsets = doubt.unknowns.offsets_for(cells, table.n_rows)
         outputs = doubt.limited(self.members.raw(inputs))
         doubted = undoubted = self.heads.widened(outputs, doubt.amounts)
         is_outside = doubt.extent.is_outside(self._box, inputs.dense)
         if len(rows := np.flatnonzero(is_outside | (np.einsum("rk->r", unknown) != 0))):
             parts = self.encoder, self.members, self.heads
             outputs = doubt.added_to(outputs, rows, unknown, table, inputs, *parts)
-            offsets = doubt.offsets_in(self.encoder, table)
             doubted = self.heads.widened(outputs, doubt.amounts) + offsets
             undoubted = undoubted + offsets
         return Raw(

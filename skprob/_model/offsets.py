@@ -13,8 +13,8 @@ from skprob._data.dataset import Dataset
 from skprob._data.table import Table
 from skprob._model.fitting import Fitter
 from skprob._model.model import Model
+from skprob._model.telling import telling_labels, telling_numbers
 from skprob._model.totals import Totals, has_totals, outcomes
-from skprob._model.unknowns import telling_labels, telling_numbers
 from skprob._typing import Array
 
 _MOST_LABELS, _MOST_NUMBERS = 8, 4  # columns
@@ -45,10 +45,12 @@ def with_offsets(
     Columns take turns, as the same rows may have rare levels in several.
     """
     assert model.doubt
+    assert model.doubt.unknowns
     cells = model.doubt.unknown_cells(model.encoder, sample.table)
     raw = with_unknown_cells(model, sample.table, raw, dtype)
     offsets = np.zeros((len(model.encoder.widths()), raw.shape[-1]))
-    model = replace(model, doubt=replace(model.doubt, offsets=offsets))
+    unknowns = replace(model.doubt.unknowns, offsets=offsets)
+    model = replace(model, doubt=replace(model.doubt, unknowns=unknowns))
     order = np.argsort(model.heads.centre(raw)[:, model.heads.locating().argmax()], kind="stable")
     most = _MOST_ROWS * min(len(model.heads.families), _MOST_HEADS)
     for j in columns:

@@ -4,6 +4,7 @@ Every key of the format is spelt here, so the classes' own fields are free to ch
 release must unpack what this one packs: a change raises `_format.FORMAT`, and adds to `_migrated`.
 """
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ from skprob._model.heads import Heads
 from skprob._model.model import Later, Model
 from skprob._model.newcomers import Newcomers
 from skprob._model.spans import Spans
+from skprob._model.unknowns import Unknowns
 from skprob._network.layout import count_weights, lay_out
 from skprob._network.members import Members
 from skprob._network.numpy_net import layers_of
@@ -49,20 +51,22 @@ _RECORDS: dict[type, dict[str, str]] = {
     Filler: _keys("columns", "centre", "precision", "filled"),
     Doubt: _keys(
         "extent", "n_rows", "trends", "spreads", "amounts", "steady", "limits", "heeds_members",
-        "unknowns", "offsets", "filler", "when_filled",
     ),
+    Unknowns: _keys("n_rows", "filler", "when_filled", "offsets", unknowns="variances"),
     Spans: _keys("column", "spans", "ends"),
     Clock: _keys("column", "last", "complaint"),
     Stream: _keys("steps", "losses", "members", "shift", "totals", "age", "lag"),
 }  # fmt: skip
 # For a stored doubt that lacks them.
-_NO_EFFECT = {"limits": None, "heeds_members": False, "unknowns": None, "when_filled": None}
+_NO_EFFECT = dict.fromkeys(["limits", "unknowns", "filler", "when_filled", "offsets"]) | {
+    "heeds_members": False
+}
 _LAYERED = ("weights", "average", "momentum", "variance")  # the optimiser's, with a value a weight
 
 
 def pack_model(model: Model) -> _State:
     encoder, net, stream = model.encoder, model.members.net, model.members.stream
-    doubt, later = model.doubt, model.later
+    later = model.later
     return {
         "schema": _pack(model.schema),
         "encoder": {
@@ -77,9 +81,7 @@ def pack_model(model: Model) -> _State:
         "members": [_as_layers(net, weights) for weights in model.members.weights],
         "tested": model.tested and [_as_layers(net, weights) for weights in model.tested.weights],
         "fold_seed": model.fold_seed,
-        "doubt": doubt and _pack(doubt) | {
-            "extent": _pack(doubt.extent), "filler": doubt.filler and _pack(doubt.filler),
-        },
+        "doubt": model.doubt and _pack_doubt(model.doubt),
         "later": later and _pack(later.spans) | {
             "model": pack_model(later.model), "memory": later.memory,
             "newcomers": later.newcomers.offsets,
@@ -114,13 +116,7 @@ def unpack_model(state: _State, version: int) -> Model:
             for own, member in zip(stream["members"], state["members"], strict=True)
         ]
         stream = _unpack(Stream, Stream._field_defaults | stream | {"members": carried})
-    if doubt := state["doubt"]:
-        extent = _unpack(Extent, {"reach": np.inf} | doubt["extent"])
-        filler = doubt.get("filler") and _unpack(Filler, doubt["filler"])
-        if (offsets := doubt.get("offsets")) is not None:  # They may be those of the labels alone.
-            offsets = np.pad(offsets, [(len(encoder.widths()) - len(offsets), 0), (0, 0)])
-        unpacked = {"extent": extent, "filler": filler, "offsets": offsets}
-        doubt = _unpack(Doubt, _NO_EFFECT | doubt | unpacked)
+    doubt = state["doubt"] and _unpack_doubt(_NO_EFFECT | state["doubt"], encoder)
     if later := state["later"]:
         spans = _unpack(Spans, {"ends": {}} | later)
         memory, newcomers = later.get("memory", 0.0), Newcomers(later.get("newcomers", {}))
@@ -130,6 +126,25 @@ def unpack_model(state: _State, version: int) -> Model:
     members = Members(net, weights, stream)
     clocks = [_unpack(Clock, clock) for clock in state.get("clocks", [])]
     return Model(schema, encoder, members, heads, state["fold_seed"], doubt, later, tested, clocks)
+
+
+def _pack_doubt(doubt: Doubt) -> _State:
+    state = _NO_EFFECT | _pack(doubt) | {"extent": _pack(doubt.extent)}
+    if unknowns := doubt.unknowns:
+        state |= _pack(unknowns) | {"filler": unknowns.filler and _pack(unknowns.filler)}
+    return state
+
+
+def _unpack_doubt(state: _State, encoder: Encoder) -> Doubt:
+    extent = _unpack(Extent, {"reach": np.inf} | state["extent"])
+    doubt: Doubt = _unpack(Doubt, state | {"extent": extent})
+    if state["unknowns"] is None:
+        return doubt
+    filler = state["filler"] and _unpack(Filler, state["filler"])
+    if (offsets := state["offsets"]) is not None:  # They may be those of the labels alone.
+        offsets = np.pad(offsets, [(len(encoder.widths()) - len(offsets), 0), (0, 0)])
+    unknowns = _unpack(Unknowns, state | {"filler": filler, "offsets": offsets})
+    return replace(doubt, unknowns=unknowns)
 
 
 def _migrated(state: _State, version: int) -> _State:

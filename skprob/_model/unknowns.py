@@ -1,110 +1,78 @@
-"""How much each column tells, and so how much is in doubt where the members cannot read it."""
+"""Cells that the members cannot read: gaps in columns that had next to none, and unknown levels.
 
-from functools import reduce
+Each could hide any value. So it adds the variance of the known values' effects, less what other
+columns tell of it, and an offset that keeps the total of such rows.
+"""
+
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from skprob._data.table import Table
+from skprob._encoding.encoder import Encoder, Inputs
 from skprob._encoding.filling import Filler
-from skprob._model.fitting import Fitter
-from skprob._model.model import Model
-from skprob._model.monotone import of_labels
-from skprob._network.numpy_net import layers_of
 from skprob._typing import Array
 
-_FEWEST, _MOST_ROWS, _MOST_CELLS = 16, 4_000, 2**22  # rows for one column; for all the columns
-_ENOUGH = 100  # training rows with rare levels, that halve the doubt
-_OF_LOGITS = 0.6  # Shrinkage draws the average level toward the overall rate already.
-_SLIGHT = 0.005  # A raw output that varies so little moves a total by under 1%, unless it drifts.
-_MUCH = 0.02  # A number cannot drift, and one whose effect varies less moves a total by about 1%.
+_ENOUGH_GAPS = 15  # in a column. With more, real gaps are predicted better without added doubt.
+
+Cells = dict[int, Array]  # each column's rows that have one
 
 
-def unknown_variances(
-    fitter: Fitter, model: Model, rows: Array, raw: Array, filler: Filler | None
-) -> Array:
-    """The location's (columns, k), for the encoder's numbers and then its labels.
+@dataclass(frozen=True)
+class Unknowns:
+    """The arrays are (columns, k), with the columns counted as in `Encoder.widths`."""
 
-    `raw` is the members' on `rows`. Where many training rows had rare levels, the members have
-    learned their spread already, and less of it counts.
-    """
-    schema, encoder = model.schema, model.encoder
-    moves = _squared_moves(fitter, model, rows, raw, filler)
-    numbers = np.array(schema.numeric, int)[encoder.numeric.columns]  # A date gives several.
-    of_numbers = moves[numbers] / np.bincount(numbers)[numbers, None]
-    return np.vstack([of_numbers, _counted(fitter, model) * moves[schema.categorical]])
+    n_rows: int  # that the members trained on
+    variances: Array  # of the location
+    filler: Filler | None
+    when_filled: Array | None  # the variances for a row's only gap, once it is filled
+    offsets: Array | None = None  # from `with_offsets`
 
+    def unlearned(self, encoder: Encoder) -> Array:
+        """For each number, the share of a gap's variance that training had too few gaps to show."""
+        n_gaps = encoder.numeric.gap_rate * self.n_rows
+        return np.asarray(np.maximum(1 - n_gaps / _ENOUGH_GAPS, 0) ** 2)
 
-def telling_labels(fitter: Fitter, model: Model) -> Array:
-    """The columns of labels that move a location by more than a little, the strongest first."""
-    if not model.doubt or model.doubt.unknowns is None:
-        return np.zeros(0, int)
-    variances = model.doubt.unknowns[len(model.encoder.numeric.columns) :]
-    moves = (variances / _counted(fitter, model)).max(axis=1)
-    return np.argsort(-moves, kind="stable")[: np.count_nonzero(moves > _SLIGHT)]
+    def cells(self, encoder: Encoder, table: Table) -> Cells:
+        cells, gaps = Cells(), encoder.numeric.gaps(table)
+        if gaps.any():
+            numbers = np.flatnonzero(gaps.any(axis=1) * self.unlearned(encoder))
+            cells = {int(j): np.flatnonzero(gaps[j]) for j in numbers}
+        for j, levels in enumerate(encoder.categories):
+            if len(rows := levels.unknown_rows(table.labels[j])):
+                cells[len(gaps) + j] = np.asarray(rows)
+        return cells
 
+    def fill(self, cells: Cells, encoder: Encoder, table: Table, inputs: Inputs) -> Array:
+        """Fill new gaps in the table's `inputs`, as far as other columns tell.
 
-def telling_numbers(model: Model) -> Array:
-    """Those in which a new gap would move a network's location much, the strongest first.
+        Returns the variance (rows, k) that the cells still add to the location.
+        """
+        numeric, variance = encoder.numeric, np.zeros((table.n_rows, self.variances.shape[1]))
+        shares = np.append(self.unlearned(encoder), np.ones(len(encoder.categories)))
+        if (filler := self.filler) and self.when_filled is not None:
+            own = [j for j in filler.filled if j in cells and not numeric.gap_rate[j]]
+            if own:
+                new = numeric.new_gaps(table)
+                lost = filler.fill(numeric, table, new, inputs)
+                variance += new[own].T @ self.when_filled[own] + lost[own].T @ self.variances[own]
+                shares[own] = 0
+        return variance + _summed(self.variances * shares[:, None], cells, table.n_rows)
 
-    A date is left out, as its gap is one in several of the encoder's columns.
-    """
-    doubt, numeric, schema = model.doubt, model.encoder.numeric, model.schema
-    if not doubt or doubt.unknowns is None or len(model.members.net.widths) == 1:
-        return np.zeros(0, int)
-    moves = doubt.unknowns[: len(numeric.columns)].max(axis=1) * doubt.unlearned(model.encoder)
-    if doubt.when_filled is not None:
-        moves = np.where(numeric.gap_rate, moves, doubt.when_filled[: len(moves)].max(axis=1))
-    moves[np.isin(schema.numeric, schema.dates)[numeric.columns]] = 0
-    return np.argsort(-moves, kind="stable")[: np.count_nonzero(moves > _MUCH)]
+    def offsets_for(self, cells: Cells, n_rows: int) -> Array:
+        """What to add to the raw outputs (rows, k)."""
+        return _summed(0 * self.variances if self.offsets is None else self.offsets, cells, n_rows)
 
-
-def _counted(fitter: Fitter, model: Model) -> Array:
-    """The share (columns of labels, k) of their squared moves that is in doubt."""
-    known = np.array([each.shares.sum() for each in model.encoder.categories])
-    n_rare = len(fitter.train) * (1 - known)
-    return np.outer(_ENOUGH / (_ENOUGH + n_rare), np.where(of_labels(model.heads), _OF_LOGITS, 1))
-
-
-def _squared_moves(
-    fitter: Fitter, model: Model, rows: Array, raw: Array, filler: Filler | None
-) -> Array:
-    """The location's mean (columns of X, k) when one column is hidden.
-
-    Of a very wide table, only the columns with the largest weights are tried.
-    """
-    encoder, net, sources = model.encoder, model.members.net, model.encoder.sources(model.schema)
-    table, dtype = fitter.train.table, fitter.dtype
-    moves = np.zeros((len(model.schema.kinds), raw.shape[2]))
-    first = layers_of(net, model.members.weights[0])[0][0]
-    sizes = np.bincount(sources, np.einsum("iu,iu->i", first, first), len(moves))
-    most = min(_MOST_ROWS, _MOST_CELLS // len(moves))
-    tried = np.argsort(-sizes, kind="stable")[: max(most // _FEWEST, 1)]
-    n_rows = len(rows) * (1 if fitter.earlier else 4)  # A stream averages over its chunks.
-    n_each = max(min(most, n_rows) // len(tried), _FEWEST)
-    some = np.random.default_rng(0).permutation(len(rows))[:n_each]
-
-    tiled = table.take(np.tile(rows[some], len(tried)))
-    seen = encoder.transform(tiled, dtype)
-    blank, hidden = encoder.transform(_blank_row(table), dtype), tried.repeat(len(some))
-    of_tables, of_sparse = sources[net.table_rows[:-1]], sources[net.table_rows[-1] :]
-    np.copyto(seen.dense, blank.dense, where=sources[: encoder.n_dense] == hidden[:, None])
-    np.copyto(seen.positions, blank.positions, where=of_tables == hidden[:, None])
-    if encoder.n_sparse:
-        owners = hidden.repeat(np.diff(seen.sparse_starts))
-        seen.sparse_values[of_sparse[seen.sparse_columns] == owners] = 0
-    if filler:
-        gaps = sources[: len(encoder.numeric.columns), None] == hidden
-        filler.fill(encoder.numeric, tiled, gaps, seen)
-    blind, sighted = map(model.heads.centre, (model.members.raw(seen), raw[:, some]))
-    changes = blind.reshape(len(tried), len(some), -1) - sighted
-    # What gaps in training had in common is learned, and in no doubt.
-    had_gaps = np.isin(tried, sources[encoder.numeric.gapped])
-    changes[had_gaps] -= changes[had_gaps].mean(axis=1, keepdims=True)
-    moves[tried] = np.mean(changes**2, axis=1)
-    return moves
+    def faded(self, kept: float, encoder: Encoder) -> "Unknowns":
+        """With a share of the gaps' offsets, as a stream's members go on to learn those totals."""
+        if self.offsets is None:
+            return self
+        is_number = np.arange(len(self.offsets)) < len(encoder.numeric.columns)
+        return replace(self, offsets=self.offsets * np.where(is_number, kept, 1)[:, None])
 
 
-def _blank_row(table: Table) -> Table:
-    """With a gap for each number, and an unknown level for each label."""
-    row = Table(1, np.full((1, table.n_numbers), np.nan), table.labels)
-    return reduce(Table.with_new_level, range(len(row.labels)), row)
+def _summed(by_column: Array, cells: Cells, n_rows: int) -> Array:
+    total = np.zeros((n_rows, by_column.shape[1]))
+    for j, rows in cells.items():
+        total[rows] += by_column[j]
+    return total

@@ -266,11 +266,14 @@ class Family(BaseEstimator):
             most = self._over_noise(raw, at_limit, sides)
             ratio = most * variance.max(axis=1) / limit**2 + leverage
             ratio = most * np.minimum(ratio / (most + ratio + 1e-300), _LEVEL_AT)
-        return self._widened(raw, np.minimum(0.5 * np.log1p(ratio), _MOST_WIDENING))
+        return self._with_more_variance(raw, ratio)
 
     def _blurred(self, raw: Array, variance: Array, sides: Sides) -> Array:
         """Widened by all of a `variance` that the location does have, and is no mere allowance."""
-        ratio = self._over_noise(raw, variance, sides)
+        return self._with_more_variance(raw, self._over_noise(raw, variance, sides))
+
+    def _with_more_variance(self, raw: Array, ratio: Array) -> Array:
+        """With `ratio` (n,) times the noise's variance added to it."""
         return self._widened(raw, np.minimum(0.5 * np.log1p(ratio), _MOST_WIDENING))
 
     def _most_doubt(self) -> float:

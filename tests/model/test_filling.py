@@ -111,4 +111,4 @@ def test_training_further_keeps_the_filling_until_it_meets_such_gaps():
     model = HeteroscedasticRegressor(**PAIR).fit(X, y).partial_fit(X[:50], y[:50])
     gappy = X.mask(np.outer(np.arange(600) % 2, [1, 0]) > 0)
     assert model.score(gappy, y) > 0.97
-    assert model.partial_fit(gappy, y)._model.doubt.filler is None
+    assert model.partial_fit(gappy, y)._model.doubt.unknowns.filler is None

@@ -34,7 +34,7 @@ def test_rows_with_every_risk_at_once_do_not_outweigh_the_table(family, monkeypa
     model = DistributionRegressor(family, random_state=0)
     stored = pickle.dumps(model.fit(X, y))
     assert pickle.loads(stored).predict(new).mean() == pytest.approx(1, abs=0.25)
-    monkeypatch.setattr(finishing, "spread_limits", lambda *args: None)
+    monkeypatch.setattr(finishing, "raw_limits", lambda *args: None)
     assert model.fit(X, y).predict(new).mean() > 100
 
 
@@ -46,7 +46,7 @@ def test_rows_with_every_risk_at_once_get_no_absurd_spread(family, monkeypatch):
     y = np.column_stack([y, y[::-1]]) if family == "multivariate_normal" else y
     model, truth = DistributionRegressor(family, random_state=0), stats.lognorm(0.6).std()
     assert truth / 2 < model.fit(X, y).predict_dist(new).std().max() < 10 * truth
-    monkeypatch.setattr(finishing, "spread_limits", lambda *args: None)
+    monkeypatch.setattr(finishing, "raw_limits", lambda *args: None)
     assert model.fit(X, y).predict_dist(new).std().max() > 10 * truth
 
 
@@ -72,7 +72,7 @@ def test_a_small_group_that_is_truly_wide_stays_so():
 def test_a_batch_without_the_wide_group_does_not_narrow_it(was_limited, monkeypatch):
     X, y = with_a_wide_group()
     if not was_limited:  # as a stored model may be
-        monkeypatch.setattr(finishing, "spread_limits", lambda *args: None)
+        monkeypatch.setattr(finishing, "raw_limits", lambda *args: None)
     model = DistributionRegressor("lognormal", random_state=0).fit(X, y)
     monkeypatch.undo()
     model.partial_fit(X[1:40], y[1:40])
@@ -95,5 +95,5 @@ def test_a_slip_in_one_of_two_near_copies_gets_no_absurd_mean(family, monkeypatc
     X, y = np.column_stack([level, level + 0.01 * contrast]), 1 + rng.poisson(np.exp(3 + contrast))
     model, slips = DistributionRegressor(family, random_state=0), [[-1, 1], [1, -1]]
     assert model.fit(X, y).predict(slips).max() < 120 * y.max()
-    monkeypatch.setattr(finishing, "spread_limits", lambda *args: None)
+    monkeypatch.setattr(finishing, "raw_limits", lambda *args: None)
     assert model.fit(X, y).predict(slips).max() > 1_000 * y.max()

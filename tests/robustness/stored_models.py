@@ -141,7 +141,7 @@ def with_filled_gaps():
     new = X[:12].copy()
     new.loc[::2, "size"], new.loc[::3, "bulk"] = np.nan, np.nan
     model = tiny().fit(X, y)
-    assert model._model.doubt.filler
+    assert model._model.doubt.unknowns.filler
     return model, new
 
 

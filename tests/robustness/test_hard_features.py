@@ -133,7 +133,9 @@ def test_a_gap_in_a_column_that_had_none_counts_as_its_median_with_doubt(name):
     filled = gapped.copy()
     gapped[:, 0], filled[:, 0] = np.nan, np.quantile(X[:, 0], 0.5, method="lower")
     model = copy.copy(clean_model(name))  # The offsets that keep totals have tests of their own.
-    model._model = replace(model._model, doubt=replace(model._model.doubt, offsets=None))
+    doubt = model._model.doubt
+    doubt = replace(doubt, unknowns=replace(doubt.unknowns, offsets=None))
+    model._model = replace(model._model, doubt=doubt)
     with pytest.warns(UserWarning, match="Column 0 of X is empty"):
         found, at_median = (model.predict_uncertainty(X) for X in (gapped, filled))
     np.testing.assert_allclose(found.aleatoric, at_median.aleatoric, rtol=1e-12)

@@ -43,22 +43,16 @@ BATCH = numba_type(Batch)
 
 
 def new_batch(net: Network, size: int) -> Batch:
-    starts, units = net.table_rows.tolist(), size * int(net.bias_at[-1])
-    cells, firsts = (size * len(net.is_ramp),), net.table_rows - starts[0] + np.arange(len(starts))
+    starts, units = net.table_rows, size * int(net.bias_at[-1])
+    cells, firsts = size * len(net.is_ramp), starts - starts[0] + np.arange(len(starts))
+    stacked = int(firsts[-1]) + 1, BAND if net.widths[0] == BAND else WIDTH
     # Rows of an odd number of cache lines let a column use every set of the cache.
     padded = 16 * (math.ceil(starts[0] / 16) | 1)
-    at_once = BAND if net.widths[0] == BAND else WIDTH
     dense, shares, stack, panel, z, activation = _aligned(
-        (size, padded),
-        cells,
-        (int(firsts[-1]) + 1, at_once),
-        (PANEL_ROWS, WIDTH),
-        (units,),
-        (units,),
+        (size, padded), (cells,), stacked, (PANEL_ROWS, WIDTH), (units,), (units,)
     )
-    lookups = Lookups(
-        int(np.count_nonzero(net.is_ramp)), firsts, np.empty(cells, np.int32), shares, stack
-    )
+    n_ramped = int(np.count_nonzero(net.is_ramp))
+    lookups = Lookups(n_ramped, firsts, np.empty(cells, np.int32), shares, stack)
     return Batch(dense, lookups, panel, z, activation)
 
 
