@@ -23,6 +23,7 @@ from skprob._jit.cache import DiskCache
 from skprob._jit.calls import register_caller
 from skprob._jit.digest import digest_of
 from skprob._jit.pipeline import Pipeline
+from skprob._jit.vectors import define
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -72,7 +73,8 @@ def compile_function(
         nogil=True, no_cfunc_wrapper=True, no_cpython_wrapper=not wrapped,
         _nrt=signature in SIGNATURES, pipeline_class=Pipeline, **OPTIONS,
     )(function)  # fmt: skip
-    if digest := digest_of(function, jitable, inlined, register_caller, Pipeline.define_pipelines):
+    tools = jitable, inlined, register_caller, define, Pipeline.define_pipelines
+    if digest := digest_of(function, *tools):
         # Numba names its files and symbols after the function, so versions stay apart.
         function.__qualname__ = f"{function.__name__}_{digest}"
         dispatcher._cache = DiskCache(function, digest, _announce if lengthy else None)

@@ -1,12 +1,10 @@
 """The histogram family: any shape, as the probabilities of bins that share their strength."""
 
-import math
 from typing import Self
 
 import numpy as np
 from scipy.special import softmax
 
-from skprob._jit import in_place
 from skprob._typing import Array, Sides
 from skprob.distributions import Histogram
 from skprob.distributions._censored import censored, reach
@@ -20,88 +18,10 @@ from skprob.families._binning import (
     split,
     with_censored,
 )
+from skprob.families._over_bins import FLOOR, LOC, LOG_SCALE, N_BUMPS, options_for, over_bins
 from skprob.families._steering import weight_by_scale
-from skprob.families.base import _PooledFamily, bounded, kernel
+from skprob.families.base import _PooledFamily, bounded
 from skprob.families.support import SHARE
-
-_LOC = (-20.0, 20.0)
-_LOG_SCALE = (-6.0, 4.0)
-_N_BUMPS = 5  # More would resolve finer shapes, but overfit before the bell has found a smooth y.
-_FLOOR = 1e-6  # of a bin's share of all rows, below which no row's probability falls
-_SHARE, _OFFSET, _SCORE, _OUTPUT, _PART, _WIDTH = range(6)  # a bin's options
-
-
-@kernel
-def _histogram(
-    raw: Array, y: Array, options: Array, nll: Array, grad: Array, scratch: Array
-) -> None:
-    """Cross-entropy over the bins."""
-    for i in range(len(raw)):
-        nll[i] = _loss(raw, i, options, int(y[i, 0]), 1.0, 0.0, grad, scratch)
-
-
-@kernel
-def _histogram_tail(
-    raw: Array, y: Array, options: Array, nll: Array, grad: Array, scratch: Array
-) -> None:
-    for i in range(len(raw)):
-        # Far into a tail's bin, the part rounds to nothing. It must still pull that bin up.
-        part = max(y[i, 1] if y[i, 2] < 0 else 1.0 - y[i, 1], 1e-16)
-        nll[i] = _loss(raw, i, options, int(y[i, 0]), part, y[i, 2], grad, scratch)
-
-
-@in_place
-def _loss(
-    raw: Array, i: int, options: Array, seen: int, part: float, side: float, grad: Array,
-    scratch: Array,
-) -> float:  # fmt: skip
-    """−log P of a `part` of the bin `seen`, and of the bins on one `side` of it, if that is not 0.
-
-    `scratch` gathers each raw output's effect on the logits over all bins, and `grad` over those.
-    """
-    loc, loc_slope = bounded(raw[i, 0], *_LOC)
-    log_scale, scale_slope = bounded(raw[i, 1], *_LOG_SCALE)
-    precision, top, in_event = math.exp(-log_scale), -np.inf, grad[i]
-    for at in range(0, len(options), _WIDTH):
-        top = max(top, _logit(raw, i, options, at, (options[at + _SCORE] - loc) * precision))
-    for j in range(raw.shape[1]):
-        in_event[j] = scratch[j] = 0.0
-    total = mass = share = 0.0
-    for k in range(len(options) // _WIDTH):
-        at, counted = k * _WIDTH, part if k == seen else 1.0 * ((k - seen) * side > 0)
-        z = (options[at + _SCORE] - loc) * precision
-        logit = _logit(raw, i, options, at, z) - top
-        share += counted * options[at + _SHARE]
-        if logit > -50.0:
-            weight = math.exp(logit)
-            total += weight
-            _add_effects(scratch, options, at, z, weight)
-            if counted:
-                mass += counted * weight
-                _add_effects(in_event, options, at, z, counted * weight)
-    mass, unit = mass / total, (1.0 - _FLOOR) / total
-    floored = max((1.0 - _FLOOR) * mass + _FLOOR * share, 1e-300)
-    for j in range(raw.shape[1]):
-        in_event[j] = (mass * scratch[j] - in_event[j]) * unit / floored
-    in_event[0] *= precision * loc_slope
-    in_event[1] *= scale_slope
-    return -math.log(floored)
-
-
-@in_place
-def _logit(raw: Array, i: int, options: Array, at: int, z: float) -> float:
-    j = int(options[at + _OUTPUT])
-    bump = raw[i, j] + options[at + _PART] * (raw[i, j + 1] - raw[i, j])
-    return options[at + _OFFSET] - 0.5 * z * z + bump
-
-
-@in_place
-def _add_effects(effects: Array, options: Array, at: int, z: float, weight: float) -> None:
-    j = int(options[at + _OUTPUT])
-    effects[0] += weight * z
-    effects[1] += weight * z * z
-    effects[j] += weight * (1.0 - options[at + _PART])
-    effects[j + 1] += weight * options[at + _PART]
 
 
 class HistogramFamily(_PooledFamily[Histogram]):
@@ -138,7 +58,7 @@ class HistogramFamily(_PooledFamily[Histogram]):
 
     name = "histogram"
     parameters = ("probs",)
-    kernel = _histogram
+    kernel = over_bins
     _steering = (weight_by_scale(),)
     _total_slack = 0.02
 
@@ -179,32 +99,37 @@ class HistogramFamily(_PooledFamily[Histogram]):
         return np.log(self.shares_[bins_holding(self.edges_, y)]) - marginal.log_prob(y)
 
     def raw_names(self) -> list[str]:
-        return ["probs"] * (2 + _N_BUMPS + np.count_nonzero(np.diff(self.edges_) == 0))
+        return ["probs"] * (2 + N_BUMPS + len(self._heaps()))
 
     def options(self) -> Array:
-        return self._table().T.ravel()
+        return options_for(
+            self._heaps(), self.shares_, self._offsets(), self.scores_, self._bumps()
+        )
 
     def pool(self, raw: Array) -> Histogram:
-        shares, offsets, scores, output, part = self._table()
-        outputs = np.arange(raw.shape[2])[:, None]
-        bumps = (1 - part) * (outputs == output) + part * (outputs == output + 1)
+        shares, offsets = self.shares_, self._offsets()
+        raised = np.vstack([self._bumps(), self._heaps()[:, None] == np.arange(len(shares))])
         total = np.zeros((raw.shape[1], len(shares)))
         for member in raw:
-            loc = bounded(member[:, :1], *_LOC)[0]
-            z = (scores - loc) * np.exp(-bounded(member[:, 1:2], *_LOG_SCALE)[0])
-            total += softmax(offsets - z * z / 2 + member @ bumps, axis=1)
-        return Histogram(self.edges_, (1 - _FLOOR) * total / len(raw) + _FLOOR * shares)
+            loc = bounded(member[:, :1], *LOC)[0]
+            z = (self.scores_ - loc) * np.exp(-bounded(member[:, 1:2], *LOG_SCALE)[0])
+            total += softmax(offsets - z * z / 2 + member[:, 2:] @ raised, axis=1)
+        return Histogram(self.edges_, (1 - FLOOR) * total / len(raw) + FLOOR * shares)
 
-    def _table(self) -> Array:
-        """For each bin: its share, its logit's offset, its score, the first of two neighbouring
-        raw outputs that raise it, and the second's part in that. Zeros give the shares.
-        """
-        shares, is_heap = self.shares_, np.diff(self.edges_) == 0
-        output, part = np.divmod(2 + (_N_BUMPS - 1) * (shares.cumsum() - shares / 2), 1)
-        output[is_heap] = 1 + _N_BUMPS + np.arange(is_heap.sum())
-        part[is_heap] = 1.0
-        offsets = np.log(shares) + self.scores_**2 / 2
-        return np.array([shares, offsets, self.scores_, output, part])
+    def _heaps(self) -> Array:
+        """The bins that are point masses."""
+        return np.flatnonzero(np.diff(self.edges_) == 0)
+
+    def _offsets(self) -> Array:
+        """Of the bins' logits, such that raw outputs of zero give the shares."""
+        return np.asarray(np.log(self.shares_) + self.scores_**2 / 2)
+
+    def _bumps(self) -> Array:
+        """Their heights (bumps, bins): triangles, evenly spaced in rank, that miss the heaps."""
+        places = (N_BUMPS - 1) * (self.shares_.cumsum() - self.shares_ / 2)
+        heights = np.maximum(1 - np.abs(places - np.arange(N_BUMPS)[:, None]), 0)
+        heights[:, self._heaps()] = 0
+        return np.asarray(heights)
 
     def _suits(self, y: Array) -> bool:
         """Ratings, and heaps: values far more common than their neighbours.
@@ -226,7 +151,7 @@ class HistogramFamily(_PooledFamily[Histogram]):
 
     def _blurred(self, raw: Array, variance: Array, sides: Sides) -> Array:
         """Against the bell's width. One that lies within a bin can move and leave y in place."""
-        own = np.exp(2 * bounded(raw[..., 1], *_LOG_SCALE)[0]).mean(axis=0)
+        own = np.exp(2 * bounded(raw[..., 1], *LOG_SCALE)[0]).mean(axis=0)
         added = np.minimum(variance[:, 0], self._most_doubt() ** 2)
         return self._widened(raw, 0.5 * np.log1p(added / own))
 

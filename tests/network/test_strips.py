@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+from skprob._jit.strips import if_above, inverse_root, strips, sum_of, zeros
+from skprob._jit.vectors import WIDTH
 from skprob._network.kernels.products import PANEL_ROWS, multiply
-from skprob._network.kernels.strips import WIDTH, if_above, inverse_root, strips, sum_of, zeros
 
 
 @numba.njit

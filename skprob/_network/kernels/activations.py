@@ -10,7 +10,7 @@ fused with the last product, at half the cost of separate passes.
 import numpy as np
 
 from skprob._jit import in_place
-from skprob._network.kernels.strips import if_above, strips, sum_of, zeros
+from skprob._jit.strips import if_above, strips, sum_of, zeros
 from skprob._network.records import RELU, SMOOTH_RELU
 from skprob._typing import Array
 

@@ -16,15 +16,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import models, register_model
 
-from skprob._network.kernels.strips import (
-    ARITHMETIC,
-    REGISTER,
-    address_of,
-    define,
-    padded,
-    repeated,
-    zeros_for,
-)
+from skprob._jit.strips import padded, zeros_for
+from skprob._jit.vectors import ARITHMETIC, REGISTER, address_of, define, repeated
 
 BAND = 3 * REGISTER.count
 

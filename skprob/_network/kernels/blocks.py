@@ -6,8 +6,8 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
+from skprob._jit.vectors import REGISTER, address_of, define
 from skprob._network.kernels.signatures import MATRIX
-from skprob._network.kernels.strips import REGISTER, address_of, define
 from skprob._typing import Array
 
 BLOCK = REGISTER.count

@@ -10,6 +10,8 @@ from skprob._encoding.encoder import Inputs
 from skprob._jit import in_place
 from skprob._jit.calls import part
 from skprob._jit.compiler import inlined, numba_type
+from skprob._jit.strips import strips
+from skprob._jit.vectors import WIDTH
 from skprob._network.kernels.activations import (
     MOST_FUSED,
     activate,
@@ -21,7 +23,6 @@ from skprob._network.kernels.bands import BAND
 from skprob._network.kernels.lookups import Lookups, add_lookups, lookup_gradients
 from skprob._network.kernels.products import PANEL_ROWS, gather, multiply
 from skprob._network.kernels.signatures import INPUTS, MATRIX, ROWS
-from skprob._network.kernels.strips import WIDTH, strips
 from skprob._network.kernels.views import as_matrix, between
 from skprob._network.records import Network
 from skprob._typing import Array, FloatMatrix, Floats

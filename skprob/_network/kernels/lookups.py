@@ -16,10 +16,11 @@ import numpy as np
 from skprob._jit import in_place
 from skprob._jit.calls import part
 from skprob._jit.compiler import numba_type
+from skprob._jit.strips import padded, strip, zeros_for
+from skprob._jit.vectors import WIDTH
 from skprob._network.kernels.bands import BAND, band
 from skprob._network.kernels.products import gather
 from skprob._network.kernels.signatures import MATRIX, NETWORK, ROWS
-from skprob._network.kernels.strips import WIDTH, padded, strip, zeros_for
 from skprob._network.kernels.views import as_matrix
 from skprob._network.records import Network
 from skprob._typing import Array, FloatMatrix, Floats, Indices, Ints

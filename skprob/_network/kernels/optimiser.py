@@ -14,8 +14,8 @@ from numba import types
 from skprob._encoding.encoder import Inputs
 from skprob._jit import in_place
 from skprob._jit.calls import part
+from skprob._jit.strips import if_above, inverse_root, strips, sum_of, zeros
 from skprob._network.kernels.signatures import INPUTS, OPTIMISER, ROWS
-from skprob._network.kernels.strips import if_above, inverse_root, strips, sum_of, zeros
 from skprob._network.kernels.whitening import room_for, whitened_step
 from skprob._network.records import Network, Optimiser
 from skprob._typing import Array

@@ -8,8 +8,9 @@ import numpy as np
 from numba import types
 
 from skprob._jit import compiled, in_place
+from skprob._jit.strips import strip, strips, sum_of, zeros
+from skprob._jit.vectors import WIDTH
 from skprob._network.kernels.activations import activation_of
-from skprob._network.kernels.strips import WIDTH, strip, strips, sum_of, zeros
 from skprob._network.numpy_net import Design
 from skprob._network.stacks import Stack, aligned
 from skprob._typing import Array

@@ -9,10 +9,11 @@ from numba import types
 
 from skprob._jit import in_place
 from skprob._jit.calls import part
+from skprob._jit.strips import padded, prefetch, strip, strips, zeros_for
+from skprob._jit.vectors import WIDTH
 from skprob._network.kernels.bands import BAND, band
 from skprob._network.kernels.blocks import BLOCK, flip_block
 from skprob._network.kernels.signatures import MATRIX
-from skprob._network.kernels.strips import WIDTH, padded, prefetch, strip, strips, zeros_for
 from skprob._network.kernels.views import between
 from skprob._typing import Array
 

@@ -13,10 +13,11 @@ from numba import types
 from skprob._jit import in_place
 from skprob._jit.calls import part
 from skprob._jit.compiler import inlined
+from skprob._jit.strips import inverse_root, strips, sum_of, zeros
+from skprob._jit.vectors import WIDTH
 from skprob._network.kernels.layers import later_matrix
 from skprob._network.kernels.products import PANEL_ROWS, multiply
 from skprob._network.kernels.signatures import NETWORK, OPTIMISER
-from skprob._network.kernels.strips import WIDTH, inverse_root, strips, sum_of, zeros
 from skprob._network.kernels.views import as_matrix
 from skprob._network.records import Network, Optimiser
 from skprob._typing import Array

@@ -11,8 +11,8 @@ import numpy as np
 from skprob._jit import WRAPPER_SIGNATURE, Compiled, compiled, run_kernel
 from skprob._typing import Array, Sides
 from skprob.families import (
+    _over_bins,
     gaussian_mixture,
-    histogram,
     laplace,
     least_squares,
     normal,
@@ -79,7 +79,7 @@ TAILS: dict[Compiled, Compiled] = {
     least_squares._squares: least_squares._squares_tail,
     laplace._laplace: laplace._laplace_tail,
     sinh_arcsinh._sinh_arcsinh: sinh_arcsinh._sinh_arcsinh_tail,
-    histogram._histogram: histogram._histogram_tail,
+    _over_bins.over_bins: _over_bins.over_a_tail,
     weibull._weibull: weibull._weibull_tail,
     gaussian_mixture._gaussian_mixture: gaussian_mixture._gaussian_mixture_tail,
 }

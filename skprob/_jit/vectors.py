@@ -1,17 +1,4 @@
-"""Slices of arrays that compiled code keeps in vector registers.
-
-    for s in strips(0, units):
-        z[i, s] += share * table[k, s]
-
-With the JIT off, `s` is a slice and this is NumPy. Compiled, each operation is a few of the
-processor's widest instructions. A plain loop over so few units would spend as long on starting as
-on arithmetic, and could keep no sum in registers.
-
-Strips take +, −, * and `abs`. A short one is read with zeros after its end, which are never written
-back. The row's index does not wrap round if it is negative.
-
-Strips hold float32 for training and float64 for prediction. They may fuse a product with a sum.
-"""
+"""The machine code of `strips.py`: types for Numba, and LLVM's vector instructions."""
 
 import operator
 from collections.abc import Callable
@@ -19,7 +6,6 @@ from functools import partial
 from itertools import product
 from typing import Any
 
-import numpy as np
 from llvmlite import ir
 from numba import config, types
 from numba.core import cgutils
@@ -28,55 +14,21 @@ from numba.core.imputils import RefType, iternext_impl
 from numba.core.typing.templates import ConcreteTemplate, infer_global
 from numba.extending import lower_builtin, models, register_model
 
-from skprob._typing import Array
+from skprob._jit.strips import (
+    if_above,
+    inverse_root,
+    max_of,
+    padded,
+    prefetch,
+    strip,
+    strips,
+    sum_of,
+    zeros,
+    zeros_for,
+)
 
 _FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
 WIDTH = 32 if "+avx512f" in _FEATURES else 16  # A product's six sums must fit in the registers.
-
-
-def strip(start: int, stop: int) -> slice:
-    """One strip, of at most `WIDTH` numbers."""
-    return slice(start, stop)
-
-
-def padded(s: slice) -> slice:
-    """Its place at the start of a row with room for a whole strip: that or half, with no mask."""
-    return slice(0, s.stop - s.start)
-
-
-def strips(start: Any, stop: Any) -> list[slice]:
-    """Strips that cover a range. For NumPy, one will do."""
-    return [slice(start, stop)]
-
-
-def prefetch(array: Array, place: Any) -> None:
-    """Start to bring the strip at `array[place]` from memory, without waiting for it."""
-
-
-def zeros(dtype: Any = np.float32) -> Any:
-    """The start of a sum of strips."""
-    return dtype(0)
-
-
-def zeros_for(s: slice) -> Any:
-    """The same in float32, for a helper that also takes a band."""
-    return zeros()
-
-
-def sum_of(values: Array) -> float:
-    return np.sum(values)
-
-
-def inverse_root(values: Array) -> Array:
-    """1/√x for a positive, finite x, to within a few roundings."""
-    return 1 / np.sqrt(values)
-
-
-def if_above(values: Any, limit: Any, then: Any, otherwise: Any) -> Array:
-    return np.where(values > limit, then, otherwise)
-
-
-# The rest teaches Numba what these mean.
 
 
 class _Strips(types.SimpleIteratorType):
@@ -147,6 +99,10 @@ def _suffix(vector: Any) -> str:
 def _sum_of(builder: Any, x: Any) -> Any:
     name = f"vector.reduce.fadd.{_suffix(x.type)}"
     return _llvm(builder, name, x.type.element, x.type.element(0), x, flags=("reassoc",))
+
+
+def _max_of(builder: Any, x: Any) -> Any:
+    return _llvm(builder, f"vector.reduce.fmax.{_suffix(x.type)}", x.type.element, x)
 
 
 def _inverse_root(builder: Any, x: Any) -> Any:
@@ -295,3 +251,4 @@ _teach(_DOUBLES)
 _arithmetic(abs, 1, lambda builder, x: _llvm(builder, f"fabs.{_suffix(x.type)}", x.type, x))
 _arithmetic(zeros, 0, lambda builder: _VECTORS[_SINGLES](None))
 _arithmetic(inverse_root, 1, _inverse_root)
+_arithmetic(max_of, 1, _max_of, _DOUBLES, types.float64)
