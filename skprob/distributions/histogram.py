@@ -60,10 +60,14 @@ class Histogram(DensityWithAtoms):
         probs = np.concatenate([np.pad(part.probs, extra) for part, extra in extras])
         return parts[0]._with_params({"edges": edges, "probs": probs})
 
-    def _bins(self, columns: Array | None = None) -> Bins:
-        """Each row's bins at `columns`, (..., n); by default all of them, (K, n)."""
-        every = np.arange(self.probs.shape[1])[:, None]
-        return Bins.of(self.edges, every if columns is None else columns)
+    def _bins(self, columns: Array) -> Bins:
+        """Each row's bins at `columns`, (..., n)."""
+        return Bins.of(self.edges, columns)
+
+    def _all_bins(self) -> Bins:
+        """They are (K, n), or (K, 1) if the rows share their edges, as a model's do."""
+        edges = self.edges[:1] if (self.edges == self.edges[:1]).all() else self.edges
+        return Bins.of(edges, np.arange(self.probs.shape[1])[:, None])
 
     def _column_of(self, y: Array) -> Array:
         """The last bin that starts at or below y."""
@@ -131,11 +135,12 @@ class Histogram(DensityWithAtoms):
         return np.where(z > 0, self._isf(tail), self._ppf(tail))
 
     def _crps(self, y: Array) -> Array:
-        bins, probs, (before, after) = self._bins(), self.probs.T, self._beside()
+        bins, probs, (before, after) = self._all_bins(), self.probs.T, self._beside()
         from_other_bins = (bins.mean() - self.median()) * (before - after).T
         half_difference = weighted(from_other_bins + probs * bins.half_mean_difference(), probs)
         distance = sum(
-            weighted(self._bins(np.array(k)).mean_distance(y), mass) for k, mass in enumerate(probs)
+            weighted(Bins(*each).mean_distance(y), mass)
+            for mass, *each in zip(probs, *bins, strict=True)
         )
         return distance - half_difference.sum(axis=0)
 
@@ -143,7 +148,7 @@ class Histogram(DensityWithAtoms):
     def _average(self, of_bins: Callable[[Bins], Array]) -> Array:
         """For each row, the mean over its bins of a number that each bin has."""
         return self._by_blocks(
-            lambda rows: weighted(of_bins(rows._bins()), rows.probs.T).sum(axis=0), _BLOCK_ROWS
+            lambda rows: weighted(of_bins(rows._all_bins()), rows.probs.T).sum(axis=0), _BLOCK_ROWS
         )
 
     def mean(self) -> Array:
@@ -152,7 +157,7 @@ class Histogram(DensityWithAtoms):
     @quietly
     def var(self) -> Array:
         def var(rows: Self) -> Array:
-            bins = rows._bins()
+            bins = rows._all_bins()
             spread = bins.var() + (bins.mean() - rows.mean()) ** 2
             return weighted(spread, rows.probs.T).sum(axis=0)
 
@@ -161,7 +166,7 @@ class Histogram(DensityWithAtoms):
     @quietly
     def mode(self) -> Array:
         """The heaviest point mass if those hold half of a row, else the densest bin's middle."""
-        bins, probs = self._bins(), self.probs.T
+        bins, probs = self._all_bins(), self.probs.T
         masses = np.where(bins.scale == 0, probs, 0.0)
         densities = np.where(bins.scale == 0, 0.0, probs / bins.scale)
         column = np.where(masses.sum(axis=0) >= 0.5, masses, densities).argmax(axis=0)
