@@ -76,12 +76,14 @@ class Table:
         sides = {name: side[rows] for name, side in self.sides.items()}
         return Table(n_rows, numbers, labels, sides)
 
-    def with_gaps(self, j: int) -> "Table":
-        """With nothing but gaps in one numeric column."""
-        gaps, rows = np.full(self.n_rows, np.nan), np.arange(self.n_rows)
+    def with_gaps(self, columns: Array) -> "Table":
+        """With nothing but gaps in some numeric columns."""
         if isinstance(self.numbers, list):
-            return replace(self, numbers=[*self.numbers[:j], gaps, *self.numbers[j + 1 :]])
-        added = sparse.csr_array((gaps, (rows, np.full_like(rows, j))), self.numbers.shape)
+            gaps, hidden = np.full(self.n_rows, np.nan), set(columns.tolist())
+            numbers = [gaps if j in hidden else each for j, each in enumerate(self.numbers)]
+            return replace(self, numbers=numbers)
+        row = np.where(np.isin(np.arange(self.n_numbers), columns), np.nan, 0)
+        added = sparse.csr_array(row[None])[np.zeros(self.n_rows, int)]
         return replace(self, numbers=added + self.numbers)
 
     def with_new_level(self, j: int) -> "Table":

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -118,12 +118,11 @@ class Encoder:
         """Which of the numeric columns are parts of a date."""
         return np.isin(schema.numeric, schema.dates)[self.numeric.columns]
 
-    def hiding(self, table: Table, j: int) -> Table:
-        """The table with a gap or a new level in all of a column, counted as in `widths`."""
-        columns = self.numeric.columns
-        if j < len(columns):
-            return table.with_gaps(columns[j])
-        return table.with_new_level(j - len(columns))
+    def hiding(self, table: Table, columns: Array) -> Table:
+        """The table with a gap or a new level in all of some columns, counted as in `widths`."""
+        numbers = self.numeric.columns
+        table = table.with_gaps(numbers[columns[columns < len(numbers)]])
+        return reduce(Table.with_new_level, columns[columns >= len(numbers)] - len(numbers), table)
 
     def warn_if_unfamiliar(self, table: Table) -> None:
         for levels, column in zip(self.categories, table.labels, strict=True):

@@ -70,6 +70,7 @@ class Filler:
             for block in blocks(len(alike), _CELLS // count**2):
                 rows = alike[block]
                 own = np.nonzero(is_missing[rows])[1].reshape(len(rows), count)
+                own = own[:1] if (own == own[0]).all() else own  # as after a failed join
                 covariance = np.linalg.inv(self.precision[own[:, :, None], own[:, None]])
                 cells = rows[:, None], own
                 moves[cells] = np.einsum("rij,rj->ri", covariance, pulls[cells])

@@ -86,10 +86,13 @@ class Doubt:
         n_rows = earlier.n_rows + self.n_rows if are_new else max(earlier.n_rows, self.n_rows)
         if new := self.unknowns:
             old = earlier.unknowns or new
-            new = Unknowns(
-                n_rows, mean(old.variances, new.variances), new.filler,
-                mean(old.when_filled, new.when_filled), old.offsets if are_new else None,
-            )  # fmt: skip
+            new = replace(
+                old if are_new else new,  # A stream keeps its offsets, and a fit finds them anew.
+                n_rows=n_rows,
+                variances=mean(old.variances, new.variances),
+                filler=new.filler,
+                when_filled=mean(old.when_filled, new.when_filled),
+            )
         return replace(
             self,
             unknowns=new,

@@ -13,7 +13,8 @@ from skprob._data.dataset import Dataset
 from skprob._data.table import Table
 from skprob._model.fitting import Fitter
 from skprob._model.model import Model
-from skprob._model.telling import telling_labels, telling_numbers
+from skprob._model.observed import Observed
+from skprob._model.telling import telling_labels, telling_numbers, telling_together
 from skprob._model.totals import Totals, has_totals, outcomes
 from skprob._typing import Array
 
@@ -23,10 +24,11 @@ _APART = 0.15  # how far the rare levels' mean lies from the others', in the lev
 _CHANCE = 2.0  # standard errors
 
 
-def in_need_of_offsets(fitter: Fitter, model: Model) -> Array:
-    """The columns that matter most, counted as in `Encoder.widths`."""
+def in_need_of_offsets(fitter: Fitter, model: Model) -> list[Array]:
+    """The columns to hide, counted as in `Encoder.widths`: the chief ones alone, then several."""
     labels = len(model.encoder.numeric.columns) + telling_labels(fitter, model)
-    return np.append(labels[:_MOST_LABELS], telling_numbers(model)[:_MOST_NUMBERS])
+    chief = np.append(labels[:_MOST_LABELS], telling_numbers(model)[:_MOST_NUMBERS])
+    return [each for each in [*chief[:, None], telling_together(model)] if len(each)]
 
 
 def with_unknown_cells(model: Model, table: Table, raw: Array, dtype: type) -> Array:
@@ -38,26 +40,28 @@ def with_unknown_cells(model: Model, table: Table, raw: Array, dtype: type) -> A
 
 
 def with_offsets(
-    model: Model, sample: Dataset, raw: Array, columns: Array, dtype: type
+    model: Model, sample: Dataset, raw: Array, turns: list[Array], dtype: type
 ) -> tuple[Model, Array]:
     """The model, and its raw outputs for the sample, of which `raw` are the present ones.
 
-    Columns take turns, as the same rows may have rare levels in several.
+    Columns take `turns`, as the same rows may have rare levels in several.
     """
     assert model.doubt
     assert model.doubt.unknowns
     cells = model.doubt.unknown_cells(model.encoder, sample.table)
     raw = with_unknown_cells(model, sample.table, raw, dtype)
-    offsets = np.zeros((len(model.encoder.widths()), raw.shape[-1]))
-    unknowns = replace(model.doubt.unknowns, offsets=offsets)
+    offsets, together = np.zeros(model.doubt.unknowns.variances.shape), np.zeros(raw.shape[-1])
+    unknowns = replace(model.doubt.unknowns, offsets=offsets, together=together)
     model = replace(model, doubt=replace(model.doubt, unknowns=unknowns))
     order = np.argsort(model.heads.centre(raw)[:, model.heads.locating().argmax()], kind="stable")
     most = _MOST_ROWS * min(len(model.heads.families), _MOST_HEADS)
-    for j in columns:
-        rare = cells.get(j, np.zeros(0, int))
+    every, none = [seen for _, seen in model.heads.observed(sample)], np.zeros(0, int)
+    for columns in turns:
+        is_alone = len(columns) == 1
+        rare = cells.get(columns[0], none) if is_alone else none
         known = _standing_for(sample, order[~np.isin(order, rare)], most)
-        shift = _lacking(model, sample, raw, j, known, rare, dtype)
-        offsets[j] += shift
+        shift = _lacking(model, sample, every, raw, columns, known, rare, dtype)
+        (offsets[columns[0]] if is_alone else together)[:] = shift
         raw[:, rare] += shift
     return model, raw
 
@@ -77,20 +81,20 @@ def _standing_for(sample: Dataset, rows: Array, most: int) -> tuple[Array, Array
 
 
 def _lacking(
-    model: Model, sample: Dataset, raw: Array, column: int, standing: tuple[Array, Array],
-    rare: Array, dtype: type,
+    model: Model, sample: Dataset, observed: list[Observed], raw: Array, columns: Array,
+    standing: tuple[Array, Array], rare: Array, dtype: type,
 ) -> Array:  # fmt: skip
-    """The shift (k,) that an unknown cell in that column still lacks."""
+    """The shift (k,) that a row with unknown cells in those columns still lacks."""
     (known, known_weights), heads = standing, model.heads
     shift, rows = np.zeros(heads.spans[-1].stop), np.append(known, rare)
     if not len(known):
         return shift
-    hidden = model.encoder.hiding(sample.table.take(known), column)
+    hidden = model.encoder.hiding(sample.table.take(known), columns)
     raws = raw[:, rows], np.hstack([model._raw(hidden, dtype).outputs, raw[:, rare]])
     data, is_known = sample.take(rows), np.arange(len(rows)) < len(known)
 
-    parts = zip(heads.observed(data), heads.observed(sample), heads.spans, strict=True)
-    for (family, seen), (_, every), span in parts:
+    parts = zip(heads.observed(data), observed, heads.spans, strict=True)
+    for (family, seen), every, span in parts:
         if not has_totals(family, every):
             continue
         used = is_known | seen.rows  # Only the rare ones need a y.
@@ -100,7 +104,7 @@ def _lacking(
         sighted, blind = (
             Totals(family, own[:, used, span], sides, shares * ~is_rare) for own in raws
         )
-        # With that column hidden, rows should keep their predicted total.
+        # With those columns hidden, rows should keep their predicted total.
         aims = sighted.by_row().copy()
         shift[span] = blind.shift_to(blind.shares @ aims)
         if is_rare.any():  # These should meet their actual one, as far as they are enough to tell.

@@ -52,15 +52,15 @@ _RECORDS: dict[type, dict[str, str]] = {
     Doubt: _keys(
         "extent", "n_rows", "trends", "spreads", "amounts", "steady", "limits", "heeds_members",
     ),
-    Unknowns: _keys("n_rows", "filler", "when_filled", "offsets", unknowns="variances"),
+    Unknowns: _keys("n_rows", "filler", "when_filled", "offsets", "together", unknowns="variances"),
     Spans: _keys("column", "spans", "ends"),
     Clock: _keys("column", "last", "complaint"),
     Stream: _keys("steps", "losses", "members", "shift", "totals", "age", "lag"),
 }  # fmt: skip
 # For a stored doubt that lacks them.
-_NO_EFFECT = dict.fromkeys(["limits", "unknowns", "filler", "when_filled", "offsets"]) | {
-    "heeds_members": False
-}
+_NO_EFFECT = {"heeds_members": False} | dict.fromkeys(
+    ["limits", "unknowns", "filler", "when_filled", "offsets", "together"]
+)
 _LAYERED = ("weights", "average", "momentum", "variance")  # the optimiser's, with a value a weight
 
 

@@ -62,6 +62,18 @@ def telling_numbers(model: Model) -> Array:
     return np.argsort(-moves, kind="stable")[: np.count_nonzero(moves > _MUCH)]
 
 
+def telling_together(model: Model) -> Array:
+    """All the numbers that a network reads and has seen few gaps in, if they matter together.
+
+    That is for labels alone. Where y is a number, one shift for many gaps harms as often as not.
+    """
+    unknowns = model.doubt and model.doubt.unknowns
+    if not (unknowns and model.heads.are_labels) or len(model.members.net.widths) == 1:
+        return np.zeros(0, int)
+    sizes = unknowns.sizes(model.encoder)
+    return np.flatnonzero(sizes * (sizes.sum() ** 2 - np.sum(sizes**2) > _MUCH))
+
+
 def _counted(fitter: Fitter, model: Model) -> Array:
     """The share (columns of labels, k) of their squared moves that is in doubt."""
     known = np.array([each.shares.sum() for each in model.encoder.categories])

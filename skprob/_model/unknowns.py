@@ -26,7 +26,8 @@ class Unknowns:
     variances: Array  # of the location
     filler: Filler | None
     when_filled: Array | None  # the variances for a row's only gap, once it is filled
-    offsets: Array | None = None  # from `with_offsets`
+    offsets: Array | None = None  # from `with_offsets`, each as if it were its row's only one
+    together: Array | None = None  # (k,): what those lack in a row with all the gaps
 
     def unlearned(self, encoder: Encoder) -> Array:
         """For each number, the share of a gap's variance that training had too few gaps to show."""
@@ -59,16 +60,33 @@ class Unknowns:
                 shares[own] = 0
         return variance + _summed(self.variances * shares[:, None], cells, table.n_rows)
 
-    def offsets_for(self, cells: Cells, n_rows: int) -> Array:
-        """What to add to the raw outputs (rows, k)."""
-        return _summed(0 * self.variances if self.offsets is None else self.offsets, cells, n_rows)
+    def sizes(self, encoder: Encoder) -> Array:
+        """For each number, how far a gap moves the location, if it is unknown."""
+        unlearned = self.unlearned(encoder)
+        return np.asarray(np.sqrt(self.variances[: len(unlearned)].sum(axis=1) * unlearned))
+
+    def offsets_for(self, cells: Cells, encoder: Encoder, n_rows: int) -> Array:
+        """What to add to the raw outputs (rows, k).
+
+        Gaps do more together than apart, as columns interact and cannot fill each other. A row gets
+        as much of that as it has of all pairs of gaps, which count by their sizes.
+        """
+        added = _summed(0 * self.variances if self.offsets is None else self.offsets, cells, n_rows)
+        if self.together is not None and self.together.any():
+            sizes = np.append(self.sizes(encoder), np.zeros(len(encoder.categories)))
+            totals, squares = _summed(np.column_stack([sizes, sizes**2]), cells, n_rows).T
+            if all_pairs := sizes.sum() ** 2 - np.sum(sizes**2):
+                added += np.outer((totals**2 - squares) / all_pairs, self.together)
+        return added
 
     def faded(self, kept: float, encoder: Encoder) -> "Unknowns":
         """With a share of the gaps' offsets, as a stream's members go on to learn those totals."""
         if self.offsets is None:
             return self
         is_number = np.arange(len(self.offsets)) < len(encoder.numeric.columns)
-        return replace(self, offsets=self.offsets * np.where(is_number, kept, 1)[:, None])
+        offsets = self.offsets * np.where(is_number, kept, 1)[:, None]
+        together = None if self.together is None else kept * self.together
+        return replace(self, offsets=offsets, together=together)
 
 
 def _summed(by_column: Array, cells: Cells, n_rows: int) -> Array:

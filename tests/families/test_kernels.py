@@ -64,6 +64,17 @@ def test_loss_is_the_textbook_density(name, reach):
     assert_allclose(found, expected, rtol=1e-8, atol=1e-9)
 
 
+@pytest.mark.parametrize(("n_heaps", "n_others"), [(1, 0), (2, 0), (15, 0), (16, 0), (30, 400)])
+@pytest.mark.parametrize("lift", [0, -900])
+def test_a_histograms_loss_holds_however_its_bins_fill_the_strips(n_heaps, n_others, lift):
+    """Logits far below zero would lose to the zeros that follow a short strip."""
+    rng = np.random.default_rng(0)
+    y = np.append(np.arange(n_heaps).repeat(8), rng.uniform(0, n_heaps, n_others))
+    family, y, _, start = fitted(family_for("histogram"), y)
+    raw = rng.normal(size=(len(y), len(start))) + lift * (np.arange(len(start)) > 1)
+    assert_allclose(nll_at(family, raw, y), -family.distribution(raw).log_prob(y), atol=1e-10)
+
+
 @pytest.mark.parametrize("name", ["normal", "least_squares", *LABELS])
 def test_loss_agrees_with_scipy_out_to_logits_of_100(name):
     family, y, _, start = fitted(family_for(name), simulate(name, 201)[1])

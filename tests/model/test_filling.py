@@ -102,7 +102,9 @@ def test_a_glm_and_a_constrained_model_keep_the_median(params):
     X, level, signal, _ = gauges(301, n_columns=2)
     model = GaussianNLLRegressor(**params, **PAIR).fit(X, level + signal)
     at_median = np.column_stack([np.full(len(X), np.median(X[:, 0])), X[:, 1]])
-    assert_differ_by_a_constant(model.predict(without(X, 0)), model.predict(at_median))
+    found, expected = model.predict(without(X, 0)), model.predict(at_median)
+    check = assert_differ_by_a_constant if "monotonic_cst" in params else np.testing.assert_allclose
+    check(found, expected)
 
 
 def test_training_further_keeps_the_filling_until_it_meets_such_gaps():

@@ -122,6 +122,29 @@ def test_rows_with_a_new_gap_keep_their_total(family):
     assert model.predict_dist(X).mean().sum() == pytest.approx(mean.sum(), rel=0.08)
 
 
+def rare_events(n_rows=6_000):
+    """Two pairs of like columns, each of which can be filled from the other; y; the true mean."""
+    rng = np.random.default_rng(0)
+    causes = rng.normal(size=(n_rows, 2))
+    mean = expit(1.5 * np.abs(causes).sum(axis=1) ** 1.5 - 7)
+    return causes.repeat(2, axis=1) + rng.normal(0, 0.1, (n_rows, 4)), rng.binomial(1, mean), mean
+
+
+@pytest.mark.parametrize("container", [np.array, sparse.csr_array])
+def test_labels_keep_their_total_in_rows_that_lack_every_number(container):
+    X, y, mean = rare_events()
+    model = pickle.loads(pickle.dumps(fitted("bernoulli", container(X), y, n_members=2)))
+    X[1:] = np.nan
+    assert model.predict_dist(container(X)).mean()[1:] == pytest.approx(mean.mean(), rel=0.1)
+
+
+def test_what_gaps_do_together_leaves_a_lone_gap_alone():
+    X, y, mean = rare_events()
+    model = fitted("bernoulli", X, y, n_members=2)
+    X[1:, 0] = np.nan
+    assert model.predict_dist(X).mean().sum() == pytest.approx(mean.sum(), rel=0.1)
+
+
 @pytest.mark.parametrize("container", [pd.DataFrame, sparse.csr_array, sparse.csr_matrix])
 def test_a_new_gap_is_offset_alike_in_any_container(container):
     X, y, _ = numbers("poisson", 600)

@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from skprob._jit.strips import if_above, inverse_root, strips, sum_of, zeros
 from skprob._jit.vectors import WIDTH
+from skprob._network.kernels.bands import BAND
 from skprob._network.kernels.products import PANEL_ROWS, multiply
 
 
@@ -37,8 +38,8 @@ def test_strips_work_on_their_range_and_on_nothing_beside_it(size):
 
 
 @pytest.mark.parametrize("rows", [1, 6, 13])
-@pytest.mark.parametrize("depth", [0, 1, PANEL_ROWS, 2 * PANEL_ROWS + 3])
-@pytest.mark.parametrize("columns", [1, WIDTH // 2 + 1, WIDTH, 3 * WIDTH // 2, 2 * WIDTH + 7])
+@pytest.mark.parametrize("depth", [0, 1, WIDTH + 3, PANEL_ROWS, 2 * PANEL_ROWS + 3])
+@pytest.mark.parametrize("columns", [1, WIDTH // 2 + 1, WIDTH, BAND, 2 * WIDTH + 7])
 def test_products_are_numpys_whatever_the_room_held_before(rows, depth, columns):
     rng = np.random.default_rng(0)
     a, b = (rng.standard_normal(shape, np.float32) for shape in [(rows, depth), (depth, columns)])
@@ -47,6 +48,16 @@ def test_products_are_numpys_whatever_the_room_held_before(rows, depth, columns)
     multiply.link()
     both_products(a, b, b.T.copy(), a.T.copy(), panel, out)
     assert_allclose(out, [a.astype(float) @ b] * 3, atol=2e-4)
+
+
+@pytest.mark.parametrize("columns", [WIDTH, BAND])
+def test_a_product_leaves_out_the_rows_of_b_that_a_has_no_columns_for(columns):
+    rng = np.random.default_rng(0)
+    a, b = (rng.standard_normal(shape, np.float32) for shape in [(7, 5), (9, columns)])
+    panel, out = np.empty((PANEL_ROWS, WIDTH), np.float32), np.empty((3, 7, columns), np.float32)
+    multiply.link()
+    both_products(a, b, b.T.copy(), a.T.copy(), panel, out)
+    assert_allclose(out, [a.astype(float) @ b[:5]] * 3, atol=1e-5)
 
 
 def test_other_compiled_code_keeps_its_meaning():

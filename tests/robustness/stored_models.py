@@ -157,6 +157,12 @@ def with_gap_offsets():
     return tiny("poisson", max_iter=20).fit(X, y), pd.DataFrame({"size": [1.5, np.nan]})
 
 
+def with_gaps_together():
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(300, 3))).add_prefix("x")
+    new = X[:4].mask(np.tri(4, 3, -1, dtype=bool))
+    return tiny("bernoulli", max_iter=20).fit(X, X.sum(axis=1) > 2), new
+
+
 def with_a_straight_range():
     """Rows within it, and beyond each end."""
     X = pd.DataFrame({"amount": np.random.default_rng(0).lognormal(size=N_ROWS)})
@@ -256,6 +262,7 @@ MODELS = {
     "filled": with_filled_gaps,
     "offsets": with_offsets,
     "gap_offsets": with_gap_offsets,
+    "gaps_together": with_gaps_together,
     "constrained": with_a_constraint,
     "raced": with_screening,
     "retrained": retrained,
