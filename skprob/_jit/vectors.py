@@ -138,7 +138,7 @@ def _next_strip(context: Any, builder: Any, signature: Any, args: Any, result: A
     builder.store(builder.insert_value(ends, builder.add(start, _INT64(WIDTH)), 0), args[0])
 
 
-def address_of(
+def address_in(
     context: Any, builder: Any, of: Any, array: Any, row: list[Any], start: Any, stop: Any
 ) -> Any:
     """Where a range starts in a vector, or in one `row` of a matrix."""
@@ -158,7 +158,7 @@ def _locate(context: Any, builder: Any, signature: Any, args: Any) -> tuple[Any,
     of = signature.args[0]
     *row, ends = cgutils.unpack_tuple(builder, args[1], 2) if of.ndim == 2 else [args[1]]
     start, stop = cgutils.unpack_tuple(builder, ends, 2)
-    first = address_of(context, builder, of, args[0], row, start, stop)
+    first = address_in(context, builder, of, args[0], row, start, stop)
     vector = ir.VectorType(context.get_data_type(of.dtype), WIDTH)
     return builder.bitcast(first, vector.as_pointer()), builder.sub(stop, start)
 

@@ -22,9 +22,10 @@ def balanced(fitter: Fitter, model: Model, rows: Array, raw: Array, quiet: bool)
     """`raw` is its members' on `rows`, which are all the training rows or a random sample."""
     train, sample, heads = fitter.train, fitter.train.take(rows), model.heads
     raw = as_predicted(model, sample, raw, fitter.dtype)
-    if turns := in_need_of_offsets(fitter, model):  # Rare rows are judged against the rest.
+    needs = in_need_of_offsets(fitter, model)
+    if any(map(len, needs)):  # Rare rows are judged against the rest.
         shift, _ = _shift(heads, train, sample, raw)
-        model, raw = with_offsets(model.shifted(shift), sample, raw + shift, turns, fitter.dtype)
+        model, raw = with_offsets(model.shifted(shift), sample, raw + shift, *needs, fitter.dtype)
     shift, complaints = _shift(heads, train, sample, raw)
     for message in [] if quiet else complaints:
         warn(message)

@@ -1,7 +1,6 @@
 """What the members' agreement hides: doubt beyond the data, and from having few rows."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from skprob._encoding.extent import Extent
 from skprob._encoding.filling import Filler
 from skprob._model.heads import Heads
 from skprob._model.monotone import of_labels, steady_columns
-from skprob._model.unknowns import Cells, Unknowns
+from skprob._model.unknowns import Cells, Unknowns, unlearned_shares
 from skprob._network.members import Members
 from skprob._typing import Array, Sides
 from skprob.families import Family
@@ -72,7 +71,7 @@ class Doubt:
         unknowns = self.unknowns and self.unknowns.faded(kept, encoder)
         return replace(self, amounts=earlier.amounts * kept, unknowns=unknowns)
 
-    def after(self, earlier: "Doubt", are_new: bool) -> "Doubt":
+    def after(self, earlier: "Doubt", encoder: Encoder, are_new: bool) -> "Doubt":
         """For a model that has also learned from the rows of an earlier fit, which these may be."""
         shares = [earlier.n_rows, self.n_rows - 1]  # One row has no trend.
         limits = None
@@ -80,27 +79,18 @@ class Doubt:
             both = np.concatenate([self.limits, earlier.limits])
             limits = np.array([both.min(axis=0), both.max(axis=0)])
 
-        def mean(old: Array | None, new: Array | None) -> Any:
-            return new if old is None or new is None else np.average([old, new], 0, shares)
-
         n_rows = earlier.n_rows + self.n_rows if are_new else max(earlier.n_rows, self.n_rows)
-        if new := self.unknowns:
-            old = earlier.unknowns or new
-            new = replace(
-                old if are_new else new,  # A stream keeps its offsets, and a fit finds them anew.
-                n_rows=n_rows,
-                variances=mean(old.variances, new.variances),
-                filler=new.filler,
-                when_filled=mean(old.when_filled, new.when_filled),
-            )
+        if unknowns := self.unknowns:
+            unknowns = replace(unknowns, unlearned=unlearned_shares(encoder, n_rows))
+            unknowns = unknowns.after(earlier.unknowns or unknowns, shares, are_new)
         return replace(
             self,
-            unknowns=new,
+            unknowns=unknowns,
             limits=limits,
             extent=earlier.extent.joined(self.extent),
             n_rows=n_rows,
-            trends=mean(earlier.trends, self.trends),
-            spreads=mean(earlier.spreads, self.spreads),
+            trends=np.average([earlier.trends, self.trends], 0, shares),
+            spreads=np.average([earlier.spreads, self.spreads], 0, shares),
         )
 
     def unknown_cells(self, encoder: Encoder, table: Table) -> Cells:

@@ -69,7 +69,7 @@ def doubting(fitter: Fitter, model: Model, rows: Array, raw: Array) -> Model:
     filler = filler or _kept_filler(fitter)
     doubt = replace(doubt, unknowns=unknowns_of(fitter, model, rows, raw, filler))
     if earlier and earlier.doubt:
-        doubt = doubt.after(earlier.doubt, are_new=bool(model.members.stream))
+        doubt = doubt.after(earlier.doubt, model.encoder, are_new=bool(model.members.stream))
     return replace(model, doubt=doubt)
 
 

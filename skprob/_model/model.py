@@ -58,8 +58,7 @@ class Model:
             return Raw(self.members.raw(inputs), table.sides)
         unknown = offsets = np.zeros((table.n_rows, len(doubt.spreads)))
         if doubt.unknowns and (cells := doubt.unknowns.cells(self.encoder, table)):
-            unknown = doubt.unknowns.fill(cells, self.encoder, table, inputs)
-            offsets = doubt.unknowns.offsets_for(cells, self.encoder, table.n_rows)
+            unknown, offsets = doubt.unknowns.allow_for(cells, self.encoder, table, inputs)
         outputs = doubt.limited(self.members.raw(inputs))
         doubted = undoubted = self.heads.widened(outputs, doubt.amounts)
         is_outside = doubt.extent.is_outside(self._box, inputs.dense)

@@ -11,11 +11,13 @@ import numpy as np
 
 from skprob._data.dataset import Dataset
 from skprob._data.table import Table
+from skprob._encoding.encoder import Encoder
 from skprob._model.fitting import Fitter
 from skprob._model.model import Model
 from skprob._model.observed import Observed
-from skprob._model.telling import telling_labels, telling_numbers, telling_together
+from skprob._model.telling import telling_in_pairs, telling_labels, telling_numbers
 from skprob._model.totals import Totals, has_totals, outcomes
+from skprob._model.unknowns import Pairs, Unknowns
 from skprob._typing import Array
 
 _MOST_LABELS, _MOST_NUMBERS = 8, 4  # columns
@@ -24,11 +26,11 @@ _APART = 0.15  # how far the rare levels' mean lies from the others', in the lev
 _CHANCE = 2.0  # standard errors
 
 
-def in_need_of_offsets(fitter: Fitter, model: Model) -> list[Array]:
-    """The columns to hide, counted as in `Encoder.widths`: the chief ones alone, then several."""
+def in_need_of_offsets(fitter: Fitter, model: Model) -> tuple[Array, Array]:
+    """The columns that matter most, and those that do in pairs, counted as in `Encoder.widths`."""
     labels = len(model.encoder.numeric.columns) + telling_labels(fitter, model)
     chief = np.append(labels[:_MOST_LABELS], telling_numbers(model)[:_MOST_NUMBERS])
-    return [each for each in [*chief[:, None], telling_together(model)] if len(each)]
+    return chief, telling_in_pairs(model)
 
 
 def with_unknown_cells(model: Model, table: Table, raw: Array, dtype: type) -> Array:
@@ -40,30 +42,45 @@ def with_unknown_cells(model: Model, table: Table, raw: Array, dtype: type) -> A
 
 
 def with_offsets(
-    model: Model, sample: Dataset, raw: Array, turns: list[Array], dtype: type
+    model: Model, sample: Dataset, raw: Array, chief: Array, paired: Array, dtype: type
 ) -> tuple[Model, Array]:
     """The model, and its raw outputs for the sample, of which `raw` are the present ones.
 
-    Columns take `turns`, as the same rows may have rare levels in several.
+    Columns take turns, as the same rows may have rare levels in several. What a row then lacks with
+    gaps in all the `paired` ones is shared among their pairs.
     """
-    assert model.doubt
-    assert model.doubt.unknowns
-    cells = model.doubt.unknown_cells(model.encoder, sample.table)
+    doubt, none = model.doubt, np.zeros(0, int)
+    assert doubt
+    assert doubt.unknowns
+    cells = doubt.unknown_cells(model.encoder, sample.table)
     raw = with_unknown_cells(model, sample.table, raw, dtype)
-    offsets, together = np.zeros(model.doubt.unknowns.variances.shape), np.zeros(raw.shape[-1])
-    unknowns = replace(model.doubt.unknowns, offsets=offsets, together=together)
-    model = replace(model, doubt=replace(model.doubt, unknowns=unknowns))
+    offsets = np.zeros(doubt.unknowns.variances.shape)
+    unknowns = replace(doubt.unknowns, offsets=offsets, pairs=None)
+    model = replace(model, doubt=replace(doubt, unknowns=unknowns))
     order = np.argsort(model.heads.centre(raw)[:, model.heads.locating().argmax()], kind="stable")
     most = _MOST_ROWS * min(len(model.heads.families), _MOST_HEADS)
-    every, none = [seen for _, seen in model.heads.observed(sample)], np.zeros(0, int)
-    for columns in turns:
-        is_alone = len(columns) == 1
-        rare = cells.get(columns[0], none) if is_alone else none
+    observed = [seen for _, seen in model.heads.observed(sample)]
+
+    def lacking(columns: Array, rare: Array) -> Array:
         known = _standing_for(sample, order[~np.isin(order, rare)], most)
-        shift = _lacking(model, sample, every, raw, columns, known, rare, dtype)
-        (offsets[columns[0]] if is_alone else together)[:] = shift
-        raw[:, rare] += shift
-    return model, raw
+        return _lacking(model, sample, observed, raw, columns, known, rare, dtype)
+
+    for j in chief:
+        rare = cells.get(j, none)
+        offsets[j] = lacking(np.array([j]), rare)
+        raw[:, rare] += offsets[j]
+    if len(paired):
+        shift = lacking(paired, none) / _all_pairs(unknowns, model.encoder, sample.table, paired)
+        unknowns = replace(unknowns, pairs=Pairs(paired, shift))
+    return replace(model, doubt=replace(doubt, unknowns=unknowns)), raw
+
+
+def _all_pairs(unknowns: Unknowns, encoder: Encoder, table: Table, columns: Array) -> float:
+    """What a shift of one comes to in a row that lacks all those columns."""
+    row = encoder.hiding(table.take(slice(1)), columns)
+    unit = replace(unknowns, offsets=None, pairs=Pairs(columns, np.ones(1)))
+    cells, inputs = unit.cells(encoder, row), encoder.transform(row, np.float64)
+    return float(unit.allow_for(cells, encoder, row, inputs)[1][0, 0]) or np.inf
 
 
 def _standing_for(sample: Dataset, rows: Array, most: int) -> tuple[Array, Array]:

@@ -21,7 +21,7 @@ from skprob._model.heads import Heads
 from skprob._model.model import Later, Model
 from skprob._model.newcomers import Newcomers
 from skprob._model.spans import Spans
-from skprob._model.unknowns import Unknowns
+from skprob._model.unknowns import Pairs, Unknowns, unlearned_shares
 from skprob._network.layout import count_weights, lay_out
 from skprob._network.members import Members
 from skprob._network.numpy_net import layers_of
@@ -52,14 +52,15 @@ _RECORDS: dict[type, dict[str, str]] = {
     Doubt: _keys(
         "extent", "n_rows", "trends", "spreads", "amounts", "steady", "limits", "heeds_members",
     ),
-    Unknowns: _keys("n_rows", "filler", "when_filled", "offsets", "together", unknowns="variances"),
+    Unknowns: _keys("filler", "when_filled", "offsets", "pairs", unknowns="variances"),
+    Pairs: _keys("columns", "shift"),
     Spans: _keys("column", "spans", "ends"),
     Clock: _keys("column", "last", "complaint"),
     Stream: _keys("steps", "losses", "members", "shift", "totals", "age", "lag"),
 }  # fmt: skip
 # For a stored doubt that lacks them.
 _NO_EFFECT = {"heeds_members": False} | dict.fromkeys(
-    ["limits", "unknowns", "filler", "when_filled", "offsets", "together"]
+    ["limits", "unknowns", "filler", "when_filled", "offsets", "pairs"]
 )
 _LAYERED = ("weights", "average", "momentum", "variance")  # the optimiser's, with a value a weight
 
@@ -131,7 +132,8 @@ def unpack_model(state: _State, version: int) -> Model:
 def _pack_doubt(doubt: Doubt) -> _State:
     state = _NO_EFFECT | _pack(doubt) | {"extent": _pack(doubt.extent)}
     if unknowns := doubt.unknowns:
-        state |= _pack(unknowns) | {"filler": unknowns.filler and _pack(unknowns.filler)}
+        filler, pairs = (each and _pack(each) for each in (unknowns.filler, unknowns.pairs))
+        state |= _pack(unknowns) | {"filler": filler, "pairs": pairs}
     return state
 
 
@@ -143,8 +145,10 @@ def _unpack_doubt(state: _State, encoder: Encoder) -> Doubt:
     filler = state["filler"] and _unpack(Filler, state["filler"])
     if (offsets := state["offsets"]) is not None:  # They may be those of the labels alone.
         offsets = np.pad(offsets, [(len(encoder.widths()) - len(offsets), 0), (0, 0)])
-    unknowns = _unpack(Unknowns, state | {"filler": filler, "offsets": offsets})
-    return replace(doubt, unknowns=unknowns)
+    pairs = state["pairs"] and _unpack(Pairs, state["pairs"])
+    state = state | {"filler": filler, "offsets": offsets, "pairs": pairs}
+    unlearned = unlearned_shares(encoder, doubt.n_rows)
+    return replace(doubt, unknowns=_unpack(Unknowns, state, unlearned=unlearned))
 
 
 def _migrated(state: _State, version: int) -> _State:
@@ -180,8 +184,8 @@ def _pack(record: Any) -> _State:
     return {key: getattr(record, field) for key, field in _RECORDS[type(record)].items()}
 
 
-def _unpack(cls: type, state: _State) -> Any:
-    return cls(**{field: state[key] for key, field in _RECORDS[cls].items()})
+def _unpack(cls: type, state: _State, **derived: Any) -> Any:
+    return cls(**{field: state[key] for key, field in _RECORDS[cls].items()}, **derived)
 
 
 def _as_layers(net: Network, vector: Array) -> _State:

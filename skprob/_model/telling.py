@@ -9,7 +9,7 @@ from skprob._encoding.filling import Filler
 from skprob._model.fitting import Fitter
 from skprob._model.model import Model
 from skprob._model.monotone import of_labels
-from skprob._model.unknowns import Unknowns
+from skprob._model.unknowns import Unknowns, unlearned_shares
 from skprob._network.numpy_net import layers_of
 from skprob._typing import Array
 
@@ -34,7 +34,8 @@ def unknowns_of(
     of_numbers = moves[:, numbers] / np.bincount(numbers)[numbers, None]
     of_levels = _counted(fitter, model) * moves[:, schema.categorical]
     variances, when_filled = np.hstack([of_numbers, of_levels])
-    return Unknowns(len(fitter.train), variances, filler, when_filled if filler else None)
+    unlearned = unlearned_shares(encoder, len(fitter.train))
+    return Unknowns(variances, filler, when_filled if filler else None, unlearned)
 
 
 def telling_labels(fitter: Fitter, model: Model) -> Array:
@@ -55,23 +56,24 @@ def telling_numbers(model: Model) -> Array:
     if not unknowns or len(model.members.net.widths) == 1:
         return np.zeros(0, int)
     gap_rate = encoder.numeric.gap_rate
-    moves = unknowns.variances[: len(gap_rate)].max(axis=1) * unknowns.unlearned(encoder)
+    moves = (unknowns.variances.max(axis=1) * unknowns.unlearned)[: len(gap_rate)]
     if unknowns.when_filled is not None:
         moves = np.where(gap_rate, moves, unknowns.when_filled[: len(moves)].max(axis=1))
     moves[encoder.of_dates(model.schema)] = 0
     return np.argsort(-moves, kind="stable")[: np.count_nonzero(moves > _MUCH)]
 
 
-def telling_together(model: Model) -> Array:
-    """All the numbers that a network reads and has seen few gaps in, if they matter together.
+def telling_in_pairs(model: Model) -> Array:
+    """The numbers, dates aside, that a network of labels reads and has seen no gap in.
 
-    That is for labels alone. Where y is a number, one shift for many gaps harms as often as not.
+    Where y is a number, one shift for several gaps harms as often as it helps.
     """
-    unknowns = model.doubt and model.doubt.unknowns
+    unknowns, encoder = model.doubt and model.doubt.unknowns, model.encoder
     if not (unknowns and model.heads.are_labels) or len(model.members.net.widths) == 1:
         return np.zeros(0, int)
-    sizes = unknowns.sizes(model.encoder)
-    return np.flatnonzero(sizes * (sizes.sum() ** 2 - np.sum(sizes**2) > _MUCH))
+    is_plain = (encoder.numeric.gap_rate == 0) & ~encoder.of_dates(model.schema)
+    moves = unknowns.variances[: len(is_plain)].max(axis=1) * is_plain
+    return np.flatnonzero(moves) if moves.sum() - moves.max(initial=0) > _MUCH else np.zeros(0, int)
 
 
 def _counted(fitter: Fitter, model: Model) -> Array:

@@ -123,11 +123,11 @@ def test_rows_with_a_new_gap_keep_their_total(family):
 
 
 def rare_events(n_rows=6_000):
-    """Two pairs of like columns, each of which can be filled from the other; y; the true mean."""
+    """Two sets of like columns, each of which can be filled from another; y; the true mean."""
     rng = np.random.default_rng(0)
     causes = rng.normal(size=(n_rows, 2))
     mean = expit(1.5 * np.abs(causes).sum(axis=1) ** 1.5 - 7)
-    return causes.repeat(2, axis=1) + rng.normal(0, 0.1, (n_rows, 4)), rng.binomial(1, mean), mean
+    return causes.repeat(3, axis=1) + rng.normal(0, 0.1, (n_rows, 6)), rng.binomial(1, mean), mean
 
 
 @pytest.mark.parametrize("container", [np.array, sparse.csr_array])
@@ -138,11 +138,27 @@ def test_labels_keep_their_total_in_rows_that_lack_every_number(container):
     assert model.predict_dist(container(X)).mean()[1:] == pytest.approx(mean.mean(), rel=0.1)
 
 
-def test_what_gaps_do_together_leaves_a_lone_gap_alone():
+@pytest.mark.parametrize("columns", [[0], [0, 1, 3, 4]])
+def test_gaps_that_can_be_filled_do_nothing_together(columns):
     X, y, mean = rare_events()
     model = fitted("bernoulli", X, y, n_members=2)
-    X[1:, 0] = np.nan
+    X[1:, columns] = np.nan
     assert model.predict_dist(X).mean().sum() == pytest.approx(mean.sum(), rel=0.1)
+
+
+def test_a_missing_date_is_one_gap_though_it_has_several_parts():
+    X, y, _ = rare_events(3_000)
+    days = np.random.default_rng(1).integers(1_000, size=len(X))
+    y = y | (days % 365 < 60) & (X[:, 0] > 0.5)
+    X = pd.DataFrame({"a": X[:, 0], "b": X[:, 3], "day": pd.to_datetime(days, unit="D")})
+    model, new = fitted("bernoulli", X, y, n_members=2), X.assign(day=X["day"].where(X.index < 1))
+    assert model.predict_dist(new).mean().mean() == pytest.approx(y.mean(), rel=0.1)
+
+
+def test_a_few_training_rows_that_lack_every_number_keep_what_they_taught():
+    X, y, _ = rare_events(3_000)
+    X[:14], y[:14] = np.nan, 1
+    assert fitted("bernoulli", X, y, n_members=2).predict_dist(X[:1]).mean() > 0.8
 
 
 @pytest.mark.parametrize("container", [pd.DataFrame, sparse.csr_array, sparse.csr_matrix])

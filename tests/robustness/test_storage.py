@@ -86,7 +86,7 @@ TRAITS = {
     "backtested": lambda model: model.cv.n_splits == 2,
     "constrained": lambda model: model._model.schema.directions,
     "gap_offsets": lambda model: model._model.doubt.unknowns.offsets.any(),
-    "gaps_together": lambda model: model._model.doubt.unknowns.together.any(),
+    "gaps_together": lambda model: model._model.doubt.unknowns.pairs.shift.any(),
     "glm": lambda model: model._glm,
     "later_dates": lambda model: model._model.later,
     **{name: lambda m: np.any(m.family_.reach_) for name in MODELS if name.startswith("long_")},

@@ -17,7 +17,7 @@ from numba.core import cgutils
 from numba.extending import models, register_model
 
 from skprob._jit.strips import padded, zeros_for
-from skprob._jit.vectors import ARITHMETIC, REGISTER, address_of, define, repeated
+from skprob._jit.vectors import ARITHMETIC, REGISTER, address_in, define, repeated
 
 BAND = 3 * REGISTER.count
 
@@ -45,7 +45,7 @@ register_model(_Numbers)(lambda dmm, of: models.PrimitiveModel(dmm, of, _REGISTE
 
 def _locate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     row, ends = builder.extract_value(args[1], 0), map(cgutils.intp_t, (0, BAND))
-    first = address_of(context, builder, signature.args[0], args[0], [row], *ends)
+    first = address_in(context, builder, signature.args[0], args[0], [row], *ends)
     return builder.bitcast(first, _REGISTERS.as_pointer())
 
 

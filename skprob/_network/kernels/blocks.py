@@ -6,7 +6,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from skprob._jit.vectors import REGISTER, address_of, define
+from skprob._jit.vectors import REGISTER, address_in, define
 from skprob._network.kernels.signatures import MATRIX
 from skprob._typing import Array
 
@@ -25,7 +25,7 @@ def _flip_block(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     def rows_at(array: Any, top: Any, left: Any) -> list[Any]:
         ends = left, builder.add(left, cgutils.intp_t(BLOCK))
         rows = ([builder.add(top, cgutils.intp_t(i))] for i in range(BLOCK))
-        firsts = (address_of(context, builder, MATRIX, array, row, *ends) for row in rows)
+        firsts = (address_in(context, builder, MATRIX, array, row, *ends) for row in rows)
         return [builder.bitcast(first, REGISTER.as_pointer()) for first in firsts]
 
     riffle = [lane for i in range(BLOCK) for lane in (i, BLOCK + i)]
