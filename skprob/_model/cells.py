@@ -31,17 +31,16 @@ class Grid(NamedTuple):
         return cls(0.5, 1) if counts else cls(0.0, width)
 
     def losses(self, dist: Any, y: Array) -> Array:
-        """Each row's `nll` and CRPS (2, n). A censored y has NaN for the second."""
+        """Each row's `nll` and CRPS (2, n), or zeros for a gap. A censored y has no CRPS."""
         if is_censored(y):
             return np.array([self.nll(dist, y), np.full(len(y), np.nan)])
-        gaps = pd.isna(y)
-        return np.array([self.nll(dist, y), dist.crps(np.where(gaps, 0, y).astype(float)) * ~gaps])
+        y = np.where(gaps := pd.isna(y), 0, y).astype(float)
+        return np.where(gaps, 0.0, [self.nll(dist, y), dist.crps(y)])
 
     def nll(self, dist: Any, y: Array) -> Array:
-        """For each row, −log P(the cell that holds y) or of its bounds, and zero for a gap."""
+        """For each row, −log P(the cell that holds y), or of its bounds."""
         if not is_censored(y):
-            gaps = pd.isna(y)
-            return np.where(gaps, 0.0, self._of_cells(dist, np.where(gaps, 0, y).astype(float)))
+            return self._of_cells(dist, y)
         start = np.maximum(np.nextafter(y["lower"] - self.edge, -np.inf), y["entry"] + self.edge)
         between = -dist._log_between(start, y["upper"] + self.edge)
         exact = y["lower"] == y["upper"]

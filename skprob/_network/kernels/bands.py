@@ -2,7 +2,8 @@
 
 A row of that width would take two strips, of which the second is half empty and costs as much as
 the first. So the loops that matter most are helpers, which take either `band()` or a strip, and
-are compiled for both. A band is a whole row, and takes +, − and *.
+are compiled for both. A band is a whole row, and takes +, − and *. With AVX-512 it holds the 48
+units of the usual first layer.
 """
 
 import operator

@@ -20,8 +20,9 @@ from skprob._network.kernels.activations import (
     fused_back,
 )
 from skprob._network.kernels.bands import BAND
+from skprob._network.kernels.gathering import gather
 from skprob._network.kernels.lookups import Lookups, add_lookups, lookup_gradients
-from skprob._network.kernels.products import PANEL_ROWS, gather, multiply
+from skprob._network.kernels.products import PANEL_ROWS, multiply
 from skprob._network.kernels.signatures import INPUTS, MATRIX, ROWS
 from skprob._network.kernels.views import as_matrix, between
 from skprob._network.records import Network

@@ -19,7 +19,7 @@ from skprob._jit.compiler import numba_type
 from skprob._jit.strips import padded, strip, zeros_for
 from skprob._jit.vectors import WIDTH
 from skprob._network.kernels.bands import BAND, band
-from skprob._network.kernels.products import gather
+from skprob._network.kernels.gathering import gather
 from skprob._network.kernels.signatures import MATRIX, NETWORK, ROWS
 from skprob._network.kernels.views import as_matrix
 from skprob._network.records import Network

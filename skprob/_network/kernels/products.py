@@ -9,7 +9,7 @@ from numba import types
 
 from skprob._jit import in_place
 from skprob._jit.calls import part
-from skprob._jit.strips import padded, prefetch, strip, strips, zeros_for
+from skprob._jit.strips import padded, strip, zeros_for
 from skprob._jit.vectors import WIDTH
 from skprob._network.kernels.bands import BAND, band
 from skprob._network.kernels.blocks import BLOCK, flip_block
@@ -18,17 +18,6 @@ from skprob._network.kernels.views import between
 from skprob._typing import Array
 
 PANEL_ROWS = 128
-_ROWS_AHEAD = 8  # Shuffled rows lie far apart, and each takes long to arrive.
-
-
-@in_place
-def gather(matrix: Array, rows: Array, n_columns: int, out: Array) -> None:
-    """Copy the first columns of some rows."""
-    for i in range(len(rows)):
-        soon = np.int64(rows[min(i + _ROWS_AHEAD, len(rows) - 1)])
-        for s in strips(0, n_columns):
-            prefetch(matrix, (soon, s))
-            out[i, s] = matrix[rows[i], s]
 
 
 @part(types.float32[:, :], MATRIX, types.boolean, MATRIX, MATRIX, wrapped=False)
