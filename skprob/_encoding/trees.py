@@ -6,7 +6,7 @@ rows with that gradient shuffled, so no law is assumed for it.
 
 import heapq
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -93,7 +93,18 @@ class Grove:
             nodes = [rows[: at + 1], rows[at + 1 :]]
 
     def screen(self, first: Tree, rng: np.random.Generator) -> Screen:
-        """Which columns beat chance in the `first` tree, or in more on what it left unexplained."""
+        """Which columns beat chance, with the rows' weights or without.
+
+        Against the noise of heavy rows, even a vast effect in light ones would look like chance.
+        """
+        weighted = self._screen(first, rng)
+        if not np.ptp(self.weights):
+            return weighted
+        even = replace(self, weights=np.ones(len(self.weights)))
+        return Screen(*np.logical_or(weighted, even._screen(even.tree(rng), rng)))
+
+    def _screen(self, first: Tree, rng: np.random.Generator) -> Screen:
+        """By the `first` tree, and by more on what it left unexplained."""
         trees = [first]
         while trees[-1].splits and len(trees) < _TREES:
             trees.append(self.tree(rng, trees[-1].residuals))

@@ -6,7 +6,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from skprob._data.dataset import Dataset
-from skprob._encoding.contrasts import ContrastEncoder, contrasts_tell
+from skprob._encoding.contrasts import ContrastEncoder, contrasts_tell, needed_for_contrasts
 from skprob._encoding.encoder import Encoder
 from skprob._encoding.pairs import related
 from skprob._encoding.steps import SteppedEncoder
@@ -31,7 +31,7 @@ class Proposal:
         self._columns, self._schema, self._tried = numeric.columns, schema, set[tuple[int, ...]]()
         of_numbers = np.take(schema.numeric, self._columns)
         self._in_x = np.append(of_numbers, schema.categorical).astype(int)
-        self._rng = np.random.default_rng(member.seed)
+        self._whole, self._rng = encoder, np.random.default_rng(member.seed)
         most = np.clip(_MOST_CELLS // len(widths), 100, _MOST_ROWS)
         self._rows = rows = np.sort(self._rng.permutation(member.train.rows)[:most])
         self._table = table = train.table.take(rows)
@@ -41,7 +41,7 @@ class Proposal:
         labels = np.flatnonzero(widths[n_numbers:])
         self._sources = np.concatenate([np.arange(n_numbers), numeric.gapped, n_numbers + labels])
         gaps = np.isnan(numeric.only(numeric.gapped).scaled(table))
-        self._first_gradient = self._gradient(member, np.tile(member.start, (len(rows), 1)))
+        self._first_gradient = member.gradient(rows)
         self._grove = Grove.of(
             np.vstack([numeric.filled(table), gaps]),
             [np.asarray(encoder.categories[j].numbers(table.labels[j])) for j in labels],
@@ -58,7 +58,7 @@ class Proposal:
     @cached_property
     def useful(self) -> Array:
         """The positions of those that matter."""
-        return self._flagged(self._screen.is_useful)
+        return np.union1d(self._flagged(self._screen.is_useful), self._in_contrasts)
 
     @cached_property
     def screened(self) -> Encoder:
@@ -107,13 +107,19 @@ class Proposal:
     def _screen(self) -> Screen:
         return self._grove.screen(self._tree, self._rng)
 
+    @cached_property
+    def _in_contrasts(self) -> Array:
+        """The numbers that tell by their differences, which neither trees nor a plain run see."""
+        return needed_for_contrasts(self._standardised(self._whole), self._first_gradient)
+
     def _idle(self, member: Member, run: Run, ranked: Array, sources: Array) -> list[int]:
         """The weak columns that its fold is better without.
 
         To overrule a certain column it must be clearly better, as it may lack the rare rows that
         need that column.
         """
-        others, usual, idle = ranked[1:], member.losses_without(run, []), []
+        others = ranked[1:][~np.isin(ranked[1:], self._in_contrasts)]
+        usual, idle = member.losses_without(run, []), []
         is_certain = np.isin(others, self._flagged(self._screen.is_certain))
         for suspects, n_errors in ((others[~is_certain], 0), (others[is_certain], 1)):
             for j in suspects[-_MOST_SUSPECTS:]:
@@ -125,7 +131,7 @@ class Proposal:
     def _missed(self, member: Member, run: Run, ranked: Array) -> Array:
         """The dropped columns that explain its errors on its training rows."""
         raw = member.raw(run.weights, member.train._replace(rows=self._rows))
-        errors = self._gradient(member, raw)
+        errors = member.gradient(self._rows, raw)
         contexts = (self._sources == ranked[:_MOST_CONTEXTS, None]).argmax(axis=1)
         found = self._grove.explaining(errors, contexts)
         return np.setdiff1d(self._flagged(found), self.useful)
@@ -151,8 +157,3 @@ class Proposal:
     def _flagged(self, which: Array | list[int]) -> Array:
         """The positions of some of the grove's columns."""
         return np.unique(self._sources[which])
-
-    def _gradient(self, member: Member, raw: Array) -> Array:
-        objective = member.train.objective
-        gradient = objective.score(raw, objective.loss.y[self._rows])[1]
-        return np.asarray(np.nan_to_num(gradient) * member.net.varies)

@@ -17,6 +17,7 @@ from skprob._model.heads import Heads
 from skprob._model.monotone import constrained
 from skprob._model.proposals import Proposal
 from skprob._model.settings import Settings
+from skprob._model.standouts import sparse_gains
 from skprob._network.layout import lay_out
 from skprob._network.records import Network
 from skprob._network.schedule import Schedule
@@ -135,6 +136,8 @@ class Variants:
         lasso = _LASSO * variant.lasso + self._lasso_for_width(encoder)
         schedule = _schedule_for(variant, member.schedule, lasso, self._may_whiten)
         member = replace(member, net=net, schedule=schedule, train=train, held_out=held_out)
+        if net.n_sparse and self.settings.hidden:
+            member = replace(member, sparse_gains=sparse_gains(member))
         return Entrant(member, encoder)
 
     def revised(self, number: int, entrant: Entrant, run: Run) -> "Variants | None":

@@ -48,6 +48,7 @@ class Optimiser(NamedTuple):
     variance: Floats
     segments: Ints  # their starts: biases, a whitened layer, later ones, features, sparse inputs
     rates: Doubles  # each segment's multiple of the step size
+    sparse_rates: Doubles  # each sparse input's
     gains: DoubleMatrix  # (features, 4): the gain, its gradient, and that one's two moments
     running_norm: Doubles  # (1,): the usual size of one row's gradient at the outputs
     alpha: float

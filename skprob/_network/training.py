@@ -53,6 +53,7 @@ class Member:
     weights: Array | None  # to go on from
     seed: tuple[int, ...]
     n_members: int
+    sparse_gains: Array | float = 1.0  # multiples of the sparse inputs' step size
 
     def first_weights(self, rng: np.random.Generator) -> Array:
         if self.weights is not None:
@@ -109,6 +110,13 @@ class Member:
         own = np.require(weights, None, "W")
         return raw_outputs(writable(self.net), own, writable(sample.inputs), sample.rows)
 
+    def gradient(self, rows: Array, raw: Array | None = None) -> Array:
+        """The loss's, in the outputs that vary: at `raw`, or else at the fit that ignores X."""
+        raw = np.tile(self.start, (len(rows), 1)) if raw is None else raw
+        objective = self.train.objective
+        gradient = objective.score(raw, objective.loss.y[rows])[1]
+        return np.asarray(np.nan_to_num(gradient) * self.net.varies)
+
     def losses_without(self, run: Run, inputs: Array | list[int]) -> Array:
         """Each row's part of the criterion on the run's fold, with some inputs at their means."""
         weights, judges = run.weights.copy(), self.judges(run)
@@ -127,7 +135,9 @@ class Member:
         # Adam measures a gradient in standard errors of one batch.
         lasso = schedule.lasso * (schedule.batch_size / len(self.train.rows)) ** 0.5
         weights = self.first_weights(rng)
-        state = loop.new_optimiser(net, weights, schedule.alpha, lasso, schedule.whitens)
+        state = loop.new_optimiser(
+            net, weights, schedule.alpha, lasso, schedule.whitens, self.sparse_gains
+        )
         return Trainer(net, state, self.train.received(), schedule.batch_size, rng)
 
     def widen(self, weights: Array, amounts: Array) -> None:

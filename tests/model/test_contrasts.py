@@ -66,9 +66,9 @@ def test_contrasts_tell_only_if_they_are_small_and_explain_more_than_chance():
         assert not contrasts_tell(apart - apart.mean(axis=0), apart[:, :1] - apart[:, 1:2] + noise)
 
 
-def test_columns_that_are_exact_copies_or_outnumber_the_rows_have_no_contrasts():
-    X, level, signal, _ = gauges(100, n_columns=120)
-    assert not contrasts_tell(X - X.mean(axis=0), signal[:, None])
+def test_exact_copies_have_no_contrasts_and_many_columns_find_none_in_noise():
+    X, level, _, rng = gauges(100, n_columns=120)
+    assert not contrasts_tell(X - X.mean(axis=0), rng.normal(size=(100, 1)))
     copies = np.outer(level - level.mean(), [1, -1, 1])
     assert not contrasts_tell(copies, level[:, None])
 
@@ -108,3 +108,23 @@ def test_a_member_whose_screen_kept_no_number_can_still_take_its_turn():
     variants._proposal(1).useful = np.zeros(0, int)
     team = team_of(variants, [Place(Variant(screened=True, contrasts=True), 1)], Workers(None))
     assert np.isfinite(team.united(variants.encoder, variants.train.table)[1].weights).all()
+
+
+@pytest.mark.parametrize("n_columns", [30, 300])
+def test_screening_keeps_a_pair_of_which_only_the_difference_matters(n_columns):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(3_000, n_columns))
+    X[:, 1:3] += 30 * rng.normal(size=(3_000, 1))
+    y = rng.normal(mean := X[:, 0] + 3 * (X[:, 1] - X[:, 2]))
+    model = HeteroscedasticRegressor(**PAIR).fit(X[:2_000], y[:2_000])
+    assert np.std(model.predict(X[2_000:]) - mean[2_000:]) < 0.5
+
+
+def test_contrasts_serve_a_table_with_more_columns_than_rows():
+    """Spectra: a brightness, and a few faint shapes of which one is y."""
+    rng = np.random.default_rng(0)
+    causes = rng.normal(size=(600, 6))
+    shapes = np.vstack([np.ones(100), 0.01 * rng.normal(size=(5, 100))])
+    X, y = causes @ shapes + rng.normal(0, 1e-3, (600, 100)), rng.normal(causes[:, 1], 0.1)
+    model = HeteroscedasticRegressor(**PAIR).fit(X[:90], y[:90])
+    assert np.std(model.predict(X[90:]) - causes[90:, 1]) < 0.25

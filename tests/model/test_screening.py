@@ -1,6 +1,7 @@
 """Trees screen a member's columns, and its own runs then revise their choice."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
@@ -146,3 +147,13 @@ def test_columns_that_were_screened_out_widen_no_interval_by_their_chance_trends
     assert model.predict_dist(new).std().mean() < 1.1 * model.predict_dist(inside).std().mean()
     far = np.hstack([inside[:, :2], inside[:, 2:] * 100])
     assert (model.predict_dist(far).std() > 2 * model.predict_dist(inside).std()).all()
+
+
+@pytest.mark.parametrize("kind", [float, str])
+def test_the_flag_of_a_stratum_with_small_weights_is_kept(kind):
+    rng = np.random.default_rng(0)
+    X, in_stratum = pd.DataFrame(rng.normal(size=(2_000, 20))), rng.random(2_000) < 0.2
+    X[1] = np.where(in_stratum, "in", "out") if kind is str else 1.0 * in_stratum
+    y, weights = rng.normal(X[0] + 2 * in_stratum), np.where(in_stratum, 0.02, 1)
+    model = HeteroscedasticRegressor(**PAIR).fit(X, y, sample_weight=weights)
+    assert np.mean((model.predict(X) - X[0])[in_stratum]) == pytest.approx(2, abs=0.6)

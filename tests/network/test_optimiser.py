@@ -104,7 +104,7 @@ def test_the_lasso_is_a_soft_threshold_on_the_first_layer_alone(trainer):
     step(trainer, 1)
     later = slice(net.matrix_at[0])
     assert_array_equal(pruned.weights[later], free.weights[later])
-    sizes = 0.01 * free.rates[3:-1] * free.gains[:, 0]  # At step 1, Adam's corrections cancel.
+    sizes = 0.01 * free.rates[3:] * free.gains[:, 0]  # At step 1, Adam's corrections cancel.
     cuts, first = 10 * sizes.repeat(np.diff(free.segments[3:])), free.weights[later.stop :]
     expected = np.sign(first) * np.maximum(np.abs(first) - cuts, 0)
     assert_allclose(pruned.weights[later.stop :], expected, atol=1e-6)

@@ -30,15 +30,17 @@ _ZERO, _TINY, _EPSILON = np.array([0, 1e-25, 1e-16], np.float32)
 
 
 def new_optimiser(
-    net: Network, weights: Array, alpha: float, lasso: float = 0.0, whitens: bool = False
-) -> Optimiser:
+    net: Network, weights: Array, alpha: float, lasso: float = 0.0, whitens: bool = False,
+    sparse_gains: Array | float = 1.0,
+) -> Optimiser:  # fmt: skip
     n_dense, first, later = net.table_rows[0], net.matrix_at[0], net.bias_at[-1]
     features = first + net.widths[0] * np.append(np.arange(n_dense), net.table_rows)
     # One step moves all of a feature's ramps, so each takes less of it the more there are.
     ramps = _RAMP_RATE * np.sqrt(16 / np.maximum(np.diff(net.table_rows), 16))
     tables = np.where(net.is_ramp, ramps, 1)
     # Adam only decays a whitened layer, and keeps its moments.
-    rates = np.concatenate([[1, 0, 1], np.ones(n_dense), tables, [_SPARSE_RATE]])
+    rates = np.concatenate([[1, 0, 1], np.ones(n_dense), tables])
+    sparse_rates = np.full(net.n_sparse, _SPARSE_RATE) * sparse_gains
     gains = np.zeros((len(features) - 1, 4))
     # The steps of all features add up in a unit, so those of a wide table start smaller.
     gains[:, _GAIN] = np.clip((64 / max(len(gains), 1)) ** 0.75, _LEAST_GAIN, 1)
@@ -47,8 +49,8 @@ def new_optimiser(
     segments = np.concatenate([[0, later, net.matrix_at[2] if whitens else later], features])
     (whitening,) = _aligned_zeros(1, room_for(net) if whitens else 0, 0)
     return Optimiser(
-        now, average, gradient, momentum, variance, segments, rates, gains, np.ones(1),
-        float(alpha), lasso, net.signs, whitening,
+        now, average, gradient, momentum, variance, segments, rates, sparse_rates, gains,
+        np.ones(1), float(alpha), lasso, net.signs, whitening,
     )  # fmt: skip
 
 
@@ -83,7 +85,7 @@ def update(
         cut = own_size * state.lasso
         feature[_PULL] = _adam(state, at[s], at[s + 1], own_size, keep * growth, cut, mix)
     if net.n_sparse:
-        update_sparse(state, inputs, rows, net.widths[0], size * state.rates[-1], keep)
+        update_sparse(state, inputs, rows, net.widths[0], size, keep)
 
 
 @part(OPTIMISER, INPUTS, ROWS, types.int64, types.float64, types.float64, wrapped=False)
@@ -93,12 +95,14 @@ def update_sparse(
     """Step the weights of the sparse inputs that these rows have, and clear their gradient."""
     for i in range(len(rows)):
         for cell in range(inputs.sparse_starts[rows[i]], inputs.sparse_starts[rows[i] + 1]):
-            start = state.segments[-1] + inputs.sparse_columns[cell] * width
+            column = inputs.sparse_columns[cell]
+            start = state.segments[-1] + column * width
             gradient, waiting = state.gradient[start : start + width], False
             for h in range(width):
                 waiting |= gradient[h] != 0
             if waiting:  # These steps are too rare to average.
-                _adam(state, start, start + width, size, keep, 0.0, 1.0)
+                own_size = size * state.sparse_rates[column]
+                _adam(state, start, start + width, own_size, keep, 0.0, 1.0)
                 for h in range(width):
                     gradient[h] = 0.0
 
