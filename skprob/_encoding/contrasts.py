@@ -84,15 +84,20 @@ class _LeastSquares(NamedTuple):
         return cls(variances[kept], whitening, effects, totals, left / (n - len(kept) - 1))
 
 
-def contrasts_tell(x: Array, targets: Array) -> bool:
-    """Whether some target's least squares gains from the directions in which `x` barely varies."""
+def _telling_fit(x: Array, targets: Array) -> _LeastSquares | None:
+    """Least squares, if contrasts tell."""
     n, d = x.shape
     if not (1 < d <= _MOST_COLUMNS and n > 2):
-        return False
+        return None
     fit = _LeastSquares.of(x, targets)
     faint = fit.effects[fit.variances < _FAINT] ** 2
     least = len(faint) + max(_LEAST_GAIN * n, _LEAST_ERRORS * (2 * len(faint)) ** 0.5)
-    return bool((faint.sum(axis=0) > least * fit.by_chance).any())
+    return fit if (faint.sum(axis=0) > least * fit.by_chance).any() else None
+
+
+def contrasts_tell(x: Array, targets: Array) -> bool:
+    """Whether some target's least squares gains from the directions in which `x` barely varies."""
+    return _telling_fit(x, targets) is not None
 
 
 def needed_for_contrasts(x: Array, targets: Array) -> Array:
@@ -100,9 +105,9 @@ def needed_for_contrasts(x: Array, targets: Array) -> Array:
 
     Too few rows for all the directions would spread one column's effect over many.
     """
-    if x.shape[1] > _FITTED * (len(x) - 2) or not contrasts_tell(x, targets):
+    if x.shape[1] > _FITTED * (len(x) - 2) or not (fit := _telling_fit(x, targets)):
         return np.zeros(0, int)
-    _, whitening, effects, totals, by_chance = _LeastSquares.of(x, targets)
+    _, whitening, effects, totals, by_chance = fit
     alone = (whitening @ effects) ** 2 / (np.sum(whitening**2, axis=1)[:, None] + _NIL**2)
     least = np.maximum(_MUCH * totals, chdtri(1, _FALSE_FINDS / alone.size) * by_chance)
     return np.flatnonzero((alone > least).any(axis=1))

@@ -30,6 +30,11 @@ class Inputs(NamedTuple):
     sparse_columns: Indices
     sparse_values: Floats
 
+    def sparse_block(self, n_columns: int) -> Any:
+        """As SciPy's CSR matrix, for an encoder that has sparse inputs."""
+        parts = self.sparse_values, self.sparse_columns, self.sparse_starts
+        return sparse.csr_array(parts, (len(self.dense), n_columns))
+
 
 @dataclass
 class Encoder:

@@ -118,11 +118,8 @@ def _sums(
 
 def _designs(net: Network, inputs: Inputs, size: int) -> Iterator[tuple[slice, Any]]:
     """Some rows at a time: a 1, then the inputs, with a plain 0 or 1 for every level."""
-    *_, starts, columns, values = inputs
     n_rows = len(inputs.dense)
-    thin = sparse.csr_array((n_rows, 0))
-    if net.n_sparse:
-        thin = sparse.csr_array((values, columns, starts), (n_rows, net.n_sparse))
+    thin = inputs.sparse_block(net.n_sparse) if net.n_sparse else sparse.csr_array((n_rows, 0))
     for start in range(0, n_rows, size):
         rows = slice(start, start + size)
         dense = np.insert(inputs.dense[rows], 0, 1, axis=1)

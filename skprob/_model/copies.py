@@ -7,7 +7,6 @@ Both show in the rows that share their X, whose y agree far more, or far less, t
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from skprob._data.dataset import Dataset
 from skprob._encoding.encoder import Inputs
@@ -84,9 +83,7 @@ def _hashes(inputs: Inputs, n_sparse: int) -> pd.Index:
     columns = [*inputs.dense.T[:_MOST_COLUMNS], *inputs.positions.T[-_MOST_COLUMNS:]]
     hashes = np.zeros(len(inputs.dense), np.uint64)
     if n_sparse:  # One sum stands for each row's sparse inputs.
-        *_, starts, at, values = inputs
-        block = sparse.csr_array((values, at, starts), (len(hashes), n_sparse))
-        columns.append(block @ np.cos(np.arange(n_sparse)))
+        columns.append(inputs.sparse_block(n_sparse) @ np.cos(np.arange(n_sparse)))
     for column in columns:
         hashes = 31 * hashes + pd.util.hash_array(column, categorize=False)
     return pd.Index(hashes)

@@ -7,7 +7,6 @@ the many useless ones would overfit, and end the training, long before a strong 
 import math
 
 import numpy as np
-from scipy import sparse
 
 from skprob._network.training import Member
 from skprob._typing import Array
@@ -25,10 +24,8 @@ def sparse_gains(member: Member) -> Array:
     """
     net, most = member.net, min(_MOST_ROWS, _MOST_CELLS // len(member.start))
     inputs, objective, rows, _ = member.train.thinned(most)
-    parts = inputs.sparse_values, inputs.sparse_columns, inputs.sparse_starts
     weights = objective.loss.sample_weight[rows]
-    x = sparse.csr_array(parts, (len(inputs.dense), net.n_sparse))[rows].multiply(weights[:, None])
-    x = sparse.csr_array(x).T
+    x = inputs.sparse_block(net.n_sparse)[rows].multiply(weights[:, None]).tocsr().T
     counts, squares, evidence = (x != 0).sum(axis=1), x.power(2), np.zeros(net.n_sparse)
     sizes = squares.sum(axis=1)
     for slopes in member.gradient(rows).T[net.varies]:

@@ -108,9 +108,7 @@ class Design:
     @cached_property
     def thin(self) -> tuple[Any, Array]:
         """The sparse block, cut to the columns that it uses, and their rows in the matrix."""
-        *_, starts, columns, values = self.inputs
-        whole = sparse.csr_array((values, columns, starts), (len(starts) - 1, self.net.n_sparse))
-        block = whole[self.rows]
+        block = self.inputs.sparse_block(self.net.n_sparse)[self.rows]
         used = np.unique(block.indices)
         return block[:, used].astype(np.float64), self.net.table_rows[-1] + used
 
