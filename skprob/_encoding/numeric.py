@@ -9,20 +9,21 @@ import numpy as np
 
 from skprob._data.table import Table
 from skprob._encoding.knots import Knots
+from skprob._encoding.softening import BEND, Ranges, softened
 from skprob._encoding.voids import depth_in, find_voids
 from skprob._typing import Array
 
 _FARTHEST = 1e9  # spreads from the median; keeps products finite in float32
-_STRAIGHT = 4.0, 32.0  # spreads: a row within the first is never wild, beyond the second always
-_BEND = 2.0  # spreads: the most that a value can add beyond the straight range
 _ROUNDING = 1e-13  # of a value, within which a computed column, such as a tax rate, does not vary
 
 
 class _Column(NamedTuple):
     median: float
     spread: float
+    lowest: float
     low: float
     high: float
+    highest: float
     mean: float
     std: float
     gap_rate: float
@@ -43,7 +44,8 @@ class Ramps(NamedTuple):
 class NumericEncoder:
     """Maps each column to u = soften((x − median) / spread), with gaps at the median.
 
-    Softening leaves u as it is from `low` to `high`, so a straight effect stays straight.
+    Softening leaves u as it is from `low` to `high`, so a straight effect stays straight. Its tails
+    reach on to `lowest` and `highest`.
 
     The dense inputs are u standardised, then a centred indicator for each column that had gaps,
     then a depth for each that has voids. A column with three or more knots also gives a position
@@ -54,15 +56,17 @@ class NumericEncoder:
     soften: bool
     median: Array
     spread: Array
+    lowest: Array
     low: Array
     high: Array
+    highest: Array
     mean: Array
     std: Array
     gap_rate: Array
     knots: list[Array]
     ramp_means: list[Array]
     voids: list[Array]
-    bend: float = _BEND
+    bend: float = BEND
 
     @classmethod
     def fit(cls, table: Table, columns: Array, n_bins: int, soften: bool) -> "NumericEncoder":
@@ -78,7 +82,7 @@ class NumericEncoder:
         fields: dict[str, Any] = {
             name: [getattr(column, name) for column in found.values()] for name in _Column._fields
         }
-        for name in ("median", "spread", "low", "high", "mean", "std", "gap_rate"):
+        for name in ("median", "spread", *Ranges._fields, "mean", "std", "gap_rate"):
             fields[name] = np.array(fields[name])
         return cls(np.array(list(found), dtype=np.int64), soften, **fields)
 
@@ -166,7 +170,8 @@ class NumericEncoder:
         dense[:, :d] = u.T
 
     def _softened(self, scaled: Array) -> Array:
-        return _softened(scaled, self.low, self.high, self.bend) if self.soften else scaled
+        ranges = Ranges(self.lowest, self.low, self.high, self.highest)
+        return softened(scaled, ranges, self.bend) if self.soften else scaled
 
 
 def _scaled(x: Array, median: Any, spread: Any) -> Array:
@@ -175,15 +180,6 @@ def _scaled(x: Array, median: Any, spread: Any) -> Array:
         x -= median
         x /= spread
     return np.asarray(x.clip(-_FARTHEST, _FARTHEST, out=x))
-
-
-def _softened(u: Array, low: Any, high: Any, bend: float) -> Array:
-    """u itself between `low` and `high`. An excess e counts as e / √(1 + (e/bend)²)."""
-    inside = np.minimum(np.maximum(u, low), high)
-    if (outside := inside != u).any():
-        excess = u[outside] - inside[outside]
-        inside[outside] += excess / np.sqrt(1 + (excess / bend) ** 2)
-    return np.asarray(inside)
 
 
 def _describe(ordered: Array, n_bins: int, soften: bool) -> _Column | None:
@@ -203,23 +199,15 @@ def _describe(ordered: Array, n_bins: int, soften: bool) -> _Column | None:
         spread = max(spread, _std(x.clip(low, high)) / 3)
     spread = spread or _std(x) or 1.0
     u = _scaled(x, median, spread)
-    straight = _straight(u)
-    u = _softened(u, *straight, _BEND) if soften else u
+    ranges = Ranges.of(u, np.abs(_quantiles(u, np.array([0.05, 0.95]))).max())
+    u = softened(u, ranges, BEND) if soften else u
     knots = _knots(u, n_bins)
     filled = np.append(u, np.zeros(len(ordered) - len(x))) if gap_rate else u
     # Unsoftened, one wild value would set the standard deviation and flatten all the rest.
     mean, std = _moments(filled if soften or -30 <= u[0] <= u[-1] <= 30 else filled.clip(-30, 30))
     voids = find_voids(u) if soften else np.zeros((0, 2))
     means = _ramp_means(filled, knots)
-    return _Column(median, spread, *straight, mean, std or 1.0, gap_rate, knots, means, voids)
-
-
-def _straight(ordered: Array) -> tuple[float, float]:
-    """The range that softening spares: that of the rows, less any that lie far beyond the rest."""
-    inner = np.abs(_quantiles(ordered, np.array([0.05, 0.95]))).max()
-    farthest = min(max(3 * inner, _STRAIGHT[0]), _STRAIGHT[1])
-    first, after = ordered.searchsorted([-farthest, farthest])
-    return ordered[first], ordered[after - 1]
+    return _Column(median, spread, *ranges, mean, std or 1.0, gap_rate, knots, means, voids)
 
 
 def _quantiles(ordered: Array, levels: Array) -> Array:

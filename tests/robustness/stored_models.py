@@ -169,6 +169,13 @@ def with_a_straight_range():
     return tiny().fit(X, X["amount"]), pd.DataFrame({"amount": [-5, 0.5, 3, 8, 1_000]})
 
 
+def with_tails():
+    """Rows along each of them, and beyond."""
+    X = pd.DataFrame({"gain": np.sinh(np.linspace(-2, 2, N_ROWS) ** 3)})
+    new = pd.DataFrame({"gain": [-1e5, -900, 3, 700, 1_400, 1e4]})
+    return tiny().fit(X, np.arcsinh(X["gain"])), new
+
+
 def with_a_long_tail(name="normal"):
     X, y = table()
     with warnings.catch_warnings():
@@ -250,6 +257,7 @@ MODELS = {
     "newcomer": with_a_newcomer,
     "clocked": partial(with_ragged_series, early_stopping=False),
     "straight": with_a_straight_range,
+    "tails": with_tails,
     "long_tail": with_a_long_tail,
     **{f"long_{n}": partial(with_a_long_tail, n) for n in ("laplace", "student_t", "sinh_arcsinh")},
     "long_gaussian_mixture": partial(with_a_long_tail, "gaussian_mixture"),
