@@ -60,7 +60,7 @@ def doubting(fitter: Fitter, model: Model, rows: Array, raw: Array) -> Model:
     earlier = fitter.earlier
     if earlier and not earlier.doubt:
         return model
-    limits = raw_limits(model, raw)
+    limits = raw_limits(model, raw, fitter.train)
     # Only a fresh fit learns to fill gaps, and that could break constraints on other columns.
     may_fill = not (earlier or model.members.stream or model.schema.directions)
     doubt, filler = Doubt.of(

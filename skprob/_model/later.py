@@ -82,7 +82,7 @@ def _later(fitter: Fitter, model: Model, column: int, workers: Workers) -> Later
     later, _ = fitter.fit(model.heads, workers)
     rows = fitter.some_rows(later)
     raw = fitter.raw(later, rows)
-    doubt = replace(model.doubt, limits=raw_limits(later, raw))
+    doubt = replace(model.doubt, limits=raw_limits(later, raw, fitter.train))
     memory = _MEMORY * range_of(np.unique(time[~np.isnan(time)]))
     _warn_if_an_output_ends_early(train, later.heads, time, 2 * memory)
     labels, table = telling_labels(fitter, model)[:_MOST_LABELS].tolist(), train.table.take(rows)

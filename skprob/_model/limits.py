@@ -8,7 +8,9 @@ import math
 
 import numpy as np
 
+from skprob._data.dataset import Dataset
 from skprob._model.model import Model
+from skprob._model.observed import Observed
 from skprob._typing import Array
 from skprob.families import Family
 
@@ -16,14 +18,15 @@ _MOST_ODD, _ODD_SHARE = 10, 0.005  # of the rows: the fewer of the two
 _MARGIN, _MEAN_MARGIN = math.log(2), math.log(100)
 
 
-def raw_limits(model: Model, raw: Array) -> Array | None:
+def raw_limits(model: Model, raw: Array, train: Dataset) -> Array | None:
     """The least and greatest (2, k) raw outputs, given the members' for some training rows.
 
     A GLM is left alone, so that its coefficients say all that it does.
     """
     if len(model.members.net.widths) == 1:
         return None
-    limits = np.hstack([_on_spread(family, part) for family, part in model.heads.split(raw)])
+    heads = zip(model.heads.observed(train), model.heads.spans, strict=True)
+    limits = np.hstack([_on_spread(family, raw[..., span], seen) for (family, seen), span in heads])
     if model.encoder.numeric.soften:  # Otherwise trends go on.
         most = [_on_mean(family, part) for family, part in model.heads.split(raw)]
         limits[1] = np.minimum(limits[1], np.concatenate(most))
@@ -38,8 +41,8 @@ def _on_mean(family: Family, raw: Array) -> Array:
     return most
 
 
-def _on_spread(family: Family, raw: Array) -> Array:
-    """A member may be twice as wide as most members are in the widest row.
+def _on_spread(family: Family, raw: Array, seen: Observed) -> Array:
+    """A member may be twice as wide as most members are in the widest row, or as all of y.
 
     Where the spread drives the mean, a few odd rows do not count. A parameter's raw outputs share
     a limit, as each member has a mixture's components in an order of its own.
@@ -53,6 +56,16 @@ def _on_spread(family: Family, raw: Array) -> Array:
         outputs = (names == name) & (shift != 0)
         step = shift[outputs][0]
         widths = np.median((np.sign(step) * raw[..., outputs]).max(axis=-1), axis=0)
-        widest = np.sort(widths)[-1 - n_odd] + _MARGIN * max(abs(step), 1)
+        widest = min(np.sort(widths)[-1 - n_odd], _log_range(family, seen)) + _MARGIN * max(
+            abs(step), 1
+        )
         limits[int(step > 0), outputs] = np.sign(step) * widest
     return limits
+
+
+def _log_range(family: Family, seen: Observed) -> float:
+    """That of y as the kernel sees it, where the spread is known to be a log scale of the same."""
+    is_scale = family.scaling == "location-scale" and family.widening == {"scale": 1}
+    if not (is_scale and seen.bounds is None and len(seen.values)) or family._has_log_mean():
+        return math.inf
+    return math.log(max(np.ptp(family.encode(seen.values), axis=0).max(), 1))

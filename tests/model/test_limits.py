@@ -9,6 +9,7 @@ from scipy import special, stats
 
 from skprob import DistributionRegressor
 from skprob._model import finishing
+from skprob._model.limits import raw_limits
 
 N = 1_500
 
@@ -48,6 +49,17 @@ def test_rows_with_every_risk_at_once_get_no_absurd_spread(family, monkeypatch):
     assert truth / 2 < model.fit(X, y).predict_dist(new).std().max() < 10 * truth
     monkeypatch.setattr(finishing, "raw_limits", lambda *args: None)
     assert model.fit(X, y).predict_dist(new).std().max() > 10 * truth
+
+
+@pytest.mark.parametrize("family", ["normal", "laplace"])
+def test_an_absurd_training_row_leaves_the_limit_at_twice_the_range_of_y(family):
+    X, y, _ = with_risks(family)
+    estimator = DistributionRegressor(family, max_iter=1, random_state=0).fit(X, y)
+    model, raw = estimator._model, np.zeros((5, len(X), 2))
+    raw[:, 0, 1] = 30
+    widest = raw_limits(model, raw, estimator._read(X, y, None))[1, 1]
+    dist = model.heads.families[0].distribution(np.array([[0, widest]]))
+    assert dist.scale == pytest.approx(2 * np.ptp(y))
 
 
 def test_a_normal_that_is_truly_wide_in_under_one_row_in_200_stays_so():
