@@ -27,10 +27,10 @@ def rewritten(matrix: Array, own: Encoder, common: Encoder) -> tuple[Array, Arra
     """A first layer's matrix for the `common` encoder, and what to add to its biases."""
     if isinstance(own, ContrastEncoder):
         return rewritten(own.unmixed(matrix), own.plain, common)
+    if isinstance(own, SteppedEncoder):
+        matrix = own.unmixed(matrix)
     numeric, old, new = common.numeric, _ramps(own), common.numeric.ramps()
     dense, bent, rest = np.split(matrix, np.cumsum([own.numeric.n_dense, len(old.ends)]))
-    if isinstance(own, SteppedEncoder):
-        bent = bent / np.append(own.scales, np.ones(len(bent) - len(own.scales)))[:, None]
     kept = np.isin(numeric.columns, own.numeric.columns)
     spread = np.zeros((numeric.n_dense, matrix.shape[1]))
     spread[np.concatenate([kept, kept[numeric.gapped], kept[numeric.voided]])] = dense

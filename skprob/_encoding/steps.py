@@ -1,14 +1,23 @@
-"""Steps: inputs that rise from 0 to 1 where a tree split a column. They serve training alone."""
+"""Steps: inputs that rise from 0 to 1 where a column is split. They serve training alone.
+
+A pocket's input falls again at a second split. As two steps it would be the small difference of
+large inputs, which is slow to learn.
+"""
 
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from skprob._data.schema import Schema
 from skprob._data.table import Table
 from skprob._encoding.encoder import Encoder, Inputs
 from skprob._encoding.numeric import Ramps
+from skprob._encoding.trees import Split
 from skprob._typing import Array
+
+Mark = tuple[Split, ...]  # where an input rises and, if it does, where it falls
 
 
 @dataclass
@@ -17,22 +26,24 @@ class SteppedEncoder(Encoder):
 
     plain: Encoder
     steps: Ramps
-    scales: Array
+    mixing: Array  # (steps, inputs)
 
     @classmethod
-    def of(cls, encoder: Encoder, table: Table, columns: Array, ends: Array) -> "SteppedEncoder":
-        """For steps in these of the table's `columns`, each between two `ends` (steps, 2)."""
-        heights = _heights(encoder, table, columns, ends)
+    def of(cls, encoder: Encoder, table: Table, marks: list[Mark]) -> "SteppedEncoder":
+        """With an input for each of the `marks`, whose columns are the table's."""
+        columns, *bounds = map(np.array, zip(*chain(*marks), strict=True))
+        heights = _heights(encoder, table, columns, ends := np.column_stack(bounds))
+        signs = block_diag(*([[1.0], [-1.0]][: len(mark)] for mark in marks))
         steps = Ramps(columns, ends, heights.mean(axis=0))
         parts = encoder.numeric, encoder.categories, encoder.thin_columns, encoder.thin_scales
-        return cls(*parts, encoder, steps, heights.std(axis=0))
+        return cls(*parts, encoder, steps, signs / (heights @ signs).std(axis=0))
 
     @property
     def n_dense(self) -> int:
-        return self.plain.n_dense + len(self.scales)
+        return self.plain.n_dense + self.mixing.shape[1]
 
     def sources(self, schema: Schema) -> Array:
-        own = np.array(schema.numeric)[self.steps.columns]
+        own = np.array(schema.numeric)[self.steps.columns[self.mixing.argmax(axis=0)]]
         return np.insert(self.plain.sources(schema), self.plain.n_dense, own)
 
     def transform(self, table: Table, dtype: type) -> Inputs:
@@ -40,10 +51,15 @@ class SteppedEncoder(Encoder):
 
     def derived(self, inputs: Inputs, table: Table) -> Inputs:
         (columns, ends, means), dtype = self.steps, inputs.dense.dtype
-        standardised = (_heights(self, table, columns, ends) - means) / self.scales
+        standardised = (_heights(self, table, columns, ends) - means) @ self.mixing
         return inputs._replace(
             dense=np.ascontiguousarray(np.hstack([inputs.dense, standardised], dtype=dtype))
         )
+
+    def unmixed(self, matrix: Array) -> Array:
+        """The first layer's matrix that does the same with each step as an input of its own."""
+        before, own, after = np.split(matrix, [self.plain.n_dense, self.n_dense])
+        return np.vstack([before, self.mixing @ own, after])
 
 
 def _heights(encoder: Encoder, table: Table, columns: Array, ends: Array) -> Array:

@@ -168,8 +168,10 @@ def _targets(gradient: Array, quantile: Callable[[Array], Array] | None = None) 
 
 
 def _binned(x: Array) -> Array:
+    """Finer toward each end, where a cut that is a few rows off loses much of its gain."""
     (d, n), sample = x.shape, np.sort(x[:, :: max(1, x.shape[1] // 1_000)])
-    edges = sample[:, np.arange(_BINS - 1) * sample.shape[1] // (_BINS - 1)]
+    levels = np.sin(np.pi / 2 * np.arange(_BINS - 1) / (_BINS - 1)) ** 2
+    edges = sample[:, (levels * sample.shape[1]).astype(int)]
     codes = np.empty((n, d), np.int32)
     for j in range(d):
         codes[:, j] = np.searchsorted(edges[j], x[j]) + j * _BINS

@@ -19,7 +19,7 @@ from skprob._model.race import race
 from skprob._model.residuals import held_out_raw
 from skprob._model.retraining import after_backtests, with_their_folds
 from skprob._model.settings import Settings
-from skprob._model.team import Place, Team, team_of
+from skprob._model.team import Place, Team, set_pockets_apart, team_of
 from skprob._model.variants import SHORT, Entrant, Variants, network_for
 from skprob._network.layout import scatter_in_voids
 from skprob._network.members import Members
@@ -116,7 +116,9 @@ class Fitter:
     def part(self, heads: Heads, places: list[Place], workers: Workers) -> Model:
         """Only these members of a fit, in variants that are taken as given."""
         variants = self._variants(heads := self.linked(heads))
-        return self._model(heads, team_of(variants, places, workers))
+        team = team_of(variants, places, workers)
+        set_pockets_apart(variants, places, team, workers.part(0))
+        return self._model(heads, team)
 
     def untrained(self, heads: Heads) -> Model:
         members, rng = self._members(heads), np.random.default_rng(self.settings.seed)

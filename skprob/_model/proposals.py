@@ -9,8 +9,9 @@ from skprob._data.dataset import Dataset
 from skprob._encoding.contrasts import ContrastEncoder, contrasts_tell, needed_for_contrasts
 from skprob._encoding.encoder import Encoder
 from skprob._encoding.pairs import related
-from skprob._encoding.steps import SteppedEncoder
-from skprob._encoding.trees import Grove, Screen, Split
+from skprob._encoding.pockets import around_pockets
+from skprob._encoding.steps import Mark, SteppedEncoder
+from skprob._encoding.trees import Grove, Screen, Split, Tree
 from skprob._network.numpy_net import layers_of
 from skprob._network.trainer import error_of
 from skprob._network.training import Member, Run
@@ -34,21 +35,14 @@ class Proposal:
         self._whole, self._rng = encoder, np.random.default_rng(member.seed)
         most = np.clip(_MOST_CELLS // len(widths), 100, _MOST_ROWS)
         self._rows = rows = np.sort(self._rng.permutation(member.train.rows)[:most])
-        self._table = table = train.table.take(rows)
+        self._table, self._weights = train.table.take(rows), train.weights[rows]
+        self._numbers, self._first_gradient = numeric.filled(self._table), member.gradient(rows)
+        self.pockets = list[Mark]()
 
         # The grove has the numbers, their gaps and then the labels. These are their positions.
         n_numbers = len(self._columns)
-        labels = np.flatnonzero(widths[n_numbers:])
+        self._labels = labels = np.flatnonzero(widths[n_numbers:])
         self._sources = np.concatenate([np.arange(n_numbers), numeric.gapped, n_numbers + labels])
-        gaps = np.isnan(numeric.only(numeric.gapped).scaled(table))
-        self._first_gradient = member.gradient(rows)
-        self._grove = Grove.of(
-            np.vstack([numeric.filled(table), gaps]),
-            [np.asarray(encoder.categories[j].numbers(table.labels[j])) for j in labels],
-            self._first_gradient,
-            train.weights[rows],
-        )
-        self._tree = self._grove.tree(self._rng)
 
     @property
     def split_on(self) -> Array:
@@ -79,22 +73,46 @@ class Proposal:
         other.screened = self._narrowed(other.useful)
         return other
 
+    def with_pockets(self, member: Member, run: Run, screened: bool) -> "Proposal | None":
+        """With splits around the pockets in that run's errors, and their columns; None if none."""
+        other, errors = copy(self), self._errors_in_location(member, run)
+        other.pockets = around_pockets(self._numbers, errors, self._weights)
+        if other.pockets and screened:
+            other.useful = np.union1d(self.useful, [mark[0].column for mark in other.pockets])
+            other.screened = self._narrowed(other.useful)
+        return other if other.pockets else None
+
     def splits_in(self, encoder: Encoder) -> list[Split]:
         """The first tree's, in the numbers that it reads."""
         known = set(self._numbers_in(encoder))
         return [split for split in self._steps if split.column in known]
 
-    def with_steps(self, encoder: Encoder) -> Encoder:
-        columns, *ends = map(np.array, zip(*self.splits_in(encoder), strict=True))
-        return SteppedEncoder.of(
-            encoder, self._table, self._columns[columns], np.column_stack(ends)
-        )
+    def with_steps(self, encoder: Encoder, of_tree: bool) -> Encoder:
+        """Around any pockets and, if `of_tree`, at the first tree's splits."""
+        steps = [(split,) for split in self.splits_in(encoder)] if of_tree else []
+        marks = [
+            tuple(split._replace(column=self._columns[split.column]) for split in mark)
+            for mark in sorted({*self.pockets, *steps})
+        ]
+        return SteppedEncoder.of(encoder, self._table, marks) if marks else encoder
 
     def wants_contrasts(self, encoder: Encoder) -> bool:
         return contrasts_tell(self._standardised(encoder), self._first_gradient)
 
     def with_contrasts(self, encoder: Encoder) -> Encoder:
         return ContrastEncoder.of(encoder, self._standardised(encoder))
+
+    @cached_property
+    def _grove(self) -> Grove:
+        numeric, levels, table = self._whole.numeric, self._whole.categories, self._table
+        gaps = np.isnan(numeric.only(numeric.gapped).scaled(table))
+        labels = [np.asarray(levels[j].numbers(table.labels[j])) for j in self._labels]
+        numbers = np.vstack([self._numbers, gaps])
+        return Grove.of(numbers, labels, self._first_gradient, self._weights)
+
+    @cached_property
+    def _tree(self) -> Tree:
+        return self._grove.tree(self._rng)
 
     @cached_property
     def _steps(self) -> list[Split]:
@@ -130,11 +148,19 @@ class Proposal:
 
     def _missed(self, member: Member, run: Run, ranked: Array) -> Array:
         """The dropped columns that explain its errors on its training rows."""
-        raw = member.raw(run.weights, member.train._replace(rows=self._rows))
-        errors = member.gradient(self._rows, raw)
+        errors = member.gradient(self._rows, self._raw(member, run))
         contexts = (self._sources == ranked[:_MOST_CONTEXTS, None]).argmax(axis=1)
         found = self._grove.explaining(errors, contexts)
         return np.setdiff1d(self._flagged(found), self.useful)
+
+    def _errors_in_location(self, member: Member, run: Run) -> Array:
+        """At each row's own spread, and at the usual one, as a member calls a pocket noise."""
+        raw, spreads = self._raw(member, run), member.train.objective.widening[1] != 0
+        tried = [raw, np.where(spreads, np.median(raw, axis=0), raw)] if spreads.any() else [raw]
+        return np.hstack([member.gradient(self._rows, each)[:, ~spreads] for each in tried])
+
+    def _raw(self, member: Member, run: Run) -> Array:
+        return member.raw(run.weights, member.train._replace(rows=self._rows))
 
     def _akin(self, columns: Array) -> Array:
         """The few others that go with these, among many that do not.
@@ -151,7 +177,7 @@ class Proposal:
 
     def _standardised(self, encoder: Encoder) -> Array:
         """The numbers that it reads (rows, columns), centred on these rows."""
-        u = self._grove.x[self._numbers_in(encoder)].T
+        u = self._numbers[self._numbers_in(encoder)].T
         return np.asarray((u - u.mean(axis=0)) / encoder.numeric.std)
 
     def _flagged(self, which: Array | list[int]) -> Array:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from skprob._model.team import Place, Team, team_of
+from skprob._model.team import Place, Team, set_pockets_apart, team_of
 from skprob._model.variants import Variant, Variants
 from skprob._network.trainer import error_of
 from skprob._network.training import Run
@@ -35,6 +35,8 @@ def race(variants: Variants, may_mix: bool, workers: Workers) -> tuple[list[Plac
     team = team.joined(team_of(variants, places[len(team.runs) :], workers.part(1 - share)))
     if may_mix and level[0].screened:
         _unscreen_stragglers(variants, places, team, workers.part(0))
+    if may_mix:
+        set_pockets_apart(variants, places, team, workers.part(0))
     return places, team
 
 

@@ -14,6 +14,7 @@ from skprob._network.layout import lay_out
 from skprob._network.members import Members
 from skprob._network.training import Run
 from skprob._network.workers import Workers
+from skprob._typing import Array
 
 _REVISIONS = 3
 
@@ -84,7 +85,7 @@ class Blend(NamedTuple):
     """An additive model for each member, and its share in that member's raw outputs."""
 
     additive: Team
-    share: float
+    share: Array  # (k,)
 
 
 def team_of(variants: Variants, places: Sequence[Place], workers: Workers) -> Team:
@@ -101,7 +102,33 @@ def team_of(variants: Variants, places: Sequence[Place], workers: Workers) -> Te
             for at in gaining
             if (revised := variants.revised(places[at].number, team.entrants[at], team.runs[at]))
         }
-        others = {at: revised.entrant(*places[at]) for at, revised in tried.items()}
-        for at in (gaining := team.retried(others, workers.part(0))):
-            variants.adopt(tried[at])
+        gaining = _adopted(variants, tried, places, team, workers.part(0))
     return team
+
+
+def set_pockets_apart(
+    variants: Variants, places: Sequence[Place], team: Team, workers: Workers
+) -> None:
+    """Train again each member whose errors have pockets, with steps around those.
+
+    Most tables have none, so two members decide whether to go on. One alone may have had a tree
+    that found them by luck, and won the race by that.
+    """
+    tried = {}
+    for at, place in enumerate(places):
+        if revised := variants.with_pockets(*place, team.entrants[at], team.runs[at]):
+            tried[at] = revised
+        elif at and not tried:
+            return
+    _adopted(variants, tried, places, team, workers)
+
+
+def _adopted(
+    variants: Variants, tried: dict[int, Variants], places: Sequence[Place], team: Team,
+    workers: Workers,
+) -> list[int]:  # fmt: skip
+    """Try revisions for some places, and keep those whose folds gain. Returns their places."""
+    others = {at: revised.entrant(*places[at]) for at, revised in tried.items()}
+    for at in (gaining := team.retried(others, workers)):
+        variants.adopt(tried[at])
+    return gaining

@@ -117,12 +117,13 @@ class Variants:
         return variant._replace(contrasts=tell)
 
     def additive(self, network: Variant) -> Variant | None:
-        """The model without hidden layers to blend with that one. Numbers would gain little."""
+        """The model without hidden layers to blend with that one. One number would gain little."""
         is_open = self.settings.may_deepen and not self.train.schema.directions
-        if not (is_open and self.heads.are_labels and len(self.members[0].start) <= _MOST_BLENDED):
+        gains = self.heads.are_labels or len(self.heads.families) > 1
+        if not (is_open and gains and len(self.members[0].start) <= _MOST_BLENDED):
             return None
-        light = self.settings.may_lighten
-        return Variant(light=light, lasso=light, screened=network.screened, additive=True)
+        light, lasso = self.settings.may_lighten, self._may_lasso
+        return Variant(light=light, lasso=lasso, screened=network.screened, additive=True)
 
     def entrant(self, variant: Variant, number: int) -> Entrant:
         member, encoder = self.members[number], self._encoder(variant, number)
@@ -147,8 +148,19 @@ class Variants:
             return None
         return replace(self, _proposals={number: other})
 
+    def with_pockets(
+        self, variant: Variant, number: int, entrant: Entrant, run: Run
+    ) -> "Variants | None":
+        """A copy in which a member has steps around the pockets in its errors, if it has any."""
+        is_open = self.settings.n_bins is None and self.settings.hidden
+        has_room = len(self.encoder.numeric.columns) and self._has_room(entrant.encoder.n_dense)
+        if not (is_open and has_room):
+            return None
+        other = self._proposal(number).with_pockets(entrant.member, run, variant.screened)
+        return replace(self, _proposals={number: other}) if other else None
+
     def adopt(self, revised: "Variants") -> None:
-        """From now on, screen that member as the copy does."""
+        """From now on, give that member the inputs that the copy does."""
         self._proposals.update(revised._proposals)
 
     @property
@@ -188,8 +200,9 @@ class Variants:
         encoder = self._proposal(number).screened if variant.screened else self.encoder
         if not variant.ramps:
             encoder = encoder.without_ramps()
-        if variant.steps and self._has_steps(encoder, number):
-            encoder = self._proposal(number).with_steps(encoder)
+        of_tree = variant.steps and self._has_steps(encoder, number)
+        if number in self._proposals:
+            encoder = self._proposals[number].with_steps(encoder, of_tree)
         return self._proposal(number).with_contrasts(encoder) if variant.contrasts else encoder
 
     def _recoded(self, sample: Sample, data: Dataset, variant: Variant, encoder: Encoder) -> Sample:

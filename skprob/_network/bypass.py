@@ -10,10 +10,11 @@ from skprob._encoding.encoder import Encoder
 from skprob._network.layout import count_weights, lay_out
 from skprob._network.members import Members
 from skprob._network.numpy_net import layers_of
+from skprob._typing import Array
 
 
-def with_bypass(encoder: Encoder, members: Members, additive: Members, share: float) -> Members:
-    """Wider members, whose raw outputs have this `share` of the `additive` ones'."""
+def with_bypass(encoder: Encoder, members: Members, additive: Members, share: Array) -> Members:
+    """Wider members, whose raw outputs have this `share` (k,) of the `additive` ones'."""
     net = members.net
     split = np.kron(np.eye(len(net.varies))[:, net.varies], [1, -1])  # (outputs, units)
     hidden = tuple(net.widths[:-1] + split.shape[1])

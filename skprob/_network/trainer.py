@@ -27,6 +27,7 @@ class Score(NamedTuple):
     criterion: float  # their sum, in which no wild row can decide
     by_row: Array  # each one's part of that
     amounts: Array
+    by_head: Array  # each one's part of the criterion
 
 
 class Sample(NamedTuple):
@@ -63,9 +64,10 @@ class Sample(NamedTuple):
         shares = objective.loss.sample_weight.take(rows)
         shares /= shares.sum()
         counted = damped(nll, caps)
-        best = (counted @ shares).argmin(axis=1)
+        best = (means := counted @ shares).argmin(axis=1)
         parts = counted[heads, best].sum(axis=0) * shares
-        return Score(nll[heads, best] @ shares, float(parts.sum()), parts, amounts[best])
+        losses = nll[heads, best] @ shares
+        return Score(losses, float(parts.sum()), parts, amounts[best], means[heads, best])
 
 
 class Yardstick(NamedTuple):

@@ -1,4 +1,4 @@
-"""A classifier's members are blended with additive models, where the held-out rows gain."""
+"""Members for labels or several targets are blended with additive models, if the folds gain."""
 
 import pickle
 
@@ -13,10 +13,11 @@ from skprob import (
     BernoulliClassifier,
     CategoricalClassifier,
     GaussianNLLRegressor,
+    HeteroscedasticRegressor,
     OrdinalClassifier,
 )
 from skprob._model.team import Blend, Place, team_of
-from skprob._model.variants import Variant
+from skprob._model.variants import Variant, Variants
 from skprob._network.members import Members
 from skprob._network.workers import Workers
 from tests.model.test_race import PAIR, cluttered, variants_of
@@ -53,6 +54,23 @@ def test_a_blend_can_be_stored_and_trained_further(fits):
     (X, y, _), model = curves(3_000, seed=2), pickle.loads(pickle.dumps(fits[0]))
     assert_array_equal(model.predict_proba(X), fits[0].predict_proba(X))
     assert divergence(model.set_params(warm_start=True).fit(X, y)) < divergence(fits[0])
+
+
+def test_each_of_several_targets_takes_the_share_that_suits_it(monkeypatch):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(6_000, 10))
+    truth = np.column_stack([X @ rng.normal(size=(10, 4)), np.sin(3 * X[:, 3]), X[:, 0] * X[:, 1]])
+    y = rng.normal(truth[:2_000])
+
+    def errors():
+        model = HeteroscedasticRegressor(**PAIR).fit(X[:2_000], y)
+        return np.sqrt(np.mean((model.predict(X[2_000:]) - truth[2_000:]) ** 2, axis=0))
+
+    blended = errors()
+    monkeypatch.setattr(Variants, "additive", lambda *args: None)
+    *sums, product = blended / errors()
+    assert max(sums) < 0.9
+    assert product < 1.05
 
 
 def test_a_label_that_is_all_interaction_is_left_to_the_network():

@@ -21,6 +21,7 @@ from skprob.families import BetaBinomialFamily, GammaFamily, NormalFamily, SinhA
 from tests.robustness.helpers import SMALL, clean_model
 
 GLM = {"hidden_layer_sizes": (), "n_bins": 0, "solver": "lbfgs"}
+RAMPED = SMALL | {"n_bins": 31, "random_state": 0}  # A lone member's race would be left to luck.
 RAY = np.array([1.0, 1.5, 3, 10, 100])
 rng = np.random.default_rng(0)
 X = rng.uniform(-1, 1, (1_000, 2))
@@ -120,7 +121,7 @@ def test_a_sinh_arcsinhs_tails_do_not_carry_its_mean_away(seed):
 
 
 def test_a_trend_that_goes_on_stays_within_the_interval():
-    model, far = HeteroscedasticRegressor(random_state=0, **SMALL).fit(X, y), along(0)[:3]
+    model, far = HeteroscedasticRegressor(**RAMPED).fit(X, y), along(0)[:3]
     assert coverage(model, far, far[:, 0]) == 1
 
 
@@ -165,7 +166,7 @@ def test_a_model_that_was_stored_without_a_reach_doubts_in_step_with_any_distanc
 
 
 def test_far_along_a_useless_column_doubt_grows_too():
-    scale = HeteroscedasticRegressor(random_state=0, **SMALL).fit(X, y).predict_dist(along(1)).scale
+    scale = HeteroscedasticRegressor(**RAMPED).fit(X, y).predict_dist(along(1)).scale
     assert scale[-1] > 3 * scale[0]
 
 
