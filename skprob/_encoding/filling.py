@@ -11,6 +11,7 @@ import numpy as np
 from skprob._data.table import Table
 from skprob._encoding.encoder import Inputs
 from skprob._encoding.numeric import NumericEncoder
+from skprob._encoding.softening import unsoftened
 from skprob._typing import Array
 from skprob.distributions._numerics import blocks
 
@@ -53,8 +54,8 @@ class Filler:
         expected, left = self._given_the_rest(inputs.dense[rows][:, columns], is_missing)
         at, place = np.nonzero(is_missing & np.isin(columns, self.filled))
         j = columns[place]
-        u = expected[at, place] * numeric.std[j] + numeric.mean[j]
-        scaled[j, at] = u.clip(numeric.low[j], numeric.high[j])
+        u, ranges = expected[at, place] * numeric.std[j] + numeric.mean[j], numeric.ranges(j)
+        scaled[j, at] = unsoftened(u, ranges) if numeric.soften else u.clip(ranges.low, ranges.high)
         lost[j, rows[at]] = np.clip(left[at, place] - 1 / self.precision.diagonal()[place], 0, 1)
         dense, positions = inputs.dense[rows], inputs.positions[rows]
         numeric.encode(scaled, dense, positions[:, : len(numeric.ramped)])

@@ -116,6 +116,9 @@ class NumericEncoder:
             columns, np.vstack([np.zeros((0, 2)), *ends]), np.hstack([[], *self.ramp_means])
         )
 
+    def ranges(self, at: Array | slice) -> Ranges:
+        return Ranges(self.lowest[at], self.low[at], self.high[at], self.highest[at])
+
     def only(self, kept: Array) -> "NumericEncoder":
         """For those of the columns that are at these positions."""
         fields = {name: getattr(self, name) for name in ("columns", *_Column._fields)}
@@ -170,8 +173,7 @@ class NumericEncoder:
         dense[:, :d] = u.T
 
     def _softened(self, scaled: Array) -> Array:
-        ranges = Ranges(self.lowest, self.low, self.high, self.highest)
-        return softened(scaled, ranges, self.bend) if self.soften else scaled
+        return softened(scaled, self.ranges(slice(None)), self.bend) if self.soften else scaled
 
 
 def _scaled(x: Array, median: Any, spread: Any) -> Array:

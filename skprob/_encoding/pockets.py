@@ -51,7 +51,7 @@ def _standardised(errors: Array) -> Array:
 
 
 class _Column(NamedTuple):
-    """One in rising order. A window is a run of its rows from one cut to another."""
+    """One in rising order, without its gaps. A window is its rows from one cut to another."""
 
     number: int
     order: Array
@@ -61,7 +61,9 @@ class _Column(NamedTuple):
 
     @classmethod
     def of(cls, number: int, x: Array, errors: Array) -> "_Column":
-        values, sums = x[order := np.argsort(x)], np.zeros((2, len(errors), len(x) + 1))
+        known = np.flatnonzero(~np.isnan(x))
+        order = known[np.argsort(x[known])]
+        values, sums = x[order], np.zeros((2, len(errors), len(order) + 1))
         cuts = np.flatnonzero(np.concatenate([[True], values[1:] > values[:-1], [True]]))
         ordered = errors.take(order, axis=1)
         np.cumsum([ordered, ordered**2], axis=2, out=sums[..., 1:])

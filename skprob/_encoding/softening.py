@@ -14,7 +14,7 @@ from skprob._typing import Array
 BEND = 2.0  # the most that a value can add beyond the tails
 _STRAIGHT = 4.0, 32.0  # A row within the first is always in the bulk, and beyond the second never.
 _KNEE = 3.0  # how far into a tail its logarithm takes over
-_LEAP = 10.0  # A value so many times as far out as the one before is a code or a mistake.
+_LEAP = 5.0  # A value so many times as far out as the one before is a code or a mistake.
 
 
 class Ranges(NamedTuple):
@@ -30,7 +30,7 @@ class Ranges(NamedTuple):
         """For sorted values, of which all but a twentieth on each side lie within `inner`."""
         bulk = min(max(3 * inner, _STRAIGHT[0]), _STRAIGHT[1])
         first, after = ordered.searchsorted([-bulk, bulk])
-        n_below, n_above = _in_tail(-ordered[:first][::-1], bulk), _in_tail(ordered[after:], bulk)
+        n_below, n_above = _in_tail(-ordered[first::-1]), _in_tail(ordered[after - 1 :])
         return cls(*ordered[[first - n_below, first, after - 1, after - 1 + n_above]])
 
 
@@ -46,7 +46,14 @@ def softened(u: Array, ranges: Ranges, bend: float) -> Array:
     return np.asarray(inside)
 
 
-def _in_tail(distances: Array, bulk: float) -> int:
-    """How many of those rising ones come before the first leap."""
-    leaps = distances > _LEAP * np.append(bulk, distances)[:-1]
+def unsoftened(u: Array, ranges: Ranges) -> Array:
+    """The inverse of `softened`, held within the tails."""
+    inside = u.clip(ranges.low, ranges.high)
+    along = _KNEE * np.sinh(np.clip((u - inside) / _KNEE, -50, 50))
+    return np.asarray((inside + along).clip(ranges.lowest, ranges.highest))
+
+
+def _in_tail(distances: Array) -> int:
+    """How many of those rising ones, after the bulk's last, come before the first leap."""
+    leaps = distances[1:] > _LEAP * np.maximum(distances[:-1], BEND)
     return int(np.append(leaps, True).argmax())

@@ -1,7 +1,7 @@
 """Steps: inputs that rise from 0 to 1 where a column is split. They serve training alone.
 
 A pocket's input falls again at a second split. As two steps it would be the small difference of
-large inputs, which is slow to learn.
+large inputs, which is slow to learn. A gap lies at the median, but is in no pocket.
 """
 
 from dataclasses import dataclass
@@ -27,6 +27,7 @@ class SteppedEncoder(Encoder):
     plain: Encoder
     steps: Ramps
     mixing: Array  # (steps, inputs)
+    in_gaps: Array  # (gapped columns, inputs): what each one's indicator adds
 
     @classmethod
     def of(cls, encoder: Encoder, table: Table, marks: list[Mark]) -> "SteppedEncoder":
@@ -34,9 +35,13 @@ class SteppedEncoder(Encoder):
         columns, *bounds = map(np.array, zip(*chain(*marks), strict=True))
         heights = _heights(encoder, table, columns, ends := np.column_stack(bounds))
         signs = block_diag(*([[1.0], [-1.0]][: len(mark)] for mark in marks))
+        numeric, is_pocket = encoder.numeric.only(encoder.numeric.gapped), signs.sum(axis=0) == 0
+        at_median = (numeric.columns[:, None] == columns) * rise(np.zeros(1), ends)
+        in_gaps = -at_median @ signs * is_pocket
+        scales = (heights @ signs + numeric.gaps(table).T @ in_gaps).std(axis=0)
         steps = Ramps(columns, ends, heights.mean(axis=0))
         parts = encoder.numeric, encoder.categories, encoder.thin_columns, encoder.thin_scales
-        return cls(*parts, encoder, steps, signs / (heights @ signs).std(axis=0))
+        return cls(*parts, encoder, steps, signs / scales, in_gaps / scales)
 
     @property
     def n_dense(self) -> int:
@@ -52,6 +57,7 @@ class SteppedEncoder(Encoder):
     def derived(self, inputs: Inputs, table: Table) -> Inputs:
         (columns, ends, means), dtype = self.steps, inputs.dense.dtype
         standardised = (_heights(self, table, columns, ends) - means) @ self.mixing
+        standardised += inputs.dense[:, self._indicators] @ self.in_gaps
         return inputs._replace(
             dense=np.ascontiguousarray(np.hstack([inputs.dense, standardised], dtype=dtype))
         )
@@ -59,7 +65,14 @@ class SteppedEncoder(Encoder):
     def unmixed(self, matrix: Array) -> Array:
         """The first layer's matrix that does the same with each step as an input of its own."""
         before, own, after = np.split(matrix, [self.plain.n_dense, self.n_dense])
-        return np.vstack([before, self.mixing @ own, after])
+        matrix = np.vstack([before, self.mixing @ own, after])
+        matrix[self._indicators] += self.in_gaps @ own
+        return matrix
+
+    @property
+    def _indicators(self) -> Array:
+        """Their places among the dense inputs."""
+        return len(self.numeric.columns) + np.arange(len(self.in_gaps))
 
 
 def _heights(encoder: Encoder, table: Table, columns: Array, ends: Array) -> Array:

@@ -34,7 +34,7 @@ def blended(variants: Variants, places: list[Place], team: Team, workers: Worker
         criteria += [judges.score(own + each * (other - own)).by_head for each in _SHARES]
         folds.append((judges, own, other))
     best = np.nan_to_num(criteria, nan=np.inf).argmin(axis=0)
-    share = _TRUST * _SHARES[best][judges.objective.head_of]
+    share = _TRUST * _SHARES[best][variants.members[0].train.objective.head_of]
     if not share.any():
         return team
     runs = [

@@ -60,9 +60,10 @@ def doubting(fitter: Fitter, model: Model, rows: Array, raw: Array) -> Model:
     earlier = fitter.earlier
     if earlier and not earlier.doubt:
         return model
-    limits = raw_limits(model, raw, fitter.train)
+    is_fresh = not (earlier or model.members.stream)
+    limits = raw_limits(model, raw, fitter.train if is_fresh else None)
     # Only a fresh fit learns to fill gaps, and that could break constraints on other columns.
-    may_fill = not (earlier or model.members.stream or model.schema.directions)
+    may_fill = is_fresh and not model.schema.directions
     doubt, filler = Doubt.of(
         model.encoder, model.members, fitter.train, rows, raw, model.heads, limits, may_fill
     )

@@ -18,15 +18,19 @@ _MOST_ODD, _ODD_SHARE = 10, 0.005  # of the rows: the fewer of the two
 _MARGIN, _MEAN_MARGIN = math.log(2), math.log(100)
 
 
-def raw_limits(model: Model, raw: Array, train: Dataset) -> Array | None:
+def raw_limits(model: Model, raw: Array, whole: Dataset | None) -> Array | None:
     """The least and greatest (2, k) raw outputs, given the members' for some training rows.
 
+    `whole` is all that it has learned from, which a stream or a warm start no longer has.
     A GLM is left alone, so that its coefficients say all that it does.
     """
     if len(model.members.net.widths) == 1:
         return None
-    heads = zip(model.heads.observed(train), model.heads.spans, strict=True)
-    limits = np.hstack([_on_spread(family, raw[..., span], seen) for (family, seen), span in heads])
+    caps = [math.inf] * len(model.heads.families)
+    if whole:
+        caps = [_log_range(family, seen) for family, seen in model.heads.observed(whole)]
+    parts = zip(model.heads.split(raw), caps, strict=True)
+    limits = np.hstack([_on_spread(family, part, cap) for (family, part), cap in parts])
     if model.encoder.numeric.soften:  # Otherwise trends go on.
         most = [_on_mean(family, part) for family, part in model.heads.split(raw)]
         limits[1] = np.minimum(limits[1], np.concatenate(most))
@@ -41,8 +45,8 @@ def _on_mean(family: Family, raw: Array) -> Array:
     return most
 
 
-def _on_spread(family: Family, raw: Array, seen: Observed) -> Array:
-    """A member may be twice as wide as most members are in the widest row, or as all of y.
+def _on_spread(family: Family, raw: Array, cap: float) -> Array:
+    """A member may be twice as wide as most members are in the widest row, or as the `cap`.
 
     Where the spread drives the mean, a few odd rows do not count. A parameter's raw outputs share
     a limit, as each member has a mixture's components in an order of its own.
@@ -56,9 +60,7 @@ def _on_spread(family: Family, raw: Array, seen: Observed) -> Array:
         outputs = (names == name) & (shift != 0)
         step = shift[outputs][0]
         widths = np.median((np.sign(step) * raw[..., outputs]).max(axis=-1), axis=0)
-        widest = min(np.sort(widths)[-1 - n_odd], _log_range(family, seen)) + _MARGIN * max(
-            abs(step), 1
-        )
+        widest = min(np.sort(widths)[-1 - n_odd], cap) + _MARGIN * max(abs(step), 1)
         limits[int(step > 0), outputs] = np.sign(step) * widest
     return limits
 
@@ -68,4 +70,4 @@ def _log_range(family: Family, seen: Observed) -> float:
     is_scale = family.scaling == "location-scale" and family.widening == {"scale": 1}
     if not (is_scale and seen.bounds is None and len(seen.values)) or family._has_log_mean():
         return math.inf
-    return math.log(max(np.ptp(family.encode(seen.values), axis=0).max(), 1))
+    return math.log(max(np.ptp(family.encode(seen.values), axis=0).max(), 1))  # y may be constant.

@@ -16,7 +16,7 @@ from skprob._network.training import Run
 from skprob._network.workers import Workers
 from skprob._typing import Array
 
-_REVISIONS = 3
+_REVISIONS, _SCANNED = 3, 2
 
 
 class Place(NamedTuple):
@@ -118,7 +118,7 @@ def set_pockets_apart(
     for at, place in enumerate(places):
         if revised := variants.with_pockets(*place, team.entrants[at], team.runs[at]):
             tried[at] = revised
-        elif at and not tried:
+        elif at + 1 == _SCANNED and not tried:
             return
     _adopted(variants, tried, places, team, workers)
 

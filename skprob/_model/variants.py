@@ -32,6 +32,7 @@ _LASSO, _MOST_FOR_WIDTH = 0.5, 1.5  # standard errors
 _ROWS_A_COLUMN = 10  # With fewer, the lasso grows.
 _ADDITIVE_STEPS, _ADDITIVE_RATE = 0.2, 3.0  # as multiples of a network's
 _MOST_BLENDED = 16  # raw outputs, each of which adds two units to a layer
+_FEWEST_BLENDED = 400  # rows of numbers. With fewer, a blend's intervals are too narrow.
 _LEAST_DROPPED = 3  # effects, for screening to be worth a trial
 _MOST_COPIED = 10_000_000  # cells, of the inputs that each member has to itself
 
@@ -119,7 +120,8 @@ class Variants:
     def additive(self, network: Variant) -> Variant | None:
         """The model without hidden layers to blend with that one. One number would gain little."""
         is_open = self.settings.may_deepen and not self.train.schema.directions
-        gains = self.heads.are_labels or len(self.heads.families) > 1
+        has_several = len(self.heads.families) > 1 and len(self.train) >= _FEWEST_BLENDED
+        gains = self.heads.are_labels or has_several
         if not (is_open and gains and len(self.members[0].start) <= _MOST_BLENDED):
             return None
         light, lasso = self.settings.may_lighten, self._may_lasso
@@ -201,7 +203,7 @@ class Variants:
         if not variant.ramps:
             encoder = encoder.without_ramps()
         of_tree = variant.steps and self._has_steps(encoder, number)
-        if number in self._proposals:
+        if number in self._proposals:  # Otherwise it has neither a tree nor pockets.
             encoder = self._proposals[number].with_steps(encoder, of_tree)
         return self._proposal(number).with_contrasts(encoder) if variant.contrasts else encoder
 

@@ -58,10 +58,17 @@ def test_softening_spares_a_columns_own_tail_but_not_wild_values(n_wild):
 
 
 def test_a_long_tail_is_logarithmic_up_to_a_leap():
-    x = np.concatenate([np.linspace(-1, 1, 990), 2.0 ** np.arange(3, 12), [1e9]])[:, None]
+    x = np.concatenate([np.linspace(-1, 1, 990), 2.0 ** np.arange(2, 12), [1e9]])[:, None]
     rows = table(np.array([[2.0**9], [2.0**10], [2.0**11], [1e9], [1e12]]))
     *tail, code, beyond = encoder_of(x).numeric.filled(rows)[0]
     assert_allclose(np.diff(tail), 3 * np.log(2), rtol=0.01)
     assert tail[-1] < code <= beyond <= tail[-1] + 2
     mirrored = encoder_of(-x).numeric.filled(table(-rows.numbers))[0]
     assert_allclose(mirrored, -np.array([*tail, code, beyond]), rtol=0.01)
+
+
+def test_a_code_far_from_every_row_starts_no_tail():
+    x = np.random.default_rng(0).normal(100, 25, (1_000, 1))
+    x[:5] = 999
+    numeric = encoder_of(x).numeric
+    assert numeric.highest == numeric.high < 4

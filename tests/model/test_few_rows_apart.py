@@ -61,6 +61,38 @@ def test_a_label_that_is_common_on_one_day_alone_is_likely_then():
     assert model.predict_proba(X[inside])[:, 1].mean() == pytest.approx(p[inside].mean(), abs=0.15)
 
 
+@pytest.mark.parametrize(("sign", "jump"), [(1, 4), (1, -4), (-1, 4)])
+def test_a_pocket_does_not_break_a_constraint_on_its_column(sign, jump):
+    X, rest, inside = with_a_pocket("day")
+    y = np.random.default_rng(2).normal(rest + sign * X[:, -1] / 20 + jump * inside)
+    model = HeteroscedasticRegressor(monotonic_cst=[0] * 20 + [sign], **PAIR).fit(X, y)
+    days = np.column_stack([np.zeros((31, 20)), np.arange(31)])
+    assert (sign * np.diff(model.predict(days))).min() > -1e-9
+
+
+def test_gaps_do_not_share_a_pocket_at_the_median():
+    X, rest, _ = with_a_pocket("day")
+    inside = X[:, -1] == (median := np.median(X[20:, -1]))
+    y = np.random.default_rng(2).normal(rest + 4 * inside)
+    X[:20, -1] = np.nan
+    model = HeteroscedasticRegressor(**PAIR).fit(X, y)
+    at_median, in_gaps = (
+        model.predict(np.column_stack([X[:, :-1], np.full(N, day)])).mean()
+        for day in (median, np.nan)
+    )
+    assert at_median > 2
+    assert in_gaps == pytest.approx(4 / 31, abs=0.7)
+
+
+def test_a_gap_is_filled_from_a_related_column_along_its_tail_too():
+    rng = np.random.default_rng(0)
+    x = rng.lognormal(0, 1.5, N)
+    X = np.column_stack([x, x * rng.gamma(100, 0.01, N)])
+    model = DistributionRegressor("gamma", **PAIR).fit(X, x * rng.gamma(100, 0.01, N))
+    top = X[np.argsort(x)[-10:]]
+    assert model.predict(top * [np.nan, 1]).sum() == pytest.approx(top[:, 0].sum(), rel=0.15)
+
+
 def test_one_target_keeps_its_rush_hours_beside_many_smooth_ones():
     rng = np.random.default_rng(0)
     X = np.column_stack([rng.normal(size=(N, 10)), rng.integers(24, size=N)])

@@ -62,6 +62,15 @@ def test_an_absurd_training_row_leaves_the_limit_at_twice_the_range_of_y(family)
     assert dist.scale == pytest.approx(2 * np.ptp(y))
 
 
+def test_a_stream_of_single_rows_can_outgrow_the_range_that_it_began_with():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(800, 2)), rng.normal(0, np.repeat([1, 30], [200, 600]))
+    model = DistributionRegressor(n_members=1, random_state=0).fit(X[:200], y[:200])
+    for row in range(200, 800):
+        model.partial_fit(X[[row]], y[[row]])
+    assert model.predict_dist(X).std().mean() == pytest.approx(30, rel=0.4)
+
+
 def test_a_normal_that_is_truly_wide_in_under_one_row_in_200_stays_so():
     wide = np.arange(2_500) % 250 == 0
     y = np.random.default_rng(0).normal(0, 0.1, len(wide))
