@@ -14,7 +14,8 @@ from skprob._typing import Array
 BEND = 2.0  # the most that a value can add beyond the tails
 _STRAIGHT = 4.0, 32.0  # A row within the first is always in the bulk, and beyond the second never.
 _KNEE = 3.0  # how far into a tail its logarithm takes over
-_LEAP = 5.0  # A value so many times as far out as the one before is a code or a mistake.
+# A value so many times as far out as the one before is a code if it repeats, or else a mistake.
+_CODE_LEAP, _LEAP = 5.0, 15.0
 
 
 class Ranges(NamedTuple):
@@ -55,5 +56,6 @@ def unsoftened(u: Array, ranges: Ranges) -> Array:
 
 def _in_tail(distances: Array) -> int:
     """How many of those rising ones, after the bulk's last, come before the first leap."""
-    leaps = distances[1:] > _LEAP * np.maximum(distances[:-1], BEND)
+    repeats = np.diff(distances[1:], append=np.inf) == 0
+    leaps = distances[1:] > np.where(repeats, _CODE_LEAP, _LEAP) * np.maximum(distances[:-1], BEND)
     return int(np.append(leaps, True).argmax())
