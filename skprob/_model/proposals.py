@@ -76,8 +76,9 @@ class Proposal:
     def with_pockets(self, member: Member, run: Run, screened: bool) -> "Proposal | None":
         """With splits around the pockets in that run's errors, and their columns; None if none."""
         other, errors = copy(self), self._errors_in_location(member, run)
-        # A pocket's input rises and then falls, which would break a constraint on its column.
-        is_held = np.isin(self._in_x[: len(self._numbers)], list(self._schema.directions))
+        # A pocket would break a constraint on its column, and in a date it would sway forecasts.
+        held = [*self._schema.directions, *self._schema.dates]
+        is_held = np.isin(self._in_x[: len(self._numbers)], held)
         is_left_out = self._whole.numeric.gaps(self._table) | is_held[:, None]
         numbers = np.where(is_left_out, np.nan, self._numbers)
         other.pockets = around_pockets(numbers, errors, self._weights)
