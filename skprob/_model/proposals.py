@@ -77,8 +77,8 @@ class Proposal:
         """With splits around the pockets in that run's errors, and their columns; None if none."""
         other, errors = copy(self), self._errors_in_location(member, run)
         # A pocket would break a constraint on its column, and in a date it would sway forecasts.
-        held = [*self._schema.directions, *self._schema.dates]
-        is_held = np.isin(self._in_x[: len(self._numbers)], held)
+        is_held = np.isin(self._in_x[: len(self._numbers)], list(self._schema.directions))
+        is_held |= self._whole.of_dates(self._schema)
         is_left_out = self._whole.numeric.gaps(self._table) | is_held[:, None]
         numbers = np.where(is_left_out, np.nan, self._numbers)
         other.pockets = around_pockets(numbers, errors, self._weights)
@@ -110,7 +110,7 @@ class Proposal:
     @cached_property
     def _grove(self) -> Grove:
         numeric, levels, table = self._whole.numeric, self._whole.categories, self._table
-        gaps = np.isnan(numeric.only(numeric.gapped).scaled(table))
+        gaps = numeric.only(numeric.gapped).gaps(table)
         labels = [np.asarray(levels[j].numbers(table.labels[j])) for j in self._labels]
         numbers = np.vstack([self._numbers, gaps])
         return Grove.of(numbers, labels, self._first_gradient, self._weights)
