@@ -11,9 +11,10 @@ from scipy import sparse
 from skprob._data import columns as col
 from skprob._data import text
 from skprob._data.cells import PLAIN_READERS, cells_of, plain_labels, plain_numbers
+from skprob._data.differences import among_dates, among_numbers
 from skprob._data.directions import check_directed, read_directions
 from skprob._data.frames import integer_names
-from skprob._data.table import Labels, Table
+from skprob._data.table import Difference, Labels, Table
 from skprob._typing import Array
 from skprob._warn import warn
 
@@ -29,6 +30,7 @@ class Schema:
     gapless: list[int]  # the features that had a value in every row
     directions: dict[int, int] = field(default_factory=dict)  # 1 or −1, for each constrained column
     blanks_are_gaps: bool = True  # A stored model may take blank text for a level.
+    differences: list[Difference] = field(default_factory=list)
 
     @classmethod
     def learn(
@@ -38,6 +40,7 @@ class Schema:
         sides: dict[str, Any],
         calendar: bool,
         constraints: Any = None,
+        may_combine: bool = False,
     ) -> tuple["Schema", Table]:
         """The schema of some training rows, and those rows as it reads them."""
         names, by_dtype = names_of(X), isinstance(categorical, str)
@@ -61,7 +64,10 @@ class Schema:
                 f"{subject(empty)} empty in every training row, and so will be ignored even if "
                 "filled later. Check how the table was read or joined, or drop what is empty."
             )
-        return replace(schema, gapless=np.flatnonzero(gaps == 0).tolist()), table
+        differences = schema._differences_in(table) if may_combine else []
+        gapless = np.flatnonzero(gaps == 0).tolist()
+        schema = replace(schema, gapless=gapless, differences=differences)
+        return schema, table.with_differences(differences)
 
     @property
     def dates(self) -> list[int]:
@@ -80,7 +86,17 @@ class Schema:
 
     @cached_property
     def numeric(self) -> list[int]:
-        """The column of X behind each of a table's numbers. A date may give several."""
+        """The column behind each of a table's numbers. Differences count on from X's columns."""
+        return self._numeric_in_x + list(range(len(self.kinds), self.n_columns))
+
+    @property
+    def n_columns(self) -> int:
+        """X's, and the differences."""
+        return len(self.kinds) + len(self.differences)
+
+    @cached_property
+    def _numeric_in_x(self) -> list[int]:
+        """The column of X behind each number that is read from it. A date may give several."""
         unread = (*col.CATEGORICAL, col.NOTHING)
         columns = [j for j in self._features if self.kinds[j] not in unread]
         return [j for j in columns for _ in range(4 if self._has_calendar(self.kinds[j]) else 1)]
@@ -88,7 +104,7 @@ class Schema:
     @cached_property
     def _has_only_numbers(self) -> bool:
         """Whether no numeric column holds dates or durations."""
-        return all(self.kinds[j] == col.NUMBERS for j in self.numeric)
+        return all(self.kinds[j] == col.NUMBERS for j in self._numeric_in_x)
 
     @property
     def _features(self) -> list[int]:
@@ -97,9 +113,16 @@ class Schema:
     def _has_calendar(self, kind: str) -> bool:
         return self.calendar and kind in col.ANY_DATES
 
+    def in_step_with(self, column: int) -> set[int]:
+        """One of a table's numbers, and those that differences join to it."""
+        joined = {column}
+        for _ in self.differences:
+            joined.update(*(pair for *pair, _ in self.differences if joined & {*pair}))
+        return joined
+
     def read(self, X: Any) -> Table:
         self._check_integer_names(X)
-        table = self._table(X)
+        table = self._table(X).with_differences(self.differences)
         if self.gapless and (found := table.empty_columns()) and not self._is_blank_row(X):
             sources, names = self.numeric + self.categorical, names_of(X)
             if empty := [names[j] for j in sorted({sources[k] for k in found} & {*self.gapless})]:
@@ -120,6 +143,13 @@ class Schema:
                 f"Training cannot go on from the earlier fit, because {changed[0]} has changed. "
                 "Restore it, or call fit with warm_start=False."
             )
+
+    def _differences_in(self, table: Table) -> list[Difference]:
+        """None has a constrained column, as the network could then undo the constraint."""
+        sources = np.array(self.numeric, int)
+        is_free, times = ~np.isin(sources, list(self.directions)), np.array(self.times, int)
+        numbers = np.flatnonzero(is_free & ~np.isin(sources, self.dates))
+        return among_dates(table, times[is_free[times]]) + among_numbers(table, numbers)
 
     def _gaps(self, table: Table) -> Array:
         """The number of gaps in each column of X. One that is not read counts as all gaps."""
@@ -153,7 +183,8 @@ class Schema:
                 values = self._numbers(column_at(j), kind)
             return [values, *col.calendar(values)] if self._has_calendar(kind) else [values]
 
-        labels, numeric = list(map(labels_at, self.categorical)), list(dict.fromkeys(self.numeric))
+        labels = list(map(labels_at, self.categorical))
+        numeric = list(dict.fromkeys(self._numeric_in_x))
         numbers: Any = None
         if cells and self._has_only_numbers:
             plain = plain_numbers([cell for j in numeric for cell in cells[j]])

@@ -11,6 +11,7 @@ from scipy import sparse
 from skprob._typing import Array, Sides
 
 Rows = slice | Array
+Difference = tuple[int, int, float]  # one of a table's numbers, less another times a slope
 
 _CELLS_TURNED = 2**14  # from rows into columns at a time, so that the rows stay in the cache
 
@@ -85,6 +86,18 @@ class Table:
         row = np.where(np.isin(np.arange(self.n_numbers), columns), np.nan, 0)
         added = sparse.csr_array(row[None])[np.zeros(self.n_rows, int)]
         return replace(self, numbers=added + self.numbers)
+
+    def with_differences(self, differences: list[Difference]) -> "Table":
+        """With those as further numbers."""
+        if not differences:
+            return self
+        columns, others, slopes = map(np.array, zip(*differences, strict=True))
+        with np.errstate(over="ignore"):
+            added = self.dense(columns) - slopes[:, None] * self.dense(others)
+        if sparse.issparse(self.numbers):
+            return replace(self, numbers=sparse.hstack([self.numbers, added.T], format="csr"))
+        own = self.numbers if isinstance(self.numbers, list) else self.numbers.T
+        return replace(self, numbers=[*own, *added])
 
     def with_new_level(self, j: int) -> "Table":
         """With nothing but a level that no other table has, in one column of labels."""

@@ -248,8 +248,10 @@ class NetworkEstimator(BaseEstimator):
         def read_table(X: Any) -> tuple[Schema, Table]:
             if known := like or model:
                 return known.schema, known.schema.read(X)
+            has_ramps = self.n_bins != 0
+            may_combine = has_ramps and np.size(self.hidden_layer_sizes) > 0
             return Schema.learn(
-                X, self.categorical_features, sides, self.n_bins != 0, self.monotonic_cst
+                X, self.categorical_features, sides, has_ramps, self.monotonic_cst, may_combine
             )
 
         def reweight(target: Target, weights: Array) -> Array:

@@ -24,7 +24,11 @@ def importances(fitter: Fitter, model: Model) -> Array:
     """Each column's share, by the standard deviation of its effect in units of y's noise."""
     encoder, schema = model.encoder, model.schema
     variances = _variances(encoder, model.members.net, fitter.inputs, _slopes(fitter.train, model))
-    sizes = np.sqrt(np.bincount(encoder.sources(schema), variances, len(schema.kinds)))
+    variances = np.bincount(encoder.sources(schema), variances, schema.n_columns)
+    own, of_differences = np.split(variances, [len(schema.kinds)])
+    for (column, other, _), variance in zip(schema.differences, of_differences, strict=True):
+        own[[schema.numeric[column], schema.numeric[other]]] += variance / 2
+    sizes = np.sqrt(own)
     if not 0 < sizes.sum() < np.inf:  # The model ignores X.
         sizes = np.ones(len(sizes))
     return np.asarray(sizes / sizes.sum())

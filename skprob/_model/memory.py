@@ -44,7 +44,7 @@ def _warn_if_blind(model: Model, train: Dataset, is_first: bool) -> None:
     """Warn of numeric columns without an input: at a stream's start, and wherever they vary."""
     encoder, sources = model.encoder, np.array(model.schema.numeric, int)
     used = sources[np.append(encoder.numeric.columns, encoder.thin_columns)]
-    unused = np.flatnonzero(~np.isin(sources, used))
+    unused = np.flatnonzero(~np.isin(sources, used) & (sources < len(model.schema.kinds)))
     if len(unused) and (is_first or train.table.varying(unused).any()):
         warn(
             f"{train.subject(np.unique(sources[unused]).tolist())} constant in the rows that the "

@@ -171,7 +171,8 @@ class Model:
         raw = model._raw(table).shifted(offsets)
         if not memory:
             return raw
-        past = [spans.moved_back(table, beyond + lag) for lag in (0, np.sign(beyond) * memory)]
+        lags = 0, np.sign(beyond) * memory
+        past = [spans.moved_back(table, beyond + lag, self.schema) for lag in lags]
         pairs = [(model._raw(each).plain + offsets, self._raw(each).plain) for each in past]
         return anchored(raw, model.heads, pairs, np.abs(beyond) / memory)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from skprob._data.schema import Schema
 from skprob._data.table import Table
 from skprob._encoding.encoder import Encoder
 from skprob._typing import Array
@@ -47,10 +48,11 @@ class Spans:
         nearest = nearest[np.abs(nearest - until).argmin(axis=0), np.arange(len(time))]
         return np.asarray(np.nan_to_num(time - nearest))
 
-    def moved_back(self, table: Table, by: Array) -> Table:
-        """With less time elapsed, but the same hour, weekday and season."""
+    def moved_back(self, table: Table, by: Array, schema: Schema) -> Table:
+        """With less time elapsed, but the same hour, weekday, season and time between dates."""
         numbers = list(table.numbers)
-        numbers[self.column] = numbers[self.column] - by
+        for column in schema.in_step_with(self.column):
+            numbers[column] = numbers[column] - by
         return replace(table, numbers=numbers)
 
 

@@ -92,7 +92,7 @@ def _squared_moves(
     """
     encoder, net, sources = model.encoder, model.members.net, model.encoder.sources(model.schema)
     table, dtype = fitter.train.table, fitter.dtype
-    n_columns = len(model.schema.kinds)
+    n_columns = model.schema.n_columns
     first = layers_of(net, model.members.weights[0])[0][0]
     sizes = np.bincount(sources, np.einsum("iu,iu->i", first, first), n_columns)
     most = min(_MOST_ROWS, _MOST_CELLS // n_columns)

@@ -51,6 +51,7 @@ def test_a_classifier_finds_a_label_in_small_differences(n_rows, monkeypatch):
         best = -np.log(np.where(y, p, 1 - p))[n_rows:].mean()
         return nll(y[n_rows:], model.predict_dist(X[n_rows:])) - best
 
+    monkeypatch.setattr("skprob._data.differences._MOST_COLUMNS", 0)
     magnified = np.mean([excess(seed) for seed in range(2)])
     monkeypatch.setattr("skprob._encoding.contrasts._MOST_COLUMNS", 0)
     assert magnified < 0.3 * np.mean([excess(seed) for seed in range(2)])
@@ -93,7 +94,8 @@ def test_they_are_not_magnified_against_what_is_set_or_in_forecasts(params):
     assert not magnifies(**params)
 
 
-def test_they_share_a_run_with_steps():
+def test_they_share_a_run_with_steps(monkeypatch):
+    monkeypatch.setattr("skprob._data.differences._MOST_COLUMNS", 0)
     X, _, signal, _ = gauges(1_200)
     X[:, 0] = np.random.default_rng(1).uniform(size=len(X))
     y = signal + 5 * (np.floor(12 * X[:, 0]) % 2)

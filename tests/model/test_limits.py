@@ -116,5 +116,7 @@ def test_a_slip_in_one_of_two_near_copies_gets_no_absurd_mean(family, monkeypatc
     X, y = np.column_stack([level, level + 0.01 * contrast]), 1 + rng.poisson(np.exp(3 + contrast))
     model, slips = DistributionRegressor(family, random_state=0), [[-1, 1], [1, -1]]
     assert model.fit(X, y).predict(slips).max() < 120 * y.max()
+    monkeypatch.setattr("skprob._data.differences._MOST_COLUMNS", 0)  # Contrasts serve.
+    assert model.fit(X, y).predict(slips).max() < 120 * y.max()
     monkeypatch.setattr(finishing, "raw_limits", lambda *args: None)
     assert model.fit(X, y).predict(slips).max() > 1_000 * y.max()

@@ -115,6 +115,19 @@ def with_ragged_series(**params):
     return model.fit(X[known], y[known]), X[-12:]
 
 
+def with_differences():
+    """Between two dates, in a forecast, and between two numbers."""
+    rng, start = np.random.default_rng(0), pd.date_range("2020", periods=200)
+    nights, before, gain = rng.integers(1, 6, 200), rng.uniform(50, 150, 200), rng.normal(size=200)
+    X = pd.DataFrame({"start": start, "end": start + pd.to_timedelta(nights, "D")})
+    X["before"], X["after"] = before, np.where(np.arange(200) % 50, before + gain, np.nan)
+    y = nights + gain + 5 * np.sin(np.arange(200) / 20)
+    model = tiny(early_stopping=True, max_iter=40).fit(X[:180], y[:180])
+    assert model._model.later
+    assert len(model._model.schema.differences) == 2
+    return model, X[-12:]
+
+
 def with_a_newcomer():
     X, season, past, new = with_a_new_shop(0)
     model = tiny(early_stopping=True, max_iter=5)
@@ -254,6 +267,7 @@ MODELS = {
     "void": with_a_void,
     "later_dates": with_later_dates,
     "anchored": with_ragged_series,
+    "differences": with_differences,
     "newcomer": with_a_newcomer,
     "clocked": partial(with_ragged_series, early_stopping=False),
     "straight": with_a_straight_range,

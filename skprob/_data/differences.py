@@ -1,0 +1,86 @@
+"""Columns that move almost as one, such as a start and an end. Their difference is read too.
+
+y often follows it, but it is lost in their range. A few gaps in one of them would hide it
+altogether, and so would later dates, at which both level off.
+"""
+
+import numpy as np
+from scipy.sparse.csgraph import minimum_spanning_tree
+
+from skprob._data.table import Difference, Table
+from skprob._typing import Array
+
+_FEWEST_ROWS, _MOST_ROWS, _MOST_COLUMNS, _MOST_PAIRS = 30, 1_000, 512, 16
+_CLOSE = 0.01  # the share of a number's variance that another leaves unexplained
+_ROUNDING = 1e-5  # of a number's size. A smaller difference would change with the dtype.
+_LONG = 1_000  # rows
+
+
+def among_numbers(table: Table, columns: Array) -> list[Difference]:
+    """What is left of one after a straight line on the other, so that their units do not matter.
+
+    A short table does better with contrasts, unless gaps would hide those.
+    """
+    if not _may_pair(table, columns):
+        return []
+    x, found = _sample(table, columns), []
+    z, units = _standardised(x)
+    has_gaps = np.isnan(x).any(axis=1)
+    is_open = (has_gaps | has_gaps[:, None]) | (table.n_rows >= _LONG)
+    for i, j in _nearest(np.where(is_open, 1 - _correlations(z) ** 2, np.nan), _CLOSE):
+        both = np.ix_([i, j], ~np.isnan(z[i] + z[j]))
+        own, other = z[both]
+        slope, size = np.polyfit(other, own, 1)[0], np.abs(x[both].T / units[[i, j]]).max()
+        if np.std(own - slope * other) > _ROUNDING * size:
+            found.append((int(columns[i]), int(columns[j]), float(slope * units[i] / units[j])))
+    return found[:_MOST_PAIRS]
+
+
+def among_dates(table: Table, columns: Array) -> list[Difference]:
+    """The time between two, if it varies less than either of them."""
+    if not _may_pair(table, columns):
+        return []
+    z, units = _standardised(_sample(table, columns))
+    ratios = np.maximum.outer(units, units) / np.minimum.outer(units, units)
+    pairs = _nearest(1 + ratios**2 - 2 * ratios * _correlations(z), 1)
+    return [(int(columns[i]), int(columns[j]), 1.0) for i, j in pairs[:_MOST_PAIRS]]
+
+
+def _may_pair(table: Table, columns: Array) -> bool:
+    return 1 < len(columns) <= _MOST_COLUMNS and table.n_rows >= _FEWEST_ROWS
+
+
+def _sample(table: Table, columns: Array) -> Array:
+    return table.take(slice(None, None, -(-table.n_rows // _MOST_ROWS))).dense(columns)
+
+
+def _standardised(x: Array) -> tuple[Array, Array]:
+    """The columns (columns, rows), with gaps for wild values, and their standard deviations."""
+    last = np.count_nonzero(~np.isnan(x), axis=1, keepdims=True) - 1
+    places = np.round(last * [0.02, 0.5, 0.98]).astype(int)
+    low, middle, high = np.take_along_axis(np.sort(x), places, axis=1).T[..., None]
+    with np.errstate(all="ignore"):
+        z = (x - middle) / (high - low)
+        is_usual = np.abs(z) <= 2
+        z[~is_usual], counts = 0, is_usual.sum(axis=1)
+        std = np.sqrt((z**2).sum(axis=1) / counts - (z.sum(axis=1) / counts) ** 2)
+        std[std == 0] = np.nan
+        return np.where(is_usual, z / std[:, None], np.nan), std * (high - low)[:, 0]
+
+
+def _correlations(z: Array) -> Array:
+    """Over the rows that have both; NaN where those are too few."""
+    present, z = 1.0 - np.isnan(z), np.nan_to_num(z)
+    counts, sums = present @ present.T, z @ present.T
+    with np.errstate(all="ignore"):
+        squares = z**2 @ present.T - sums**2 / counts
+        correlations = (z @ z.T - sums * sums.T / counts) / np.sqrt(squares * squares.T)
+    is_known = (counts >= _FEWEST_ROWS) & (np.minimum(squares, squares.T) > 1e-6 * counts)
+    return np.where(is_known, correlations, np.nan)
+
+
+def _nearest(distances: Array, limit: float) -> list[tuple[int, int]]:
+    """The fewest pairs that join all the columns within the limit, the closest first."""
+    edges = np.tril(np.where(distances < limit, 1 + distances, 0), -1)  # A zero is no edge.
+    pairs = zip(*minimum_spanning_tree(edges).nonzero(), strict=True)
+    return sorted(pairs, key=distances.__getitem__)
