@@ -25,7 +25,7 @@ def among_numbers(table: Table, columns: Array) -> list[Difference]:
         return []
     x, found = _sample(table, columns), []
     z, units = _standardised(x)
-    has_gaps = np.isnan(x).any(axis=1)
+    has_gaps = np.asarray(np.isnan(x).any(axis=1))
     is_open = (has_gaps | has_gaps[:, None]) | (table.n_rows >= _LONG)
     for i, j in _nearest(np.where(is_open, 1 - _correlations(z) ** 2, np.nan), _CLOSE):
         both = np.ix_([i, j], ~np.isnan(z[i] + z[j]))
