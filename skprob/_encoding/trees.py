@@ -14,6 +14,7 @@ from scipy import sparse
 from scipy.special import ndtri
 from scipy.stats import rankdata
 
+from skprob._encoding.clusters import Clusters
 from skprob._encoding.effects import effects, false_finds
 from skprob._encoding.pairs import PARTS, scan
 from skprob._typing import Array
@@ -55,15 +56,21 @@ class Grove:
     targets: Array  # (rows, k)
     weights: Array  # with a mean of 1
     labels: list[Array]  # the codes of the last columns
+    clusters: Clusters
 
     @classmethod
-    def of(cls, numbers: Array, labels: list[Array], gradient: Array, weights: Array) -> "Grove":
+    def of(
+        cls, numbers: Array, labels: list[Array], gradient: Array, weights: Array,
+        groups: Array | None = None,
+    ) -> "Grove":  # fmt: skip
         """From columns of numbers, and of labels' codes, ordered by their effects if any."""
         targets, weights = _targets(gradient), weights / weights.mean()
         x = np.vstack([numbers, *labels])
-        for j in np.flatnonzero(false_finds(labels, targets, weights) < _LIKELY):
+        clusters = Clusters.of(groups, x)
+        inflation = clusters.inflation(targets)[len(numbers) :]
+        for j in np.flatnonzero(false_finds(labels, targets, weights, inflation) < _LIKELY):
             x[len(numbers) + j] = effects(labels[j], targets, weights)
-        return cls(x, _binned(x), targets.astype(np.float32), weights, labels)
+        return cls(x, _binned(x), targets.astype(np.float32), weights, labels, clusters)
 
     def tree(self, rng: np.random.Generator, targets: Array | None = None) -> Tree:
         """Grown best split first, for as long as splits beat chance."""
@@ -78,6 +85,7 @@ class Grove:
                 if len(rows) < 2 * _LEAF or noise < 1e-9:
                     continue
                 real, chance = gains = self._best_gains(rows, own, rng) / noise
+                real /= self.clusters.inflation(own, rows)
                 if len(rows) >= _TESTED:
                     tree.evidence[:] += gains**4
                 if real.max() > _MARGIN * max(chance.max(), _CHANCE / residuals.shape[1] ** 0.5):
@@ -117,7 +125,7 @@ class Grove:
         if not self.labels:
             return Screen(is_useful, is_certain)
         stages = self.targets, _targets(trees[-1].residuals)
-        finds = np.min([false_finds(self.labels, each, self.weights) for each in stages], axis=0)
+        finds = np.min([self._false_finds(each) for each in stages], axis=0)
         is_useful[labels] = is_certain[labels] | (finds < _LIKELY)
         is_certain[labels] = finds < _CERTAIN
         return Screen(is_useful, is_certain)
@@ -130,9 +138,14 @@ class Grove:
         targets, (d, n) = _targets(errors, ndtri).astype(np.float32), self.x.shape
         counts = np.bincount(self.bins.ravel(), minlength=d * _BINS).reshape(d, _BINS)
         part_of_bin = ((counts.cumsum(axis=1) - counts / 2) * PARTS / (n + 1)).astype(np.int32)
-        found = scan(part_of_bin.take(self.bins), contexts, targets, self.weights)
-        found[self._of_labels] |= false_finds(self.labels, targets, self.weights) < _LIKELY
+        parts, inflation = part_of_bin.take(self.bins), self.clusters.inflation(targets)
+        found = scan(parts, contexts, targets, self.weights, inflation)
+        found[self._of_labels] |= self._false_finds(targets) < _LIKELY
         return found
+
+    def _false_finds(self, targets: Array) -> Array:
+        inflation = self.clusters.inflation(targets)[self._of_labels]
+        return false_finds(self.labels, targets, self.weights, inflation)
 
     @property
     def _of_labels(self) -> slice:

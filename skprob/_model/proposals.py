@@ -37,6 +37,7 @@ class Proposal:
         self._rows = rows = np.sort(self._rng.permutation(member.train.rows)[:most])
         self._table, self._weights = train.table.take(rows), train.weights[rows]
         self._numbers, self._first_gradient = numeric.filled(self._table), member.gradient(rows)
+        self._groups = None if train.groups is None else train.take(rows).units()
         self.pockets = list[Mark]()
 
         # The grove has the numbers, their gaps and then the labels. These are their positions.
@@ -113,7 +114,7 @@ class Proposal:
         gaps = numeric.only(numeric.gapped).gaps(table)
         labels = [np.asarray(levels[j].numbers(table.labels[j])) for j in self._labels]
         numbers = np.vstack([self._numbers, gaps])
-        return Grove.of(numbers, labels, self._first_gradient, self._weights)
+        return Grove.of(numbers, labels, self._first_gradient, self._weights, self._groups)
 
     @cached_property
     def _tree(self) -> Tree:
