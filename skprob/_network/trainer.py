@@ -88,12 +88,15 @@ class Yardstick(NamedTuple):
         n_ordinary = len(grad) - 2 - len(grad) // 500
         if n_ordinary < 1 or not np.isfinite(nll).all():
             return cls(np.zeros((len(nll), 1)), np.zeros((len(nll), 1)), 0.0, 1.0, 1.0)
-        losses = np.sort(nll)[:, :n_ordinary]
+        ordinary = np.argsort(nll)[:, :n_ordinary]
+        losses = np.take_along_axis(nll, ordinary, axis=1)
         norms = np.hypot.reduce(grad, axis=1, initial=0)
         steepest = np.sort(norms)[n_ordinary - 1]
         pulls = weights / weights.max() * (norms / (norms.max() or 1) + 1e-9) ** 2
         leverage = np.fmin(np.average(weights, weights=pulls) / weights.mean(), 1)
-        dispersion = np.minimum(losses.mean(axis=1), losses.std(axis=1)).max(initial=1.0)
+        weighted = np.average(losses, axis=1, weights=weights[ordinary] + 1e-300)
+        sizes = losses.mean(axis=1), weighted, losses.std(axis=1)
+        dispersion = np.min(sizes, axis=0).max(initial=1.0)
         usual, largest = losses[:, [n_ordinary // 2]], losses[:, -1:]
         return cls(usual, largest, float(steepest), float(dispersion), float(leverage))
 

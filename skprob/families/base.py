@@ -12,6 +12,7 @@ from skprob._jit import KERNEL_SIGNATURE, Compiled, jitable
 from skprob._typing import Array, Sides
 from skprob.distributions import Distribution
 from skprob.families._measured import measured_location, measured_over_noise, measured_widening
+from skprob.families._robust import narrowing, quantiles
 from skprob.families.support import REAL, Support
 
 Stage = tuple[Compiled, Array]
@@ -128,6 +129,9 @@ class Family(BaseEstimator):
         if self.scaling == "location-scale":
             lower, self.y_loc_, upper = np.quantile(y, [0.25, 0.5, 0.75]).tolist()
             self.y_scale_ = (upper - lower) / 1.35 or _spread_of_ties(y - self.y_loc_)
+            if (share := narrowing((y - self.y_loc_) / self.y_scale_, sample_weight)) < 1:
+                self.y_loc_ = float(quantiles(y, sample_weight, 0.5))
+                self.y_scale_ *= share
         elif self.scaling == "scale":
             self.y_scale_ = float(np.median(y)) or 1.0
         return self

@@ -4,8 +4,8 @@ Voids are in `tests/estimators/test_training.py`, the pull on a Student-t's df i
 `tests/families/test_training.py`, the variants in `test_race.py`, `test_contrasts.py` and
 `test_screening.py`, retraining in `test_retraining.py`, the room left for large values in
 `test_totals.py`, the matching of a mean in `test_segments.py`, the sparse inputs that stand out in
-`test_standouts.py`, columns' tails and pockets in `test_few_rows_apart.py`, and their differences
-in `test_differences.py`.
+`test_standouts.py`, columns' tails and pockets in `test_few_rows_apart.py`, their differences in
+`test_differences.py`, and y's unit in `test_precision_weights.py`.
 """
 
 from dataclasses import replace
