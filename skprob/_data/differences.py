@@ -13,21 +13,16 @@ from skprob._typing import Array
 _FEWEST_ROWS, _MOST_ROWS, _MOST_COLUMNS, _MOST_PAIRS = 30, 1_000, 512, 16
 _CLOSE = 0.01  # the share of a number's variance that another leaves unexplained
 _ROUNDING = 1e-5  # of a number's size. A smaller difference would change with the dtype.
-_LONG = 1_000  # rows
+_LONG = 1_000  # rows. With fewer, numbers do better with contrasts.
 
 
 def among_numbers(table: Table, columns: Array) -> list[Difference]:
-    """What is left of one after a straight line on the other, so that their units do not matter.
-
-    A short table does better with contrasts, unless gaps would hide those.
-    """
-    if not _may_pair(table, columns):
+    """What is left of one after a straight line on the other, so that their units do not matter."""
+    if table.n_rows < _LONG or not _may_pair(table, columns):
         return []
     x, found = _sample(table, columns), []
     z, units = _standardised(x)
-    has_gaps = np.asarray(np.isnan(x).any(axis=1))
-    is_open = (has_gaps | has_gaps[:, None]) | (table.n_rows >= _LONG)
-    for i, j in _nearest(np.where(is_open, 1 - _correlations(z) ** 2, np.nan), _CLOSE):
+    for i, j in _nearest(1 - _correlations(z) ** 2, _CLOSE):
         both = np.ix_([i, j], ~np.isnan(z[i] + z[j]))
         own, other = z[both]
         slope, size = np.polyfit(other, own, 1)[0], np.abs(x[both].T / units[[i, j]]).max()
@@ -57,11 +52,11 @@ def _sample(table: Table, columns: Array) -> Array:
 def _standardised(x: Array) -> tuple[Array, Array]:
     """The columns (columns, rows), with gaps for wild values, and their standard deviations."""
     last = np.count_nonzero(~np.isnan(x), axis=1, keepdims=True) - 1
-    places = np.round(last * [0.02, 0.5, 0.98]).astype(int)
+    places = np.round(last * [0.1, 0.5, 0.9]).astype(int)
     low, middle, high = np.take_along_axis(np.sort(x), places, axis=1).T[..., None]
     with np.errstate(all="ignore"):
         z = (x - middle) / (high - low)
-        is_usual = np.abs(z) <= 2
+        is_usual = np.abs(z) <= 3
         z[~is_usual], counts = 0, is_usual.sum(axis=1)
         std = np.sqrt((z**2).sum(axis=1) / counts - (z.sum(axis=1) / counts) ** 2)
         std[std == 0] = np.nan

@@ -12,10 +12,12 @@ from skprob._typing import Array
 _WORTH = 2.0  # chi-squared for each level: effects that show less cost more to learn than they tell
 
 
-def false_finds(labels: list[Array], targets: Array, weights: Array, inflation: Array) -> Array:
+def false_finds(
+    labels: list[Array], targets: Array, weights: Array, inflation: Array | float = 1.0
+) -> Array:
     """For each column, how many of all would by chance differ as much, or have such a level."""
     errors, p_values = _errors(targets, weights), []
-    for codes, factor in zip(labels, inflation, strict=True):
+    for codes, factor in zip(labels, np.broadcast_to(inflation, len(labels)), strict=True):
         sums, counts = _by_level(codes, errors)
         squares = sums**2 / np.maximum(counts, 1) / factor
         degrees = max(int(np.count_nonzero(counts)) - 1, 1)

@@ -123,6 +123,10 @@ class Encoder:
         """Which of the numeric columns are parts of a date."""
         return np.isin(schema.numeric, schema.dates)[self.numeric.columns]
 
+    def of_differences(self, schema: Schema) -> Array:
+        """Which of the numeric columns are no column of X, but the difference between two."""
+        return np.array(schema.numeric, int)[self.numeric.columns] >= len(schema.kinds)
+
     def hiding(self, table: Table, columns: Array) -> Table:
         """The table with a gap or a new level in all of some columns, counted as in `widths`."""
         numbers = self.numeric.columns

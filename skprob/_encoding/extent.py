@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from skprob._data.table import Table
-from skprob._encoding.numeric import NumericEncoder
+from skprob._encoding.numeric import FARTHEST, NumericEncoder
 from skprob._typing import Array
 
 _CHUNK = 2**20  # cells at a time
@@ -46,6 +46,11 @@ class Extent:
             sphering /= np.quantile(np.linalg.norm(dense @ sphering, axis=1), 0.999) or 1.0
         # Unsoftened, a prediction follows a value however far it goes, and so must its doubt.
         return cls(low, high, std, sphering, _REACH if numeric.soften else np.inf)
+
+    def unbounded(self, columns: Array) -> "Extent":
+        """With no value outside the box in the columns that a mask marks."""
+        low, high = np.where(columns, [[-FARTHEST], [FARTHEST]], [self.low, self.high])
+        return replace(self, low=low, high=high)
 
     def joined(self, other: "Extent") -> "Extent":
         """The box around both. Two ellipsoids make no third."""

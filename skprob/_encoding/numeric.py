@@ -13,7 +13,7 @@ from skprob._encoding.softening import BEND, Ranges, softened
 from skprob._encoding.voids import depth_in, find_voids
 from skprob._typing import Array
 
-_FARTHEST = 1e9  # spreads from the median; keeps products finite in float32
+FARTHEST = 1e9  # spreads from the median; keeps products finite in float32
 _ROUNDING = 1e-13  # of a value, within which a computed column, such as a tax rate, does not vary
 
 
@@ -181,7 +181,7 @@ def _scaled(x: Array, median: Any, spread: Any) -> Array:
     with np.errstate(over="ignore"):
         x -= median
         x /= spread
-    return np.asarray(x.clip(-_FARTHEST, _FARTHEST, out=x))
+    return np.asarray(x.clip(-FARTHEST, FARTHEST, out=x))
 
 
 def _describe(ordered: Array, n_bins: int, soften: bool) -> _Column | None:

@@ -14,7 +14,7 @@ PARTS = 3
 _FALSE_FINDS, _FALSE_KIN = 0.2, 0.1  # expected, in a whole scan
 
 
-def scan(parts: Array, contexts: Array, targets: Array, weights: Array, inflation: Array) -> Array:
+def scan(parts: Array, contexts: Array, targets: Array, weights: Array) -> Array:
     """Which columns of `parts` (rows, columns) explain a target, alone or within a context's."""
     n, d = parts.shape
     places = (parts + PARTS * np.arange(d, dtype=np.int32)).ravel()
@@ -26,7 +26,7 @@ def scan(parts: Array, contexts: Array, targets: Array, weights: Array, inflatio
         groups = [np.flatnonzero(context == part) for part in np.unique(context)]
         tests = [_test(cells[rows], targets[rows], weights[rows]) for rows in groups]
         squares, degrees = map(sum, zip(*tests, strict=True))
-        p_values.append(chi2.sf(squares / inflation[:, None], np.maximum(degrees, 1)))
+        p_values.append(chi2.sf(squares, np.maximum(degrees, 1)))
     return np.asarray(np.min(p_values, axis=(0, 2)) < _FALSE_FINDS / np.size(p_values))
 
 

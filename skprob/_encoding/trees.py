@@ -133,14 +133,14 @@ class Grove:
     def explaining(self, errors: Array, contexts: Array) -> Array:
         """Which columns a scan finds in another gradient of the same rows.
 
-        Its ranks are spread like a normal's, so that a few large errors can show their cause.
+        Its ranks are spread like a normal's, so that a few large errors can show their cause. It
+        takes rows as unrelated, so a fold may bring back groups' columns that tell only together.
         """
         targets, (d, n) = _targets(errors, ndtri).astype(np.float32), self.x.shape
         counts = np.bincount(self.bins.ravel(), minlength=d * _BINS).reshape(d, _BINS)
         part_of_bin = ((counts.cumsum(axis=1) - counts / 2) * PARTS / (n + 1)).astype(np.int32)
-        parts, inflation = part_of_bin.take(self.bins), self.clusters.inflation(targets)
-        found = scan(parts, contexts, targets, self.weights, inflation)
-        found[self._of_labels] |= self._false_finds(targets) < _LIKELY
+        found = scan(part_of_bin.take(self.bins), contexts, targets, self.weights)
+        found[self._of_labels] |= false_finds(self.labels, targets, self.weights) < _LIKELY
         return found
 
     def _false_finds(self, targets: Array) -> Array:

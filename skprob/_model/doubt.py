@@ -57,10 +57,13 @@ class Doubt:
         read = encoder.sources(schema)[members.reads()]
         is_read = np.isin(schema.numeric, read)[numeric.columns]
         steady = steady_columns(encoder, schema, heads)
-        # A new date is bound to be a new combination of its year, season and weekday.
-        free = encoder.of_dates(schema) | ~is_read | (False if steady is None else steady)
+        # A new date is bound to be a new combination of its year, season and weekday, and so is a
+        # difference of its columns, once those level off.
+        is_added = encoder.of_differences(schema)
+        free = encoder.of_dates(schema) | is_added | ~is_read
+        free |= False if steady is None else steady
         trends = dense.T @ outputs / len(dense) * is_read[:, None]
-        extent = Extent.of(numeric, table, sample, free)
+        extent = Extent.of(numeric, table, sample, free).unbounded(is_added & ~is_read)
         amounts = np.zeros(len(heads.families))
         spreads, has_layers = outputs.std(axis=0), len(members.net.widths) > 1
         doubt = cls(extent, table.n_rows, trends, spreads, amounts, steady, limits, has_layers)

@@ -15,6 +15,7 @@ from skprob._model.limits import raw_limits
 from skprob._model.luck import allowing_for_luck
 from skprob._model.model import Model
 from skprob._model.optimism import for_new_rows
+from skprob._model.pruning import without_idle_differences
 from skprob._model.rechecks import rechecked
 from skprob._model.shared import allowing_for_shared_errors
 from skprob._model.shrinkage import warn_if_shrunk
@@ -27,7 +28,7 @@ def finished(fitter: Fitter, model: Model, needs_mean: bool, workers: Workers) -
     if fitter.settings.is_exact:
         warn_if_spread_collapses(fitter, model.heads)
         return model
-    rows = fitter.some_rows(model)
+    model, rows = without_idle_differences(fitter, model), fitter.some_rows(model)
     warn_if_copied(fitter, model.heads, rows)
     raw = fitter.raw(model, rows)
     on_folds = fitter.raw(model.as_tested(), rows) if model.tested else raw

@@ -17,6 +17,7 @@ from skprob._model.limits import raw_limits
 from skprob._model.model import Later, Model
 from skprob._model.monotone import of_labels
 from skprob._model.newcomers import Newcomers
+from skprob._model.pruning import without_idle_differences
 from skprob._model.residuals import held_out_raw, slopes
 from skprob._model.serial import BLOCKS, SLIGHT, correlation_in_time, warn_if_serial
 from skprob._model.spans import FEWEST_DATES, Spans, early_ends, range_of
@@ -79,7 +80,7 @@ def _later(fitter: Fitter, model: Model, column: int, workers: Workers) -> Later
     time = train.table.column(column)
     blocks = with_groups_apart(_blocks(time, n_members), train.units())
     fitter = fitter.with_folds(blocks, n_members)
-    later, _ = fitter.fit(model.heads, workers)
+    later = without_idle_differences(fitter, fitter.fit(model.heads, workers)[0])
     rows = fitter.some_rows(later)
     raw = fitter.raw(later, rows)
     doubt = replace(model.doubt, limits=raw_limits(later, raw, fitter.train))

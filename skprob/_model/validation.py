@@ -62,10 +62,10 @@ def _is_missed(dist: Any, held_out: Observed, y: Array) -> bool:
 
 def _warn_if_x_is_rescaled(fitter: Fitter, validation: Dataset) -> None:
     """Dates may well lie later, and a column may be narrower, as in one season's rows."""
-    train, columns = fitter.train, fitter.encoder.numeric.columns
+    train, encoder = fitter.train, fitter.encoder
     sources = np.array(train.schema.numeric, int)
-    is_plain = ~np.isin(sources, train.schema.dates) & (sources < len(train.schema.kinds))
-    columns = columns[is_plain[columns]][:_MOST_COLUMNS]
+    is_plain = ~(encoder.of_dates(train.schema) | encoder.of_differences(train.schema))
+    columns = encoder.numeric.columns[is_plain][:_MOST_COLUMNS]
     x, x_val = (data.thinned(_ROWS).table.dense(columns) for data in (train, validation))
     if odd := [j for j, *pair in zip(sources[columns], x, x_val, strict=True) if _is_far(*pair)]:
         warn(

@@ -44,6 +44,12 @@ class Members:
         first = self.weights[:, self.net.matrix_at[0] :]
         return np.asarray(first.any(axis=0).reshape(-1, self.net.widths[0]).any(axis=1))
 
+    def without(self, inputs: Array) -> "Members":
+        """With the inputs that a mask marks held at their means."""
+        weights = self.weights.copy()
+        weights[:, self.net.matrix_at[0] :][:, inputs.repeat(self.net.widths[0])] = 0
+        return replace(self, weights=weights)
+
     def streamed(
         self, sample: Sample, schedule: Schedule, seed: int, workers: Workers, presence: Array
     ) -> "tuple[Members, Array] | None":

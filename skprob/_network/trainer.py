@@ -101,7 +101,7 @@ class Yardstick(NamedTuple):
         return cls(usual, largest, float(steepest), float(dispersion), float(leverage))
 
 
-def damped(losses: Array, caps: Array | float) -> Array:
+def damped(losses: Array, caps: Array | float = _CAP) -> Array:
     """Beyond its cap a loss counts only by its logarithm, so that no wild row can decide."""
     capped = np.minimum(losses, caps)
     wild = losses > capped

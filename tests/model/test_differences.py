@@ -60,7 +60,7 @@ def test_dates_that_keep_pace_move_back_together():
 
 
 @pytest.mark.parametrize("table", [stays, loads])
-@pytest.mark.parametrize(("n_rows", "gaps", "base"), [(600, 0.02, 0), (10_000, 0, -4)])
+@pytest.mark.parametrize(("n_rows", "gaps", "base"), [(1_500, 0.02, 0), (10_000, 0, -4)])
 def test_it_is_found_despite_gaps_or_a_rare_label(table, n_rows, gaps, base):
     (X, own), rng = table(n_rows + 5_000), np.random.default_rng(1)
     logits = base + 1.2 * own + 0.5 * X["score"]
@@ -107,7 +107,7 @@ def test_rounding_is_no_difference():
     assert differences(np.column_stack([x, x.round()]))
 
 
-def test_a_short_table_without_gaps_is_left_to_contrasts():
+def test_a_short_tables_numbers_are_left_to_contrasts():
     assert not differences(loads(999)[0])
 
 
@@ -118,3 +118,25 @@ def test_constraints_and_additive_models_have_none():
     for own in ({"n_bins": 0}, {"hidden_layer_sizes": []}):
         model = HeteroscedasticRegressor(**QUICK, **own).fit(X, excess)
         assert not model._model.schema.differences
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_drift_in_a_difference_that_tells_nothing_leaves_predictions_alone(seed):
+    rng = np.random.default_rng(seed)
+    net, score = rng.uniform(10, 500, 2_000), rng.normal(size=2_000)
+    before, after = (np.column_stack([net, (net * tax).round(2), score]) for tax in (1.19, 1.21))
+    model = HeteroscedasticRegressor(**PAIR).fit(before, rng.normal(net / 250 + score))
+    assert model._model.schema.differences
+    assert np.abs(model.predict(after) - model.predict(before)).mean() < 0.05
+
+
+def test_lags_of_a_rising_series_get_no_wider_intervals_for_their_differences(monkeypatch):
+    series = np.random.default_rng(0).normal(0.1 * np.arange(1_600))
+    X, y = np.column_stack([series[2:-1], series[1:-2], series[:-3]]), series[3:]
+
+    def spread():
+        return HeteroscedasticRegressor(**PAIR).fit(X[:-80], y[:-80]).predict_dist(X[-80:]).std()
+
+    with_them = spread().mean()
+    monkeypatch.setattr("skprob._data.differences._MOST_COLUMNS", 0)
+    assert with_them < 1.5 * spread().mean()

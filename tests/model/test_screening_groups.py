@@ -49,3 +49,14 @@ def test_a_column_that_matters_between_groups_is_kept():
     X["arm"] = GROUPS % 2
     model = HeteroscedasticRegressor(random_state=0).fit(X, y + 12 * X["arm"], groups=GROUPS)
     assert effect(model, X, "arm") == pytest.approx(12, rel=0.35)
+
+
+def test_two_that_matter_only_together_come_back():
+    rng, groups = np.random.default_rng(0), np.arange(2_560) // 80
+    X = np.hstack([rng.normal(size=(32, 8))[groups], rng.normal(size=(len(groups), 10))])
+    X[:, 0], X[:, 1] = 2 * (groups % 2) - 1, 2 * (groups // 2 % 2) - 1
+    y = rng.normal(X[:, -1] + X[:, 0] * X[:, 1] + 0.2 * rng.normal(size=32)[groups])
+    model = HeteroscedasticRegressor(random_state=0).fit(X, y, groups=groups)
+    new = rng.normal(size=X.shape)
+    new[:, :2] = X[:, :2]
+    assert np.mean(model.predict(new) * X[:, 0] * X[:, 1]) > 0.3

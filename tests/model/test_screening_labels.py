@@ -79,7 +79,7 @@ def test_the_evidence_for_a_label_is_that_of_kruskal_and_wallis():
     rng = np.random.default_rng(0)
     codes = rng.integers(8, size=1_000)
     ranks = stats.rankdata(rng.normal(0.3 * (codes % 2)))
-    [found] = false_finds([codes], ranks[:, None], np.ones(1_000), np.ones(1))
+    [found] = false_finds([codes], ranks[:, None], np.ones(1_000))
     expected = stats.kruskal(*(ranks[codes == level] for level in range(8))).pvalue
     assert_allclose(found, 2 * expected, rtol=0.03)  # Single levels are a second test.
 
@@ -90,7 +90,7 @@ def test_useless_labels_seldom_pass_however_many_levels_they_have(n_levels):
 
     def n_found():
         labels, weights = list(rng.integers(n_levels, size=(10, 600))), rng.uniform(0.2, 1.8, 600)
-        return sum(false_finds(labels, rng.uniform(size=(600, 2)), weights, np.ones(10)) < 0.2)
+        return sum(false_finds(labels, rng.uniform(size=(600, 2)), weights) < 0.2)
 
     assert np.mean([n_found() for _ in range(200)]) < 0.2
 

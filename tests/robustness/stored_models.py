@@ -117,14 +117,15 @@ def with_ragged_series(**params):
 
 def with_differences():
     """Between two dates, in a forecast, and between two numbers."""
-    rng, start = np.random.default_rng(0), pd.date_range("2020", periods=200)
-    nights, before, gain = rng.integers(1, 6, 200), rng.uniform(50, 150, 200), rng.normal(size=200)
+    rng, start = np.random.default_rng(0), pd.date_range("2020", periods=1_100)
+    nights, (gain, level) = rng.integers(1, 6, 1_100), rng.normal(size=(2, 1_100))
     X = pd.DataFrame({"start": start, "end": start + pd.to_timedelta(nights, "D")})
-    X["before"], X["after"] = before, np.where(np.arange(200) % 50, before + gain, np.nan)
-    y = nights + gain + 5 * np.sin(np.arange(200) / 20)
-    model = tiny(early_stopping=True, max_iter=40).fit(X[:180], y[:180])
+    X["before"], X["after"] = 30 * level, 30 * level + gain
+    y = nights + gain + 5 * np.sin(np.arange(1_100) / 100)
+    model = tiny(early_stopping=True, max_iter=20).fit(X[:1_000], y[:1_000])
     assert model._model.later
     assert len(model._model.schema.differences) == 2
+    assert model.feature_importances_.min() > 0.03
     return model, X[-12:]
 
 
