@@ -26,8 +26,9 @@ def among_numbers(table: Table, columns: Array) -> list[Difference]:
         both = np.ix_([i, j], ~np.isnan(z[i] + z[j]))
         own, other = z[both]
         slope, size = np.polyfit(other, own, 1)[0], np.abs(x[both].T / units[[i, j]]).max()
-        if np.std(own - slope * other) > _ROUNDING * size:
-            found.append((int(columns[i]), int(columns[j]), float(slope * units[i] / units[j])))
+        in_units = float(slope) * float(units[i]) / float(units[j])
+        if np.std(own - slope * other) > _ROUNDING * size and 0 < abs(in_units) < np.inf:
+            found.append((int(columns[i]), int(columns[j]), in_units))
     return found[:_MOST_PAIRS]
 
 

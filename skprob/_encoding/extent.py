@@ -54,7 +54,9 @@ class Extent:
 
     def joined(self, other: "Extent") -> "Extent":
         """The box around both. Two ellipsoids make no third."""
-        low, high = np.minimum(self.low, other.low), np.maximum(self.high, other.high)
+        both = np.minimum(self.low, other.low), np.maximum(self.high, other.high)
+        was_unbounded = self.high - self.low == 2 * FARTHEST
+        low, high = np.where(was_unbounded, [other.low, other.high], both)
         return replace(self, low=low, high=high, sphering=self.sphering[:, :0])
 
     def box(self, numeric: NumericEncoder) -> Array:

@@ -14,10 +14,11 @@ from skprob._network.trainer import damped, error_of
 from skprob._typing import Array
 
 _MOST_ROWS, _ERRORS = 10_000, 2.0
+_SLIGHT = 0.01  # nats a row
 
 
 def without_idle_differences(fitter: Fitter, model: Model) -> Model:
-    """One stays only if the held-out rows clearly lose without it."""
+    """One goes if the held-out rows lose no more by that than chance would, and that is little."""
     schema = model.schema
     if not (schema.differences and fitter.races) or fitter.retrains:
         return model
@@ -26,7 +27,7 @@ def without_idle_differences(fitter: Fitter, model: Model) -> Model:
     usual, idle = _losses(fitter, model.as_tested(), rows), []
     for j in range(len(schema.kinds), schema.n_columns):
         costs = _losses(fitter, _without(model.as_tested(), sources == j), rows) - usual
-        if costs.sum() <= _ERRORS * error_of(costs):
+        if costs.sum() <= _ERRORS * error_of(costs) <= _SLIGHT:
             idle.append(j)
     return _without(model, np.isin(sources, idle))
 
@@ -37,8 +38,8 @@ def _without(model: Model, inputs: Array) -> Model:
 
 
 def _losses(fitter: Fitter, model: Model, rows: Array) -> Array:
-    """Each held-out row's, weighted."""
+    """Each held-out row's part of the mean."""
     data, raw = fitter.unseen(model, rows, fitter.raw(model, rows))
     objective = model.heads.objective(data, "lbfgs")
     losses = objective.score(raw.mean(axis=0), objective.loss.y)[0]
-    return np.asarray(damped(losses).sum(axis=0) * data.weights)
+    return np.asarray(damped(losses).sum(axis=0) * data.weights / data.weights.sum())

@@ -35,13 +35,13 @@ def mean_and_variance(values: Array, weights: Array) -> tuple[float, float]:
     return float(mean), float(np.average((values - mean) ** 2, weights=weights))
 
 
-def narrowing(scaled: Array, weights: Array) -> float:
+def narrowing(y: Array, weights: Array, loc: float, unit: float) -> float:
     """The factor that brings y's unit down to twice its weighted spread, if it is more than that.
 
     In the unit of light, noisy rows, all that the heavy ones tell would look too small to learn.
     """
     if not np.ptp(weights):
         return 1.0
-    scaled, even = scaled.clip(-30, 30), np.ones(len(scaled))
+    scaled, even = (y.clip(loc - 30 * unit, loc + 30 * unit) - loc) / unit, np.ones(len(y))
     weighted, plain = (mean_and_variance(scaled, each)[1] for each in (weights, even))
     return float(np.clip(2 * (weighted / plain) ** 0.5, 1e-3, 1)) if weighted and plain else 1.0

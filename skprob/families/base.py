@@ -129,7 +129,7 @@ class Family(BaseEstimator):
         if self.scaling == "location-scale":
             lower, self.y_loc_, upper = np.quantile(y, [0.25, 0.5, 0.75]).tolist()
             self.y_scale_ = (upper - lower) / 1.35 or _spread_of_ties(y - self.y_loc_)
-            if (share := narrowing((y - self.y_loc_) / self.y_scale_, sample_weight)) < 1:
+            if (share := narrowing(y, sample_weight, self.y_loc_, self.y_scale_)) < 1:
                 self.y_loc_ = float(quantiles(y, sample_weight, 0.5))
                 self.y_scale_ *= share
         elif self.scaling == "scale":

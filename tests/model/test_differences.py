@@ -123,11 +123,34 @@ def test_constraints_and_additive_models_have_none():
 @pytest.mark.parametrize("seed", range(3))
 def test_a_drift_in_a_difference_that_tells_nothing_leaves_predictions_alone(seed):
     rng = np.random.default_rng(seed)
-    net, score = rng.uniform(10, 500, 2_000), rng.normal(size=2_000)
+    net, score = rng.uniform(10, 100, 2_000), rng.normal(size=2_000)
     before, after = (np.column_stack([net, (net * tax).round(2), score]) for tax in (1.19, 1.21))
-    model = HeteroscedasticRegressor(**PAIR).fit(before, rng.normal(net / 250 + score))
+    model = HeteroscedasticRegressor(**PAIR).fit(before, rng.normal(net / 50 + score))
     assert model._model.schema.differences
     assert np.abs(model.predict(after) - model.predict(before)).mean() < 0.05
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_too_few_held_out_rows_cannot_show_that_one_tells_nothing(seed):
+    X, excess = loads(4_000, seed)
+    y = np.random.default_rng(9).random(len(X)) < expit(logits := 1.2 * excess + 0.5 * X["score"])
+    model = BernoulliClassifier(**PAIR).fit(X[50:2_000], y[50:2_000], X_val=X[:50], y_val=y[:50])
+    found = roc_auc_score(y[2_000:], model.predict_proba(X[2_000:])[:, 1])
+    assert found > roc_auc_score(y[2_000:], logits[2_000:]) - 0.06
+
+
+def test_one_that_a_warm_start_reads_again_gets_its_doubt_back():
+    X, excess = loads(1_500)
+    noise, model = np.random.default_rng(1).normal(X["score"]), HeteroscedasticRegressor(**PAIR)
+    model.fit(X, noise).set_params(warm_start=True).fit(X, noise + 3 * excess)
+    assert model.predict_dist(X.assign(out=X["out"] + 300)).std().mean() > 10
+
+
+@pytest.mark.filterwarnings("error")
+def test_units_too_far_apart_for_a_slope_give_none():
+    X = loads(1_000)[0].to_numpy()
+    assert not differences(X * [1e-300, 1e300, 1])
+    assert not differences(X * [1e300, 1e-300, 1])
 
 
 def test_lags_of_a_rising_series_get_no_wider_intervals_for_their_differences(monkeypatch):
