@@ -40,7 +40,7 @@ def narrowing(y: Array, weights: Array, loc: float, unit: float) -> float:
 
     In the unit of light, noisy rows, all that the heavy ones tell would look too small to learn.
     """
-    if not np.ptp(weights):
+    if np.shape(weights) != np.shape(y) or not np.ptp(weights):
         return 1.0
     scaled, even = (y.clip(loc - 30 * unit, loc + 30 * unit) - loc) / unit, np.ones(len(y))
     weighted, plain = (mean_and_variance(scaled, each)[1] for each in (weights, even))

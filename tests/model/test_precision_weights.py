@@ -28,3 +28,4 @@ def test_weights_that_say_nothing_of_the_noise_leave_the_unit_alone():
     _, y, weights = mostly_noisy(30)
     plain, shuffled = (NormalFamily().fit(y, each) for each in (np.ones(len(y)), weights[::-1]))
     assert (shuffled.y_loc_, shuffled.y_scale_) == (plain.y_loc_, plain.y_scale_)
+    assert NormalFamily().fit(y, None).y_scale_ == plain.y_scale_
