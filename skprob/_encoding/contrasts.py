@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chdtri
 
-from skprob._data.schema import Schema
 from skprob._data.table import Table
+from skprob._encoding.derived import DerivedEncoder
 from skprob._encoding.encoder import Encoder, Inputs
 from skprob._typing import Array
 
@@ -23,10 +23,9 @@ _MUCH, _FALSE_FINDS = 0.05, 0.05  # of a target's variance; expected among all t
 
 
 @dataclass
-class ContrastEncoder(Encoder):
+class ContrastEncoder(DerivedEncoder):
     """With the `plain` encoder's dense inputs multiplied by a square matrix."""
 
-    plain: Encoder
     mixing: Array
 
     @classmethod
@@ -39,29 +38,14 @@ class ContrastEncoder(Encoder):
         root = directions * (variances + _FLOOR) ** -0.25 @ directions.T
         mixing, spreads = np.eye(encoder.n_dense), (x @ root).std(axis=0)
         mixing[: len(root), : len(root)] = root / np.where(spreads > _FAINT, spreads, 1)
-        parts = encoder.numeric, encoder.categories, encoder.thin_columns, encoder.thin_scales
-        return cls(*parts, encoder, mixing)
+        return cls.upon(encoder, mixing)
 
-    @property
-    def n_dense(self) -> int:
-        return self.plain.n_dense
+    def _changed(self, inputs: Inputs, table: Table) -> Inputs:
+        return inputs._replace(dense=inputs.dense @ self.mixing.astype(inputs.dense.dtype))
 
-    def sources(self, schema: Schema) -> Array:
-        return self.plain.sources(schema)
-
-    def transform(self, table: Table, dtype: type) -> Inputs:
-        return self._mixed(self.plain.transform(table, dtype))
-
-    def derived(self, inputs: Inputs, table: Table) -> Inputs:
-        return self._mixed(self.plain.derived(inputs, table))
-
-    def unmixed(self, matrix: Array) -> Array:
-        """The first layer's matrix that does the same with the `plain` encoder's inputs."""
+    def _absorbed(self, matrix: Array) -> Array:
         dense, rest = np.split(matrix, [self.n_dense])
         return np.vstack([self.mixing @ dense, rest])
-
-    def _mixed(self, inputs: Inputs) -> Inputs:
-        return inputs._replace(dense=inputs.dense @ self.mixing.astype(inputs.dense.dtype))
 
 
 class _LeastSquares(NamedTuple):

@@ -11,7 +11,7 @@ from scipy import sparse
 from skprob._data.schema import Schema
 from skprob._data.table import Table
 from skprob._encoding.levels import LevelEncoder
-from skprob._encoding.numeric import NumericEncoder
+from skprob._encoding.numeric import NumericEncoder, Ramps
 from skprob._typing import Array, FloatMatrix, Floats, Indices, Ints
 
 _SAMPLE = 200_000  # rows that set the scales and knots
@@ -154,6 +154,14 @@ class Encoder:
     def derived(self, inputs: Inputs, table: Table) -> Inputs:
         """Its inputs, given a plain encoder's for the same columns. Subclasses add to those."""
         return inputs
+
+    def ramps(self) -> Ramps:
+        """In the order of an `unmixed` matrix's rows."""
+        return self.numeric.ramps()
+
+    def unmixed(self, matrix: Array) -> Array:
+        """The first layer's matrix that does the same with plain dense inputs, and `ramps`."""
+        return matrix
 
     @cached_property
     def _tabled(self) -> list[tuple[int, LevelEncoder]]:

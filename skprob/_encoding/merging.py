@@ -9,27 +9,22 @@ from dataclasses import replace
 import numpy as np
 
 from skprob._data.table import Table
-from skprob._encoding.contrasts import ContrastEncoder
 from skprob._encoding.encoder import Encoder, sample_of
-from skprob._encoding.numeric import Ramps
-from skprob._encoding.steps import SteppedEncoder, rise
+from skprob._encoding.steps import rise
 from skprob._typing import Array
 
 
 def merged(whole: Encoder, encoders: list[Encoder], table: Table) -> Encoder:
     """The `whole` encoder, with the knots of all those that were made from it."""
-    columns, ends, _ = (np.concatenate(each) for each in zip(*map(_ramps, encoders), strict=True))
+    ramps = [encoder.ramps() for encoder in encoders]
+    columns, ends, _ = map(np.concatenate, zip(*ramps, strict=True))
     knots = [np.unique(ends[columns == column]) for column in whole.numeric.columns]
     return replace(whole, numeric=whole.numeric.with_knots(knots, sample_of(table)))
 
 
 def rewritten(matrix: Array, own: Encoder, common: Encoder) -> tuple[Array, Array]:
     """A first layer's matrix for the `common` encoder, and what to add to its biases."""
-    if isinstance(own, ContrastEncoder):
-        return rewritten(own.unmixed(matrix), own.plain, common)
-    if isinstance(own, SteppedEncoder):
-        matrix = own.unmixed(matrix)
-    numeric, old, new = common.numeric, _ramps(own), common.numeric.ramps()
+    matrix, numeric, old, new = own.unmixed(matrix), common.numeric, own.ramps(), common.ramps()
     dense, bent, rest = np.split(matrix, np.cumsum([own.numeric.n_dense, len(old.ends)]))
     kept = np.isin(numeric.columns, own.numeric.columns)
     spread = np.zeros((numeric.n_dense, matrix.shape[1]))
@@ -54,12 +49,3 @@ def _with_all_levels(matrix: Array, own: Encoder, common: Encoder) -> Array:
     spread = np.zeros((len(kept), matrix.shape[1]))
     spread[kept] = matrix
     return spread
-
-
-def _ramps(encoder: Encoder) -> Ramps:
-    """Its steps and then its ramps, as in the first layer."""
-    if isinstance(encoder, ContrastEncoder):
-        return _ramps(encoder.plain)
-    if not isinstance(encoder, SteppedEncoder):
-        return encoder.numeric.ramps()
-    return Ramps(*map(np.concatenate, zip(encoder.steps, encoder.numeric.ramps(), strict=True)))

@@ -12,6 +12,7 @@ from scipy.linalg import block_diag
 
 from skprob._data.schema import Schema
 from skprob._data.table import Table
+from skprob._encoding.derived import DerivedEncoder
 from skprob._encoding.encoder import Encoder, Inputs
 from skprob._encoding.numeric import Ramps
 from skprob._encoding.trees import Split
@@ -21,10 +22,9 @@ Mark = tuple[Split, ...]  # where an input rises and, if it does, where it falls
 
 
 @dataclass
-class SteppedEncoder(Encoder):
+class SteppedEncoder(DerivedEncoder):
     """With the steps, standardised, after the other dense inputs."""
 
-    plain: Encoder
     steps: Ramps
     mixing: Array  # (steps, inputs)
     in_gaps: Array  # (gapped columns, inputs): what each one's indicator adds
@@ -40,8 +40,7 @@ class SteppedEncoder(Encoder):
         in_gaps = -at_median @ signs * is_pocket
         scales = (heights @ signs + numeric.gaps(table).T @ in_gaps).std(axis=0)
         steps = Ramps(columns, ends, heights.mean(axis=0))
-        parts = encoder.numeric, encoder.categories, encoder.thin_columns, encoder.thin_scales
-        return cls(*parts, encoder, steps, signs / scales, in_gaps / scales)
+        return cls.upon(encoder, steps, signs / scales, in_gaps / scales)
 
     @property
     def n_dense(self) -> int:
@@ -51,10 +50,10 @@ class SteppedEncoder(Encoder):
         own = np.array(schema.numeric)[self.steps.columns[self.mixing.argmax(axis=0)]]
         return np.insert(self.plain.sources(schema), self.plain.n_dense, own)
 
-    def transform(self, table: Table, dtype: type) -> Inputs:
-        return self.derived(self.plain.transform(table, dtype), table)
+    def ramps(self) -> Ramps:
+        return Ramps(*map(np.concatenate, zip(self.steps, self.plain.ramps(), strict=True)))
 
-    def derived(self, inputs: Inputs, table: Table) -> Inputs:
+    def _changed(self, inputs: Inputs, table: Table) -> Inputs:
         (columns, ends, means), dtype = self.steps, inputs.dense.dtype
         standardised = (_heights(self, table, columns, ends) - means) @ self.mixing
         standardised += inputs.dense[:, self._indicators] @ self.in_gaps
@@ -62,8 +61,7 @@ class SteppedEncoder(Encoder):
             dense=np.ascontiguousarray(np.hstack([inputs.dense, standardised], dtype=dtype))
         )
 
-    def unmixed(self, matrix: Array) -> Array:
-        """The first layer's matrix that does the same with each step as an input of its own."""
+    def _absorbed(self, matrix: Array) -> Array:
         before, own, after = np.split(matrix, [self.plain.n_dense, self.n_dense])
         matrix = np.vstack([before, self.mixing @ own, after])
         matrix[self._indicators] += self.in_gaps @ own
