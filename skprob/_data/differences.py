@@ -52,9 +52,11 @@ def _sample(table: Table, columns: Array) -> Array:
 
 def _standardised(x: Array) -> tuple[Array, Array]:
     """The columns (columns, rows), with gaps for wild values, and their standard deviations."""
-    last = np.count_nonzero(~np.isnan(x), axis=1, keepdims=True) - 1
+    distinct = np.sort(x)  # A code for "none" may fill many rows.
+    distinct[:, 1:][np.diff(distinct) == 0] = np.nan
+    last = np.count_nonzero(~np.isnan(distinct), axis=1, keepdims=True) - 1
     places = np.round(last * [0.1, 0.5, 0.9]).astype(int)
-    low, middle, high = np.take_along_axis(np.sort(x), places, axis=1).T[..., None]
+    low, middle, high = np.take_along_axis(np.sort(distinct), places, axis=1).T[..., None]
     with np.errstate(all="ignore"):
         z = (x - middle) / (high - low)
         is_usual = np.abs(z) <= 3

@@ -100,6 +100,19 @@ def test_the_container_and_the_units_do_not_matter():
         assert model.fit(other, excess).predict(other) == pytest.approx(expected, abs=1e-3)
 
 
+@pytest.mark.parametrize("share", [0.15, 0.4])
+@pytest.mark.parametrize(
+    ("table", "code"),
+    [(stays, pd.Timestamp("1970")), (stays, pd.Timestamp("2099")), (loads, -99_999)],
+)
+def test_a_code_for_none_in_many_rows_does_not_hide_it(table, code, share):
+    X = table(1_500)[0]
+    is_open = np.random.default_rng(1).random(len(X)) < share
+    [(*pair, slope)] = differences(X.assign(out=X["out"].mask(is_open, code)))
+    assert pair == [*differences(X)[0][:2]]
+    assert slope == pytest.approx(1, abs=0.01)
+
+
 def test_rounding_is_no_difference():
     x = np.random.default_rng(0).normal(20, 8, 1_000)
     assert not differences(np.column_stack([x, x * 1.8 + 32]))
