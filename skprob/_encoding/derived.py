@@ -1,4 +1,4 @@
-"""Encoders that change another's dense inputs, for training alone.
+"""Encoders that change another's inputs, for training alone.
 
 The change is linear in inputs that the model's encoder has. So it can go into the weights.
 """
@@ -26,6 +26,9 @@ class DerivedEncoder(Encoder, ABC):
     @property
     def n_dense(self) -> int:
         return self.plain.n_dense
+
+    def table_centres(self) -> list[Array]:
+        return self.plain.table_centres()
 
     def sources(self, schema: Schema) -> Array:
         return self.plain.sources(schema)

@@ -18,7 +18,7 @@ def false_finds(
     """For each column, how many of all would by chance differ as much, or have such a level."""
     errors, p_values = _errors(targets, weights), []
     for codes, factor in zip(labels, np.broadcast_to(inflation, len(labels)), strict=True):
-        sums, counts = _by_level(codes, errors)
+        sums, counts = by_level(codes, errors)
         squares = sums**2 / np.maximum(counts, 1) / factor
         degrees = max(int(np.count_nonzero(counts)) - 1, 1)
         total = squares.sum(axis=1).max()
@@ -29,7 +29,7 @@ def false_finds(
 
 def effects(codes: Array, targets: Array, weights: Array) -> Array:
     """The mean of each row's level, in the target where the levels differ most."""
-    sums, counts = _by_level(codes, _errors(targets, weights))
+    sums, counts = by_level(codes, _errors(targets, weights))
     means = sums / (counts + 1)
     return np.asarray(means[(sums * means).sum(axis=1).argmax(), codes])
 
@@ -39,6 +39,6 @@ def _errors(targets: Array, weights: Array) -> Array:
     return np.asarray(errors / (errors.std(axis=0) + 1e-9))
 
 
-def _by_level(codes: Array, errors: Array) -> tuple[Array, Array]:
+def by_level(codes: Array, errors: Array) -> tuple[Array, Array]:
     """Their sums (targets, levels), and counts."""
     return np.array([np.bincount(codes, each) for each in errors.T]), np.bincount(codes)

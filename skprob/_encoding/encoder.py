@@ -123,6 +123,10 @@ class Encoder:
         """Which of the numeric columns are parts of a date."""
         return np.isin(schema.numeric, schema.dates)[self.numeric.columns]
 
+    def of_held(self, schema: Schema) -> Array:
+        """Which of them may not jump at a value, as that would break a constraint or a forecast."""
+        return np.isin(schema.numeric, [*schema.directions, *schema.dates])[self.numeric.columns]
+
     def of_differences(self, schema: Schema) -> Array:
         """Which of the numeric columns are no column of X, but the difference between two."""
         return np.array(schema.numeric, int)[self.numeric.columns] >= len(schema.kinds)

@@ -15,6 +15,7 @@ from skprob._typing import Array
 
 FARTHEST = 1e9  # spreads from the median; keeps products finite in float32
 _ROUNDING = 1e-13  # of a value, within which a computed column, such as a tax rate, does not vary
+_SAME = 0.01  # of the least step between codes, as scaled ones may have been rounded
 
 
 class _Column(NamedTuple):
@@ -30,6 +31,7 @@ class _Column(NamedTuple):
     knots: Array
     ramp_means: Array
     voids: Array
+    codes: Array = np.zeros(0)
 
 
 class Ramps(NamedTuple):
@@ -49,7 +51,7 @@ class NumericEncoder:
 
     The dense inputs are u standardised, then a centred indicator for each column that had gaps,
     then a depth for each that has voids. A column with three or more knots also gives a position
-    among them, for its ramps.
+    among them, for its ramps. In one that has `codes`, any other value is a gap.
     """
 
     columns: Array
@@ -66,6 +68,7 @@ class NumericEncoder:
     knots: list[Array]
     ramp_means: list[Array]
     voids: list[Array]
+    codes: list[Array]
     bend: float = BEND
 
     @classmethod
@@ -100,6 +103,11 @@ class NumericEncoder:
     def voided(self) -> list[int]:
         """Which of the kept columns have voids."""
         return [j for j, voids in enumerate(self.voids) if len(voids)]
+
+    @cached_property
+    def coded(self) -> list[int]:
+        """Which of the kept columns have codes."""
+        return [j for j, codes in enumerate(self.codes) if len(codes)]
 
     @cached_property
     def _knots(self) -> Knots:
@@ -143,11 +151,11 @@ class NumericEncoder:
 
     def scaled(self, table: Table) -> Array:
         """The kept columns (columns, rows), in spreads from their medians, with gaps as NaN."""
-        return _scaled(table.dense(self.columns), self.median[:, None], self.spread[:, None])
+        return _scaled(self._read(table, np.float64), self.median[:, None], self.spread[:, None])
 
     def gaps(self, table: Table) -> Array:
         """A mask (columns, rows) of those in the kept columns."""
-        return np.asarray(np.isnan(table.dense(self.columns, table.exact_type)))
+        return np.asarray(np.isnan(self._read(table, table.exact_type)))
 
     def new_gaps(self, table: Table) -> Array:
         """Those of them that are in columns which had none in training."""
@@ -172,8 +180,21 @@ class NumericEncoder:
         u /= self.std[:, None]
         dense[:, :d] = u.T
 
+    def _read(self, table: Table, dtype: type) -> Array:
+        x = table.dense(self.columns, dtype)
+        for j in self.coded:
+            codes = self.codes[j]
+            misses = np.abs(x[j] - codes[nearest(codes, x[j])])
+            x[j, misses > _SAME * np.diff(codes).min()] = np.nan
+        return x
+
     def _softened(self, scaled: Array) -> Array:
         return softened(scaled, self.ranges(slice(None)), self.bend) if self.soften else scaled
+
+
+def nearest(ordered: Array, x: Array) -> Array:
+    """The place of the value that is closest to each x."""
+    return np.searchsorted(ordered[:-1] / 2 + ordered[1:] / 2, x)
 
 
 def _scaled(x: Array, median: Any, spread: Any) -> Array:

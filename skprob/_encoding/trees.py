@@ -64,7 +64,7 @@ class Grove:
         groups: Array | None = None,
     ) -> "Grove":  # fmt: skip
         """From columns of numbers, and of labels' codes, ordered by their effects if any."""
-        targets, weights = _targets(gradient), weights / weights.mean()
+        targets, weights = targets_of(gradient), weights / weights.mean()
         x = np.vstack([numbers, *labels])
         clusters = Clusters.of(groups, x)
         inflation = clusters.inflation(targets)[len(numbers) :]
@@ -124,7 +124,7 @@ class Grove:
         is_certain, labels = real > _MARGIN * chance.max(), self._of_labels
         if not self.labels:
             return Screen(is_useful, is_certain)
-        stages = self.targets, _targets(trees[-1].residuals)
+        stages = self.targets, targets_of(trees[-1].residuals)
         finds = np.min([self._false_finds(each) for each in stages], axis=0)
         is_useful[labels] = is_certain[labels] | (finds < _LIKELY)
         is_certain[labels] = finds < _CERTAIN
@@ -136,7 +136,7 @@ class Grove:
         Its ranks are spread like a normal's, so that a few large errors can show their cause. It
         takes rows as unrelated, so a fold may bring back groups' columns that tell only together.
         """
-        targets, (d, n) = _targets(errors, ndtri).astype(np.float32), self.x.shape
+        targets, (d, n) = targets_of(errors, ndtri).astype(np.float32), self.x.shape
         counts = np.bincount(self.bins.ravel(), minlength=d * _BINS).reshape(d, _BINS)
         part_of_bin = ((counts.cumsum(axis=1) - counts / 2) * PARTS / (n + 1)).astype(np.int32)
         found = scan(part_of_bin.take(self.bins), contexts, targets, self.weights)
@@ -167,7 +167,7 @@ class Grove:
         return sums
 
 
-def _targets(gradient: Array, quantile: Callable[[Array], Array] | None = None) -> Array:
+def targets_of(gradient: Array, quantile: Callable[[Array], Array] | None = None) -> Array:
     """Its standardised ranks or, if it has many columns, their chief components."""
     varies = np.ptp(gradient, axis=0) > 0
     targets = rankdata(gradient[:, varies] if varies.any() else gradient, axis=0)

@@ -15,6 +15,7 @@ from skprob._model.heads import Heads
 from skprob._model.history import FEW_ROWS, History, mean_curve
 from skprob._model.model import Model
 from skprob._model.monotone import with_voids_bridged
+from skprob._model.new_codes import with_known_codes
 from skprob._model.race import race
 from skprob._model.residuals import held_out_raw
 from skprob._model.retraining import after_backtests, with_their_folds
@@ -254,7 +255,8 @@ class Fitter:
         encoder, members = team.united(self.encoder, self.train.table)
         rng = np.random.default_rng(self.settings.seed)
         scatter_in_voids(encoder, members.net, self.inputs, members.weights, rng)
-        return Model(self.train.schema, encoder, members, heads, self.fold_seed)
+        model = Model(self.train.schema, encoder, members, heads, self.fold_seed)
+        return with_known_codes(model, team, self.train.table, self.dtype)
 
     def _history(self, model: Model, runs: list[Run]) -> History:
         heads, n_heads = model.heads, len(model.heads.families)

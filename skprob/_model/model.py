@@ -11,7 +11,7 @@ import pandas as pd
 
 from skprob._data.dataset import Dataset
 from skprob._data.rows import index_of
-from skprob._data.schema import Schema
+from skprob._data.schema import Schema, names_of
 from skprob._data.table import Table
 from skprob._encoding.encoder import Encoder
 from skprob._model.anchoring import anchored
@@ -179,11 +179,25 @@ class Model:
     def _read(self, X: Any) -> Table:
         table = self.schema.read(X)
         self.encoder.warn_if_unfamiliar(table)
+        self._warn_of_new_codes(table, X)
         past = [clock for clock in self.clocks if clock.is_past(table)]
         if past and not (self.later and self.later.spans.beyond(table, self.encoder).any()):
             for clock in past:
                 warn(clock.complaint)
         return table
+
+    def _warn_of_new_codes(self, table: Table, X: Any) -> None:
+        if not (numeric := self.encoder.numeric).coded:
+            return
+        coded = numeric.only(np.array(numeric.coded))
+        are_new = coded.gaps(table) & ~np.isnan(table.dense(coded.columns))
+        for j, count in zip(coded.columns, are_new.sum(axis=1), strict=True):
+            if count >= max(5, table.n_rows / 5):
+                warn(
+                    f"Column {names_of(X)[self.schema.numeric[j]]!r} acts as a label, since "
+                    f"neighbouring values had unrelated effects. In {count} of {table.n_rows} rows "
+                    "it has a value that training lacked, which counts as the average one."
+                )
 
 
 class Later(NamedTuple):

@@ -1,4 +1,4 @@
-"""What one member's training rows suggest for its inputs: steps, contrasts, and what to keep."""
+"""What one member's training rows suggest for its inputs: steps, contrasts, codes, what to keep."""
 
 from copy import copy
 from functools import cached_property, partial
@@ -6,12 +6,13 @@ from functools import cached_property, partial
 import numpy as np
 
 from skprob._data.dataset import Dataset
+from skprob._encoding.codes import CodedEncoder, Values, jagged
 from skprob._encoding.contrasts import ContrastEncoder, contrasts_tell, needed_for_contrasts
 from skprob._encoding.encoder import Encoder
 from skprob._encoding.pairs import related
 from skprob._encoding.pockets import around_pockets
 from skprob._encoding.steps import Mark, SteppedEncoder
-from skprob._encoding.trees import Grove, Screen, Split, Tree
+from skprob._encoding.trees import Grove, Screen, Split, Tree, targets_of
 from skprob._network.numpy_net import layers_of
 from skprob._network.trainer import error_of
 from skprob._network.training import Member, Run
@@ -25,8 +26,9 @@ class Proposal:
     """A column's position is its place among the encoder's numeric columns and then its labels."""
 
     def __init__(
-        self, member: Member, encoder: Encoder, train: Dataset, n_bins: int | None
-    ) -> None:
+        self, member: Member, encoder: Encoder, train: Dataset, n_bins: int | None,
+        values: dict[int, Values],
+    ) -> None:  # fmt: skip
         numeric, widths, schema = encoder.numeric, encoder.widths(), train.schema
         self._narrowed = partial(encoder.narrowed, table=train.table, n_bins=n_bins)
         self._columns, self._schema, self._tried = numeric.columns, schema, set[tuple[int, ...]]()
@@ -38,7 +40,7 @@ class Proposal:
         self._table, self._weights = train.table.take(rows), train.weights[rows]
         self._numbers, self._first_gradient = numeric.filled(self._table), member.gradient(rows)
         self._groups = None if train.groups is None else train.take(rows).units()
-        self.pockets = list[Mark]()
+        self.pockets, self._values = list[Mark](), values
 
         # The grove has the numbers, their gaps and then the labels. These are their positions.
         n_numbers = len(self._columns)
@@ -53,7 +55,8 @@ class Proposal:
     @cached_property
     def useful(self) -> Array:
         """The positions of those that matter."""
-        return np.union1d(self._flagged(self._screen.is_useful), self._in_contrasts)
+        unseen = np.union1d(self._in_contrasts, self._codes)
+        return np.union1d(self._flagged(self._screen.is_useful), unseen)
 
     @cached_property
     def screened(self) -> Encoder:
@@ -77,9 +80,7 @@ class Proposal:
     def with_pockets(self, member: Member, run: Run, screened: bool) -> "Proposal | None":
         """With splits around the pockets in that run's errors, and their columns; None if none."""
         other, errors = copy(self), self._errors_in_location(member, run)
-        # A pocket would break a constraint on its column, and in a date it would sway forecasts.
-        is_held = np.isin(self._in_x[: len(self._numbers)], list(self._schema.directions))
-        is_held |= self._whole.of_dates(self._schema)
+        is_held = self._whole.of_held(self._schema)
         is_left_out = self._whole.numeric.gaps(self._table) | is_held[:, None]
         numbers = np.where(is_left_out, np.nan, self._numbers)
         other.pockets = around_pockets(numbers, errors, self._weights)
@@ -101,6 +102,14 @@ class Proposal:
             for mark in sorted({*self.pockets, *steps})
         ]
         return SteppedEncoder.of(encoder, self._table, marks) if marks else encoder
+
+    def with_codes(self, encoder: Encoder) -> Encoder:
+        """With an input for each value of those that it reads."""
+        codes = np.intersect1d(self._codes, self._numbers_in(encoder))
+        if not len(codes):
+            return encoder
+        values = [self._values[j] for j in codes]
+        return CodedEncoder.upon(encoder, self._whole.numeric.only(codes), values)
 
     def wants_contrasts(self, encoder: Encoder) -> bool:
         return contrasts_tell(self._standardised(encoder), self._first_gradient)
@@ -135,6 +144,13 @@ class Proposal:
     def _in_contrasts(self) -> Array:
         """The numbers that tell by their differences, which neither trees nor a plain run see."""
         return needed_for_contrasts(self._standardised(self._whole), self._first_gradient)
+
+    @cached_property
+    def _codes(self) -> Array:
+        """The numbers that act as labels, which trees barely see."""
+        if not self._values:
+            return np.zeros(0, int)
+        return jagged(self._values, self._numbers, targets_of(self._first_gradient), self._groups)
 
     def _idle(self, member: Member, run: Run, ranked: Array, sources: Array) -> list[int]:
         """The weak columns that its fold is better without.

@@ -44,7 +44,7 @@ _RECORDS: dict[type, dict[str, str]] = {
     ),
     NumericEncoder: _keys(
         "columns", "soften", "median", "spread", "mean", "std", "gap_rate", "knots", "ramp_means",
-        "voids", "lowest", "low", "high", "highest", "bend",
+        "voids", "lowest", "low", "high", "highest", "bend", "codes",
     ),
     LevelEncoder: _keys("levels", "shares"),
     Heads: _keys("families", "names", "n_columns"),
@@ -158,6 +158,7 @@ def _migrated(state: _State, version: int) -> _State:
     numeric = state["encoder"]["numeric"]
     medians = np.zeros(len(numeric["columns"]))  # Softening began at the median.
     numeric = {"low": medians, "high": medians, "bend": 4.0} | numeric
+    numeric = {"codes": [np.zeros(0)] * len(medians)} | numeric
     numeric = {"lowest": numeric["low"], "highest": numeric["high"]} | numeric  # with no tails
     state = state | {"encoder": state["encoder"] | {"numeric": numeric}}
     if version == 1:

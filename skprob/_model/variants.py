@@ -7,11 +7,13 @@ rest, but screening errs both ways, until a trained member shows where.
 """
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from skprob._data.dataset import Dataset
+from skprob._encoding.codes import Values, repeated_values
 from skprob._encoding.encoder import Encoder
 from skprob._model.heads import Heads
 from skprob._model.monotone import constrained
@@ -104,7 +106,7 @@ class Variants:
         # Under constraints one layer follows too few shapes, however short the table.
         if len(self.train) < SHORT and not self.train.schema.directions:
             shapes += [each._replace(deep=False) for each in (plain, smooth) if each.deep]
-        elif may_bin and settings.hidden and self._has_steps(encoder, 0):
+        elif self._may_add_knots and self._has_steps(encoder, 0):
             shapes.append(plain._replace(steps=True))
         return list(dict.fromkeys(shapes))
 
@@ -154,9 +156,8 @@ class Variants:
         self, variant: Variant, number: int, entrant: Entrant, run: Run
     ) -> "Variants | None":
         """A copy in which a member has steps around the pockets in its errors, if it has any."""
-        is_open = self.settings.n_bins is None and self.settings.hidden
         has_room = len(self.encoder.numeric.columns) and self._has_room(entrant.encoder.n_dense)
-        if not (is_open and has_room):
+        if not (self._may_add_knots and has_room):
             return None
         other = self._proposal(number).with_pockets(entrant.member, run, variant.screened)
         return replace(self, _proposals={number: other}) if other else None
@@ -176,6 +177,10 @@ class Variants:
             and _drops_enough(widths, first.useful)
             and self._has_room(len(first.useful))
         )
+
+    @property
+    def _may_add_knots(self) -> bool:
+        return self.settings.n_bins is None and bool(self.settings.hidden)
 
     @property
     def _may_lasso(self) -> bool:
@@ -198,6 +203,15 @@ class Variants:
         is_simple = len(self.heads.families) == 1 and len(self.members[0].start) <= _FEW
         return _NARROW if is_simple else _WIDE
 
+    @cached_property
+    def _values(self) -> dict[int, Values]:
+        """Those of the columns that could be codes."""
+        if not (self._may_add_knots and self._has_room(self.encoder.n_dense)):
+            return {}
+        encoder, schema = self.encoder, self.train.schema
+        is_free = ~(encoder.of_held(schema) | encoder.of_differences(schema))
+        return repeated_values(encoder.numeric, self.train.table, np.flatnonzero(is_free))
+
     def _encoder(self, variant: Variant, number: int) -> Encoder:
         encoder = self._proposal(number).screened if variant.screened else self.encoder
         if not variant.ramps:
@@ -205,7 +219,10 @@ class Variants:
         of_tree = variant.steps and self._has_steps(encoder, number)
         if number in self._proposals:  # Otherwise it has neither a tree nor pockets.
             encoder = self._proposals[number].with_steps(encoder, of_tree)
-        return self._proposal(number).with_contrasts(encoder) if variant.contrasts else encoder
+        if variant.contrasts:
+            encoder = self._proposal(number).with_contrasts(encoder)
+        may_code = variant.ramps and self._values
+        return self._proposal(number).with_codes(encoder) if may_code else encoder
 
     def _recoded(self, sample: Sample, data: Dataset, variant: Variant, encoder: Encoder) -> Sample:
         if variant.screened:
@@ -226,6 +243,6 @@ class Variants:
 
     def _proposal(self, number: int) -> Proposal:
         if number not in self._proposals:
-            member, n_bins = self.members[number], self.settings.n_bins
-            self._proposals[number] = Proposal(member, self.encoder, self.train, n_bins)
+            shared = self.encoder, self.train, self.settings.n_bins, self._values
+            self._proposals[number] = Proposal(self.members[number], *shared)
         return self._proposals[number]

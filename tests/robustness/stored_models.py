@@ -129,6 +129,16 @@ def with_differences():
     return model, X[-12:]
 
 
+def with_codes():
+    """Two rows to predict have a shop that training lacked."""
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"shop": 2 * rng.integers(20, size=600)})
+    y = rng.normal(rng.normal(size=40)[X["shop"]], 0.3)
+    model = tiny(early_stopping=True, max_iter=40, n_bins="auto").fit(X, y)
+    assert model._model.encoder.numeric.coded
+    return model, pd.DataFrame({"shop": [0, 2, 3, 4, 6, 8, 10, 12, 14, 16, 38, 50]})
+
+
 def with_a_newcomer():
     X, season, past, new = with_a_new_shop(0)
     model = tiny(early_stopping=True, max_iter=5)
@@ -269,6 +279,7 @@ MODELS = {
     "later_dates": with_later_dates,
     "anchored": with_ragged_series,
     "differences": with_differences,
+    "codes": with_codes,
     "newcomer": with_a_newcomer,
     "clocked": partial(with_ragged_series, early_stopping=False),
     "straight": with_a_straight_range,
