@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chdtrc
 
+from skprob._data.dataset import Dataset
 from skprob._data.schema import Schema
 from skprob._data.table import Table
 from skprob._encoding.clusters import Clusters
@@ -17,11 +18,13 @@ from skprob._encoding.derived import DerivedEncoder
 from skprob._encoding.effects import by_level
 from skprob._encoding.encoder import Inputs
 from skprob._encoding.numeric import NumericEncoder, Ramps, nearest
+from skprob._encoding.pockets import LARGEST
 from skprob._typing import Array
 
 _FEWEST, _MOST, _ROWS_A_VALUE = 4, 1_024, 4  # values: in a column, and in all of them together
 _FALSE_FINDS, _MOST_FITTED = 0.2, 256  # expected among all the columns; columns in least squares
 _DEGREES, _SCALE = 1 / 3, 1.15  # of the chi-squared with a turn's mean and variance by chance
+_CLEAR = 12.0  # a turn that the scan for pockets would find
 
 
 class Values(NamedTuple):
@@ -31,12 +34,18 @@ class Values(NamedTuple):
     shares: Array
 
 
-def repeated_values(numeric: NumericEncoder, table: Table, columns: Array) -> dict[int, Values]:
-    """Those of the columns, at these positions, that have few enough to be codes."""
-    found, most = {}, min(_MOST, table.n_rows // _ROWS_A_VALUE)
-    for j, u in zip(columns.tolist(), numeric.only(columns).filled(table), strict=True):
+def repeated_values(numeric: NumericEncoder, data: Dataset, columns: Array) -> dict[int, Values]:
+    """Those of the columns, at these positions, that have few enough to be codes.
+
+    A group's rows at one value count once, as a value that names a group tells nothing of new ones.
+    """
+    found, units = {}, data.units()
+    for j, u in zip(columns.tolist(), numeric.only(columns).filled(data.table), strict=True):
         knots, counts = np.unique(u, return_counts=True)
-        if _FEWEST <= len(knots) <= most:
+        if not _FEWEST <= len(knots) <= _MOST:
+            continue
+        n_rows = len(u) if data.groups is None else len(np.unique(units + 1j * u))
+        if n_rows >= _ROWS_A_VALUE * len(knots):
             found[j] = Values(knots, counts / len(u))
     return found
 
@@ -64,7 +73,8 @@ def _less_straight_effects(u: Array, targets: Array) -> Array:
 def _zigzag(places: Array, errors: Array) -> tuple[float, int]:
     """The `turns` in the values' means, in standard errors, and how many there could be.
 
-    It is that of the target where it is greatest.
+    It is that of the target where it is greatest. One rare value that clearly makes most of it is
+    left to the scan for pockets, which serves variants without ramps too.
     """
     sums, counts = by_level(places, errors)
     sums, counts = sums[:, (seen := counts > 0)], counts[seen]
@@ -74,7 +84,9 @@ def _zigzag(places: Array, errors: Array) -> tuple[float, int]:
     # A value's own rows may be noisier, and a lone one in a rare class shows nothing.
     noise = np.maximum(squares / counts, pooled.clip(1e-9)) / counts
     rises = np.diff(means) / np.sqrt(noise[:, 1:] + noise[:, :-1])
-    return turns(rises[:, :-1], rises[:, 1:]).sum(axis=1).max(), max(len(counts) - 2, 1)
+    each, is_rare = turns(rises[:, :-1], rises[:, 1:]), counts[1:-1] <= LARGEST * len(errors)
+    sizes, lone = each.sum(axis=1), each[:, is_rare].max(axis=1, initial=0)
+    return np.max(sizes * (lone <= np.maximum(sizes / 2, _CLEAR))), max(len(counts) - 2, 1)
 
 
 def turns(before: Array, after: Array) -> Array:

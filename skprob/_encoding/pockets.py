@@ -14,7 +14,7 @@ from skprob._encoding.steps import Mark
 from skprob._encoding.trees import Split
 from skprob._typing import Array
 
-_FEWEST, _LARGEST = 8, 0.1  # rows in a pocket, and its share of them
+_FEWEST, LARGEST = 8, 0.1  # rows in a pocket, and its share of them
 _MOST, _MOST_CELLS = 4, 20_000_000  # pockets; rows times columns times outputs, for a scan
 _WILD = 3.0  # standard deviations, beyond which an error counts no more
 _FALSE_FINDS = 0.001  # expected, if errors were normal
@@ -118,4 +118,4 @@ class _Column(NamedTuple):
         return evidence
 
     def _fits(self, sizes: Array) -> Array:
-        return (sizes >= _FEWEST) & (sizes <= _LARGEST * len(self.order))
+        return (sizes >= _FEWEST) & (sizes <= LARGEST * len(self.order))

@@ -210,7 +210,7 @@ class Variants:
             return {}
         encoder, schema = self.encoder, self.train.schema
         is_free = ~(encoder.of_held(schema) | encoder.of_differences(schema))
-        return repeated_values(encoder.numeric, self.train.table, np.flatnonzero(is_free))
+        return repeated_values(encoder.numeric, self.train, np.flatnonzero(is_free))
 
     def _encoder(self, variant: Variant, number: int) -> Encoder:
         encoder = self._proposal(number).screened if variant.screened else self.encoder
