@@ -69,8 +69,9 @@ class CalibratedRegressorCV(DistributionRegressorMixin, MetaEstimatorMixin, Base
     -----
     One map serves all the rows, so coverage holds on average and not in each kind of row. The map
     moves the mean as well as the spread, and `fit` warns if the predicted means then miss the
-    held-out rows' total. Each of several outputs has a map of its own and is then independent of
-    the others; labels and directions stay as they are.
+    held-out rows' total, or that of the rows with the lowest or the highest predictions. Each of
+    several outputs has a map of its own and is then independent of the others; labels and
+    directions stay as they are.
 
     Examples
     --------

@@ -1,5 +1,6 @@
-"""Hold a correction's means to the total of the rows that it was learned from."""
+"""Hold a correction's means to the totals of the rows that it was learned from."""
 
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,8 @@ _FAR = 8.0
 _SCORES = np.arange(-_FAR, _FAR)[:, None]
 _GOLDEN = (np.sqrt(5) - 1) / 2
 _MATERIAL = 0.05  # of the mean of |y|
+_BANDS = {"half": 0.5, "fifth": 0.2}  # of the rows, at each end of the estimator's means
+_FEWEST_DRAWN = 30  # different rows in a band
 
 
 @quietly
@@ -51,6 +54,8 @@ def balanced(
             "for wild values in y, calibrate on more rows or choose a family that suits y better. "
             "Or use it only for intervals and medians, with point='median' on the estimator."
         )
+    elif not quiet:
+        _warn_if_a_band_misses(means, dists, y, shares, label)
     return knots
 
 
@@ -62,10 +67,43 @@ def drawn(knots: Array, dist: Any, places: Array) -> Array:
     return Recalibrated(dist, knots)._from_score(scores)
 
 
+def _warn_if_a_band_misses(
+    sampled: Array, dists: list[Any], y: Array, shares: Array, label: str
+) -> None:
+    """One map can raise the small means and lower the large ones, and so keep their total.
+
+    A band's mean is the estimator's, plus the shift in those of its rows that were `sampled`.
+    """
+    own, drawn_rows = np.concatenate([dist.mean() for dist in dists]), _drawn_rows(shares)
+    ranked = np.sort(own[drawn_rows])
+    for (part, share), (end, sign) in product(_BANDS.items(), [("lowest", 1), ("highest", -1)]):
+        band = sign * own <= sign * ranked[sign * round(share * _DRAWS)]
+        if len(np.unique(drawn_rows[band[drawn_rows]])) < _FEWEST_DRAWN:
+            continue
+        within, shifts = shares[band] / shares[band].sum(), sampled - own[drawn_rows]
+        actual, before, shifts = within @ y[band], within @ own[band], shifts[band[drawn_rows]]
+        after, material = before + shifts.mean(), _MATERIAL * (within @ np.abs(y[band]))
+        chance = 3 * np.hypot(
+            np.linalg.norm(within * _deviations(y[band])), shifts.std() / len(shifts) ** 0.5
+        )
+        if abs(after - actual) > max(2 * material, chance, abs(before - actual) + material):
+            warn(
+                f"In the {part} of the held-out rows with the {end} predictions, the correction "
+                f"moves the mean from {before:.3g} to about {after:.3g}, but {label} has "
+                f"{actual:.3g}, so predict will be wrong there. One map serves all rows, and these "
+                "need another. Choose a family that suits y better, such as 'negative_binomial' "
+                "for counts that vary more than a Poisson's, or take means from estimator_."
+            )
+            return
+
+
+def _drawn_rows(shares: Array) -> Array:
+    return np.searchsorted(np.cumsum(shares), (np.arange(_DRAWS) + 0.5) / _DRAWS)
+
+
 def _sampled_means(knots: Array, dists: list[Any], shares: Array) -> Array:
     """Rough means of rows drawn by their shares. Each has its own grid, so the errors cancel."""
-    draws = np.arange(_DRAWS)
-    rows = np.searchsorted(np.cumsum(shares), (draws + 0.5) / _DRAWS)
+    draws, rows = np.arange(_DRAWS), _drawn_rows(shares)
     scores, values = _SCORES + draws * _GOLDEN % 1, np.empty((len(_SCORES), _DRAWS))
     for dist in dists:
         if (own := (rows >= 0) & (rows < len(dist))).any():

@@ -1,5 +1,7 @@
 """The recalibrated means add up to the held-out rows' total, or `fit` says that they do not."""
 
+import re
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -9,7 +11,7 @@ from sklearn.pipeline import make_pipeline
 
 from skprob import DistributionRegressor, censored
 from skprob.calibration import CalibratedRegressorCV
-from skprob.distributions import Gamma, LogNormal, Normal, Poisson, StudentT
+from skprob.distributions import Gamma, LogNormal, NegativeBinomial, Normal, Poisson, StudentT
 from tests.calibration.test_estimator import GLM
 from tests.calibration.test_guarantee import Fixed, frozen
 
@@ -87,3 +89,42 @@ def test_a_missed_total_is_said_of_censored_rows_too():
     model = frozen(lambda x: Normal(x + 5, 1))
     with pytest.warns(UserWarning, match=f"draws for its censored rows, has {y.mean():.1f}"):
         model.fit(np.zeros((200, 1)), censored(np.minimum(y, 6), event=y < 6))
+
+
+def overdispersed_counts():
+    rng = np.random.default_rng(0)
+    x = rng.normal(1, 0.8, 4000)
+    return x[:, None], rng.poisson(rng.exponential(np.exp(x)))
+
+
+def poisson(x):
+    return Poisson(np.exp(x))
+
+
+@pytest.mark.parametrize("model", [frozen(poisson), CalibratedRegressorCV(Fixed(poisson))])
+def test_small_means_that_are_raised_are_said_though_the_total_is_right(model):
+    X, y = overdispersed_counts()
+    with pytest.warns(UserWarning, match="half.*lowest predictions.*negative_binomial") as caught:
+        model.fit(X, y)
+    truth, means, low = np.exp(X[:, 0]), model.predict(X), X[:, 0] < np.median(X)
+    assert means.sum() == pytest.approx(truth.sum(), rel=0.05)
+    assert means[low].sum() > 1.1 * truth[low].sum()
+    said = re.search(r"from (\S+) to about (\S+), but y has (\S+),", str(caught[0].message))
+    expected = [each[low].mean() for each in (truth, means, y)]
+    assert_allclose(np.array(said.groups(), float), expected, rtol=0.04)
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_family_that_is_advised_has_right_small_means():
+    X, y = overdispersed_counts()
+    model, low = frozen(lambda x: NegativeBinomial(np.exp(x), 1)).fit(X, y), X[X[:, 0] < 1]
+    assert model.predict(low).sum() == pytest.approx(np.exp(low).sum(), rel=0.05)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_band_is_no_concern_of_medians_or_of_rows_without_weight():
+    X, y = overdispersed_counts()
+    inner = DistributionRegressor("poisson", point="median", **GLM).fit(X, y)
+    CalibratedRegressorCV(FrozenEstimator(inner)).fit(X, y)
+    counts = np.append(y, poisson(X[:, 0]).sample(random_state=1))
+    frozen(poisson).fit(np.vstack([X, X]), counts, sample_weight=np.repeat([0, 1], len(y)))
