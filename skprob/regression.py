@@ -5,11 +5,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from skprob._data.dataset import Dataset
 from skprob._data.targets import Target
 from skprob._estimator.base import Auto
 from skprob._estimator.docstrings import with_shared_docs
 from skprob._estimator.regressor import NetworkRegressor
+from skprob._model.exposure import review_exposure
 from skprob._model.family_parameter import AUTO, families_for, with_option
 from skprob._model.faults import (
     narrow_families,
@@ -169,6 +169,7 @@ class DistributionRegressor(NetworkRegressor):
         A column of X, by name or position, that multiplies the mean of a count or a positive
         amount, and is not used as a feature. A name also matches a unique ``__name`` suffix, as
         ``ColumnTransformer`` leaves it. It must arrive unscaled, and must not also be the weight.
+        `fit` warns if y's total, zeros or spread follow it otherwise than the family assumes.
     trials : str or int, optional
         For "binomial" and "beta_binomial": the column of X, found as `exposure` is, that holds
         the number of trials of which y counts the successes. It is not used as a feature.
@@ -245,9 +246,10 @@ class DistributionRegressor(NetworkRegressor):
         model, history, self.family_scores_ = select_families(fitter, families, needs_mean, workers)
         return model, history
 
-    def _review(self, model: Model, train: Dataset) -> None:
+    def _review(self, fitter: Fitter, model: Model) -> None:
+        train = fitter.train
         if self.point == "mean":
             warn_if_mean_is_wild(model, train)
         warn_if_correlation_is_missed(model, train)
-        super()._review(model, train)
-        self._caveats = list(narrow_families(model, train))
+        super()._review(fitter, model)
+        self._caveats = [*narrow_families(model, train), *review_exposure(fitter, model)]

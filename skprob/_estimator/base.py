@@ -126,7 +126,7 @@ class NetworkEstimator(BaseEstimator):
             model.heads.warn_if_scarce(train, FEW_ROWS)
             warn_if_forgetful(fitter.earlier, model, train)
             warn_if_at_odds(fitter, model)
-            draft._review(model, train)
+            draft._review(fitter, model)
             draft.feature_importances_ = importances(fitter, model)
             draft._glm = kept_of_glm(fitter, model, X)
             draft._adopt(with_clocks(fitter, model, draft.feature_importances_), history)
@@ -190,7 +190,7 @@ class NetworkEstimator(BaseEstimator):
         earlier = fitter.earlier
         return fitter.fit(earlier.heads if earlier else self._heads(fitter.train), workers)
 
-    def _review(self, model: Model, train: Dataset) -> None:
+    def _review(self, fitter: Fitter, model: Model) -> None:
         """Look for predictions that would mislead, though training went well."""
 
     def _check_weighting(self, target: Target, classes: Any) -> None:
@@ -212,7 +212,7 @@ class NetworkEstimator(BaseEstimator):
             warn_if_forgetful(fitter.earlier, model, chunk)
             if not fitter.earlier:
                 warn_if_at_odds(fitter, model)
-            draft._review(model, chunk)
+            draft._review(fitter, model)
             earlier = vars(draft).get("feature_importances_")
             draft.feature_importances_, draft._glm = streamed(earlier, fitter, model), None
             draft._adopt(model, history)

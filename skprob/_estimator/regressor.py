@@ -8,12 +8,12 @@ from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
 from sklearn.metrics import r2_score
 
-from skprob._data.dataset import Dataset
 from skprob._data.rows import index_of, warn_if_misaligned
 from skprob._data.targets import without_gaps
 from skprob._estimator.base import NetworkEstimator
 from skprob._estimator.classifier import accuracy
 from skprob._estimator.parameters import check_parameters
+from skprob._model.fitting import Fitter
 from skprob._model.model import Model
 from skprob._model.ties import warn_if_shrunk_onto_a_tie
 from skprob._typing import Array
@@ -87,8 +87,8 @@ class NetworkRegressor(DistributionRegressorMixin, NetworkEstimator):
 
     point: str | float = "mean"
 
-    def _review(self, model: Model, train: Dataset) -> None:
-        warn_if_shrunk_onto_a_tie(model, train)
+    def _review(self, fitter: Fitter, model: Model) -> None:
+        warn_if_shrunk_onto_a_tie(model, fitter.train)
 
     def _point_of(self, marginal: Any) -> Array:
         check_parameters(self, "point")  # It can be changed without fitting again.

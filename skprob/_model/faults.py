@@ -21,7 +21,7 @@ _WORST_R2 = -0.5  # A median in the mean's place seldom scores under −0.2.
 _LEAK = 0.1  # of the total of the nine tenths of rows that are predicted to be smallest
 _MOST_MISSED = 0.2  # of the rows, by 90% intervals
 _LEFT_OVER = 0.15  # of the correlation between two outputs' errors, once the fit's is taken out
-_SETTLED = 500  # steps, before which a stream's mean is too rough to judge its family by
+SETTLED = 500  # steps, before which a stream's mean is too rough to judge its family by
 
 
 def wild_r2(dist: Any, y: Array, weights: Array) -> float | None:
@@ -103,7 +103,7 @@ def narrow_families(model: Model, train: Dataset) -> Iterator[str]:
     """A complaint of each family whose spread follows from its mean, if y varies far more."""
     is_rigid = [not (each._has_spread() or each._has_own_spread) for each in model.heads.families]
     stream = model.members.stream
-    if not any(is_rigid) or (stream and stream.steps < _SETTLED):
+    if not any(is_rigid) or (stream and stream.steps < SETTLED):
         return
     data = train.thinned(ROWS_CHECKED)
     trials = [("the training rows", data, model.marginals(data.table))]

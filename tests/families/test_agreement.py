@@ -83,7 +83,7 @@ class Terse(LogNormalFamily):
 def test_a_kernel_may_leave_out_constant_terms():
     glm = {"hidden_layer_sizes": (), "n_bins": 0, "solver": "lbfgs", "alpha": 0}
     fits = (DistributionRegressor(f, exposure="years", **glm) for f in (Terse(), "lognormal"))
-    own, built_in = (each.fit(X, COST).predict_dist(X) for each in fits)
+    own, built_in = (each.fit(X, COST * X["years"]).predict_dist(X) for each in fits)
     assert isinstance(own, LogNormal)
     assert_allclose(own.mean(), built_in.mean(), rtol=1e-4)
 

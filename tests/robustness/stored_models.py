@@ -60,7 +60,7 @@ def of_outputs(family):
 
 def with_exposure():
     X = features().assign(years=np.linspace(0.5, 3, N_ROWS))
-    return tiny("poisson", exposure="years").fit(X, target("poisson")), X
+    return tiny("poisson", exposure="years").fit(X, np.round(target("poisson") * X["years"])), X
 
 
 def with_trials():

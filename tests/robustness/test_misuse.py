@@ -47,8 +47,10 @@ def test_exposure_inside_a_transformed_target():
     X[:, 2] = np.exp(X[:, 2] / 5)
     inner = DistributionRegressor("gamma", exposure=2, **QUICK)
     model = TransformedTargetRegressor(inner, func=np.sqrt, inverse_func=np.square)
+    with pytest.warns(UserWarning, match="y does not follow the exposure"):
+        model.fit(X, y * X[:, 2])
     with pytest.warns(UserWarning, match="exposure multiplies the transformed y"):
-        predict_dist(model.fit(X, y * X[:, 2]), X)
+        predict_dist(model, X)
 
 
 def test_class_weights_that_multiply_over_many_labels():

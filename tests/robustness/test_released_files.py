@@ -86,7 +86,8 @@ def test_a_released_model_keeps_blank_text_as_a_level():
 def test_a_released_model_trains_further(name, method):
     model = pickle.loads((STORED / "format-1" / f"{name}.pkl").read_bytes())["model"]
     X, y = MODELS[name]()[1], np.arange(120) % 7 + 47
-    warnings.filterwarnings("ignore", ".*worse than a constant")  # This y ignores the exposure.
+    # This y ignores the exposure.
+    warnings.filterwarnings("ignore", ".*(worse than a constant|follow the exposure)")
     before = model.predict(X)
     after = getattr(model.set_params(warm_start=True), method)(X, y).predict(X)
     assert np.abs(after - 50).mean() < np.abs(before - 50).mean()
