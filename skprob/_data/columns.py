@@ -25,7 +25,10 @@ KINDS = {
     "boolean": CODES,
     "string": TEXT,
 }
-_DAY = 86_400.0
+DAY = 86_400.0
+_DAYS_BEFORE = np.cumsum(
+    [0, 31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30]
+)  # each month of a leap year
 
 
 def kind_of(column: pd.Series) -> str:
@@ -94,10 +97,21 @@ def as_seconds(column: pd.Series, kind: str) -> Array:
     return seconds
 
 
-def calendar(seconds: Array) -> list[Array]:
-    """The time of day, the day of the week and the day of the year."""
-    days = np.floor(seconds / _DAY)
-    return [seconds % _DAY, (days + 3) % 7, np.floor((days + 0.5) % 365.2425)]
+def calendar(seconds: Array, has_months: bool) -> list[Array]:
+    """The time of day, and the day of the week, of the year and, if it `has_months`, of the month.
+
+    A holiday then has the same day in every year, and the last of any month is its 31st.
+    """
+    days = np.floor(seconds / DAY)
+    weekly = [seconds % DAY, (days + 3) % 7]
+    if not has_months:
+        return [*weekly, np.floor((days + 0.5) % 365.2425)]
+    dates = np.nan_to_num(days).astype(np.int64).view("M8[D]")
+    months = dates.astype("M8[M]")
+    passed = days - months.astype("M8[D]").view(np.int64)
+    is_last = (dates + 1).astype("M8[M]") > months
+    of_year = _DAYS_BEFORE[months.view(np.int64) % 12] + passed
+    return [*weekly, of_year, np.where(is_last, 30, passed)]
 
 
 def as_labels(column: pd.Series) -> Labels:

@@ -71,6 +71,12 @@ class Dataset:
         """How many unrelated rows of equal weight these are worth, if each group is worth one."""
         return effective_rows(np.bincount(self.units(), self.weights))
 
+    def as_numbers(self, most: int) -> Array:
+        """X (columns, rows), with one for each date: so many numbers, and so many labels' codes."""
+        numeric = np.unique(self.schema.numeric, return_index=True)[1][:most]
+        codes = [column.codes for column in self.table.labels[:most]]
+        return np.vstack([self.table.dense(numeric), *codes])
+
     def take(self, rows: Rows) -> "Dataset":
         parts = self.table.take(rows), self.target.take(rows), self.weights[rows]
         groups, dates = (None if each is None else each[rows] for each in (self.groups, self.dates))

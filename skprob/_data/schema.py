@@ -31,6 +31,7 @@ class Schema:
     directions: dict[int, int] = field(default_factory=dict)  # 1 or −1, for each constrained column
     blanks_are_gaps: bool = True  # A stored model may take blank text for a level.
     differences: list[Difference] = field(default_factory=list)
+    has_months: bool = True  # A stored model's calendar may lack them.
 
     @classmethod
     def learn(
@@ -79,6 +80,12 @@ class Schema:
         """Where each of those has its time elapsed, among a table's numbers."""
         return [self.numeric.index(j) for j in self.dates]
 
+    @property
+    def days_of_month(self) -> list[int]:
+        """Where each has its day of the month, if they have any: after the rest of its parts."""
+        ends = np.searchsorted(self.numeric, self.dates, side="right")
+        return (ends - 1).tolist() if self.calendar and self.has_months else []
+
     @cached_property
     def categorical(self) -> list[int]:
         """The column of X behind each of a table's labels."""
@@ -99,7 +106,8 @@ class Schema:
         """The column of X behind each number that is read from it. A date may give several."""
         unread = (*col.CATEGORICAL, col.NOTHING)
         columns = [j for j in self._features if self.kinds[j] not in unread]
-        return [j for j in columns for _ in range(4 if self._has_calendar(self.kinds[j]) else 1)]
+        n = 1 + len(col.calendar(np.zeros(0), self.has_months))
+        return [j for j in columns for _ in range(n if self._has_calendar(self.kinds[j]) else 1)]
 
     @cached_property
     def _has_only_numbers(self) -> bool:
@@ -181,7 +189,8 @@ class Schema:
             read_plain = PLAIN_READERS.get(kind)
             if not (cells and read_plain) or (values := read_plain(cells[j])) is None:
                 values = self._numbers(column_at(j), kind)
-            return [values, *col.calendar(values)] if self._has_calendar(kind) else [values]
+            parts = col.calendar(values, self.has_months) if self._has_calendar(kind) else []
+            return [values, *parts]
 
         labels = list(map(labels_at, self.categorical))
         numeric = list(dict.fromkeys(self._numeric_in_x))

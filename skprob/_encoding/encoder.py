@@ -125,7 +125,8 @@ class Encoder:
 
     def of_held(self, schema: Schema) -> Array:
         """Which of them may not jump at a value, as that would break a constraint or a forecast."""
-        return np.isin(schema.numeric, [*schema.directions, *schema.dates])[self.numeric.columns]
+        is_constrained = np.isin(schema.numeric, list(schema.directions))[self.numeric.columns]
+        return is_constrained | np.isin(self.numeric.columns, schema.times)
 
     def of_differences(self, schema: Schema) -> Array:
         """Which of the numeric columns are no column of X, but the difference between two."""

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from skprob._data.columns import _DAY, NUMBERS
+from skprob._data.columns import DAY, NUMBERS
 from skprob._encoding.encoder import Encoder
 from skprob._model.model import Model
 from skprob._typing import Array
@@ -48,7 +48,7 @@ def terms_of(
             intercept[first] = 1.0
             terms += [(f"{name}[{level}]", {own: 1.0, first: -1.0}) for level, own in others]
         else:
-            own, unit = places[0], 1.0 if schema.kinds[j] == NUMBERS else _DAY
+            own, unit = places[0], 1.0 if schema.kinds[j] == NUMBERS else DAY
             intercept[own] = at_zero[own] + slopes[own] * scaling[0, j]
             terms.append((name, {own: slopes[own] * scaling[1, j] * unit}))
             for indicator in places[1:]:

@@ -27,7 +27,7 @@ def warn_if_copied(fitter: Fitter, heads: Heads, rows: Array) -> None:
     if not (fitter.folds and fitter.settings.deals_folds) or fitter.train.groups is not None:
         return
     data, n, rng = fitter.train.take(rows), len(rows), np.random.default_rng(0)
-    x = _codes(columns := _columns(data))
+    x = _codes(columns := data.as_numbers(_MOST_COLUMNS))
     if (n_x := _count(x)) > (1 - _MANY) * n:
         return
     y = _codes(heads.objective(data, "lbfgs").loss.y.T)
@@ -87,13 +87,6 @@ def _hashes(inputs: Inputs, n_sparse: int) -> pd.Index:
     for column in columns:
         hashes = 31 * hashes + pd.util.hash_array(column, categorize=False)
     return pd.Index(hashes)
-
-
-def _columns(data: Dataset) -> Array:
-    """Some of X's (columns, rows) as numbers, with one for each date."""
-    numeric = np.unique(data.schema.numeric, return_index=True)[1][:_MOST_COLUMNS]
-    codes = [column.codes for column in data.table.labels[:_MOST_COLUMNS]]
-    return np.vstack([data.table.dense(numeric), *codes])
 
 
 def _codes(columns: Array) -> Array:

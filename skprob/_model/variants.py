@@ -209,8 +209,8 @@ class Variants:
         if not (self._may_add_knots and self._has_room(self.encoder.n_dense)):
             return {}
         encoder, schema = self.encoder, self.train.schema
-        is_free = ~(encoder.of_held(schema) | encoder.of_differences(schema))
-        return repeated_values(encoder.numeric, self.train, np.flatnonzero(is_free))
+        barred = encoder.of_held(schema) | encoder.of_dates(schema) | encoder.of_differences(schema)
+        return repeated_values(encoder.numeric, self.train, np.flatnonzero(~barred))
 
     def _encoder(self, variant: Variant, number: int) -> Encoder:
         encoder = self._proposal(number).screened if variant.screened else self.encoder

@@ -1,4 +1,4 @@
-"""A fit says when y follows its exposure otherwise than the family assumes, and its advice works."""
+"""A fit says when y follows its exposure otherwise than the family assumes; its advice works."""
 
 import pickle
 import re

@@ -5,7 +5,8 @@ Voids are in `tests/estimators/test_training.py`, the pull on a Student-t's df i
 `test_screening.py`, retraining in `test_retraining.py`, the room left for large values in
 `test_totals.py`, the matching of a mean in `test_segments.py`, the sparse inputs that stand out in
 `test_standouts.py`, columns' tails and pockets in `test_few_rows_apart.py`, their differences in
-`test_differences.py`, codes in `test_codes.py`, and y's unit in `test_precision_weights.py`.
+`test_differences.py`, codes in `test_codes.py`, days of the month in `test_calendar.py`, and y's
+unit in `test_precision_weights.py`.
 """
 
 from dataclasses import replace

@@ -139,6 +139,15 @@ def with_codes():
     return model, pd.DataFrame({"shop": [0, 2, 3, 4, 6, 8, 10, 12, 14, 16, 38, 50]})
 
 
+def with_months():
+    """The rows to predict cross the end of a leap year's February."""
+    dates = pd.date_range("2019-03-01", "2020-03-05")
+    X, y = pd.DataFrame({"day": dates}), dates.day + dates.dayofyear / 10
+    model = tiny().fit(X, y.to_numpy())
+    assert model._model.schema.days_of_month[0] in model._model.encoder.numeric.columns
+    return model, X[-12:]
+
+
 def with_a_newcomer():
     X, season, past, new = with_a_new_shop(0)
     model = tiny(early_stopping=True, max_iter=5)
@@ -280,6 +289,7 @@ MODELS = {
     "anchored": with_ragged_series,
     "differences": with_differences,
     "codes": with_codes,
+    "months": with_months,
     "newcomer": with_a_newcomer,
     "clocked": partial(with_ragged_series, early_stopping=False),
     "straight": with_a_straight_range,
