@@ -34,6 +34,7 @@ _FEWEST_GROUPS = 10  # at each end
 _FARTHEST = 0.001  # the tail probability beyond which an error grows no more
 _MEAN_SIZE = np.sqrt(2 / np.pi)  # of a standard normal
 _TWIN = 0.99  # a column's rank correlation with the exposure
+_SEED = 70_913  # With a usual one, the draws could be the very exposures of a simulation.
 _ROWS_RANKED, _COLUMNS_A_BLOCK = 2_000, 256
 
 _ADD_A_COLUMN = "Give X the log of the exposure as a further column, for the fit to learn this."
@@ -132,7 +133,7 @@ def _measures(family: Family, dist: Any, seen: Observed) -> list[_Measure]:
     if not (pits := seen.pit_range(dist)):
         return []
     y, dist, has_spread = seen.values, dist[seen.rows], family._has_spread(varying=True)
-    levels = pits[0] + (pits[1] - pits[0]) * np.random.default_rng(0).random(len(y))
+    levels = pits[0] + (pits[1] - pits[0]) * np.random.default_rng(_SEED).random(len(y))
     if seen.bounds is not None:
         return [_sizes(levels, np.ones(len(y)), has_spread)]
     zero, zeros_may_vary = dist.point_mass(0), has_spread

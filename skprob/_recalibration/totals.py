@@ -76,6 +76,7 @@ def _warn_if_a_band_misses(
     """
     own, drawn_rows = np.concatenate([dist.mean() for dist in dists]), _drawn_rows(shares)
     ranked = np.sort(own[drawn_rows])
+    noise = np.nan_to_num(np.concatenate([dist.var() for dist in dists]), posinf=0) ** 0.5
     for (part, share), (end, sign) in product(_BANDS.items(), [("lowest", 1), ("highest", -1)]):
         band = sign * own <= sign * ranked[sign * round(share * _DRAWS)]
         if len(np.unique(drawn_rows[band[drawn_rows]])) < _FEWEST_DRAWN:
@@ -83,9 +84,9 @@ def _warn_if_a_band_misses(
         within, shifts = shares[band] / shares[band].sum(), sampled - own[drawn_rows]
         actual, before, shifts = within @ y[band], within @ own[band], shifts[band[drawn_rows]]
         after, material = before + shifts.mean(), _MATERIAL * (within @ np.abs(y[band]))
-        chance = 3 * np.hypot(
-            np.linalg.norm(within * _deviations(y[band])), shifts.std() / len(shifts) ** 0.5
-        )
+        # A band with hardly any events shows none of their noise.
+        error = np.linalg.norm(within * [_deviations(y[band]), noise[band]], axis=1).max()
+        chance = 3 * np.hypot(error, shifts.std() / len(shifts) ** 0.5)
         if abs(after - actual) > max(2 * material, chance, abs(before - actual) + material):
             warn(
                 f"In the {part} of the held-out rows with the {end} predictions, the correction "

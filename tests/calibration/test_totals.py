@@ -128,3 +128,11 @@ def test_a_band_is_no_concern_of_medians_or_of_rows_without_weight():
     CalibratedRegressorCV(FrozenEstimator(inner)).fit(X, y)
     counts = np.append(y, poisson(X[:, 0]).sample(random_state=1))
     frozen(poisson).fit(np.vstack([X, X]), counts, sample_weight=np.repeat([0, 1], len(y)))
+
+
+@pytest.mark.filterwarnings("error:In the")
+@pytest.mark.filterwarnings("ignore:The recalibrated")
+def test_a_band_with_hardly_any_events_raises_no_alarm():
+    for seed in range(30):
+        x = np.random.default_rng(seed).normal(-3, size=1_000)
+        frozen(poisson).fit(x[:, None], poisson(x).sample(random_state=100 + seed))

@@ -143,3 +143,11 @@ def test_a_stream_is_checked_once_it_has_settled():
     model = model_of("gamma", batch_size=16).partial_fit(X, SUMS)
     with pytest.warns(UserWarning, match="follow the exposure"):
         model.partial_fit(X, SUMS).partial_fit(X, SUMS)
+
+
+def test_an_exposure_drawn_with_the_usual_seed_raises_no_alarm():
+    exposure = np.random.default_rng(0).uniform(0.1, 1, N)
+    y = stats.nbinom(2, 2 / (2 + exposure * RATE)).rvs(random_state=1)
+    model = DistributionRegressor("negative_binomial", exposure="e", **GLM)
+    total = model.fit(X.assign(e=exposure), y).predict(X.assign(e=exposure)).sum()
+    assert total == pytest.approx(y.sum(), rel=0.05)
