@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skprob._encoding.effects import by_level
 from skprob._encoding.steps import Mark
 from skprob._encoding.trees import Split
 from skprob._typing import Array
@@ -19,6 +20,7 @@ _MOST, _MOST_CELLS = 4, 20_000_000  # pockets; rows times columns times outputs,
 _WILD = 3.0  # standard deviations, beyond which an error counts no more
 _FALSE_FINDS = 0.001  # expected, if errors were normal
 _WORTH = 0.008  # of the errors' variance, beyond chance: less would not pay for another run
+_LASTING = 0.6  # of the mean error in a calendar's pocket, on all occasions but one
 _PROMISE = 0.6  # of the evidence needed, for a window's ends to be sought exactly
 
 
@@ -28,8 +30,11 @@ class _Pocket(NamedTuple):
     splits: Mark  # at its ends, or its one end in a tail
 
 
-def around_pockets(x: Array, errors: Array, weights: Array) -> list[Mark]:
-    """Splits around the clearest in some columns `x` (columns, rows), given `errors` (rows, k)."""
+def around_pockets(x: Array, errors: Array, weights: Array, times: dict[int, Array]) -> list[Mark]:
+    """Splits around the clearest in some columns `x` (columns, rows), given `errors` (rows, k).
+
+    For each column that is part of a date, `times` has that date.
+    """
     errors = errors[:, np.ptp(errors, axis=0) > 0].T
     if not 0 < (n_tests := x.size * len(errors)) <= _MOST_CELLS:
         return []
@@ -38,10 +43,26 @@ def around_pockets(x: Array, errors: Array, weights: Array) -> list[Mark]:
     found = [each for j in range(len(x)) for each in _Column.of(j, x[j], errors).pockets(bar)]
     kept, is_taken = list[_Pocket](), np.zeros(len(weights), bool)
     for pocket in sorted(found, key=lambda each: -each.evidence):
+        time = times.get(pocket.splits[0].column)
+        if time is not None and not _recurs(pocket.rows, time, errors):
+            continue
         if is_taken[pocket.rows].mean() < 0.5:  # Related columns show the same rows.
             kept.append(pocket)
             is_taken[pocket.rows] = True
     return [pocket.splits for pocket in kept[:_MOST]]
+
+
+def _recurs(rows: Array, time: Array, errors: Array) -> bool:
+    """Whether they stand out without their chief occasion, which might be a storm and no holiday.
+
+    An occasion is a run of them, with no other row between in time.
+    """
+    n_before = np.sort(np.delete(time, rows)).searchsorted(time[rows])
+    sums, counts = by_level(np.unique(n_before, return_inverse=True)[1], errors[:, rows].T)
+    sums = sums[np.abs(sums.sum(axis=1)).argmax()]
+    sums *= np.sign(sums.sum())
+    others = np.arange(len(sums)) != sums.argmax()
+    return bool(sums[others].sum() > _LASTING * counts[others].sum() * sums.sum() / len(rows))
 
 
 def _standardised(errors: Array) -> Array:

@@ -80,10 +80,12 @@ class Proposal:
     def with_pockets(self, member: Member, run: Run, screened: bool) -> "Proposal | None":
         """With splits around the pockets in that run's errors, and their columns; None if none."""
         other, errors = copy(self), self._errors_in_location(member, run)
-        is_held = self._whole.of_held(self._schema)
+        is_held = self._whole.of_held(schema := self._schema)
         is_left_out = self._whole.numeric.gaps(self._table) | is_held[:, None]
         numbers = np.where(is_left_out, np.nan, self._numbers)
-        other.pockets = around_pockets(numbers, errors, self._weights)
+        dates = dict(zip(schema.dates, map(self._table.column, schema.times), strict=True))
+        times = {at: dates[j] for at, j in enumerate(self._in_x.tolist()) if j in dates}
+        other.pockets = around_pockets(numbers, errors, self._weights, times)
         if other.pockets and screened:
             other.useful = np.union1d(self.useful, [mark[0].column for mark in other.pockets])
             other.screened = self._narrowed(other.useful)

@@ -71,3 +71,12 @@ def test_the_day_of_the_month_is_read_only_where_y_follows_it(seed):
     assert reads_the_month(noise + 0.5 * np.sin(day / 5))
     assert reads_the_month(noise + 10 * weather + 3 * (day == 15), weather=weather)
     assert reads_the_month(np.where(noise + 2 * (day < 4) > 1, "late", "on time"))
+
+
+def test_a_day_that_stood_out_once_is_not_forecast_again():
+    rng, dates = np.random.default_rng(0), pd.date_range("2019", "2020-06-30").repeat(20)
+    X = pd.DataFrame({"date": dates, "shop": pd.Categorical(np.arange(len(dates)) % 20)})
+    y, past = rng.poisson(np.where(dates == "2019-04-10", 20, 100)), dates.year < 2020
+    model = DistributionRegressor("negative_binomial", n_members=2, random_state=0)
+    a_year_on = X[(dates >= "2020-04-09") & (dates <= "2020-04-10")]
+    assert model.fit(X[past], y[past]).predict(a_year_on) == pytest.approx(100, rel=0.15)

@@ -121,7 +121,7 @@ def test_a_tree_finds_a_jump_in_a_far_tail_among_useless_columns():
 def test_the_scan_puts_its_splits_at_a_pockets_ends_and_names_related_columns_once():
     x = np.arange(1_000.0)
     errors = np.random.default_rng(0).normal(6 * ((x >= 413) & (x < 450)) - 6 * (x >= 980))
-    found = around_pockets(np.array([x, x / 2]), errors[:, None], np.ones(len(x)))
+    found = around_pockets(np.array([x, x / 2]), errors[:, None], np.ones(len(x)), {})
     assert sorted(found) == [((0, 412, 413), (0, 449, 450)), ((0, 979, 980),)]
 
 
@@ -138,4 +138,4 @@ def test_the_scan_finds_none_in_noise_or_in_a_smooth_trend(noise):
             "trend": rng.normal(x[9] / 15),
             "none": np.ones(N),
         }[noise]
-        assert not around_pockets(x, errors[:, None], rng.uniform(0.5, 1.5, N))
+        assert not around_pockets(x, errors[:, None], rng.uniform(0.5, 1.5, N), {})
