@@ -161,6 +161,14 @@ class NumericEncoder:
         """Those of them that are in columns which had none in training."""
         return np.asarray(self.gaps(table) & (self.gap_rate == 0)[:, None])
 
+    def new_codes(self, table: Table) -> list[Array]:
+        """For each column that has codes, its values in the rows where they are none of those."""
+        if not self.coded:
+            return []
+        coded = self.only(np.array(self.coded))
+        x = table.dense(coded.columns)
+        return list(map(np.compress, coded.gaps(table) & ~np.isnan(x), x))
+
     def standardised(self, scaled: Array) -> Array:
         """The dense inputs that scaled values (..., columns) give."""
         return np.asarray((self._softened(scaled) - self.mean) / self.std)

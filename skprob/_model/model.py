@@ -187,16 +187,15 @@ class Model:
         return table
 
     def _warn_of_new_codes(self, table: Table, X: Any) -> None:
-        if not (numeric := self.encoder.numeric).coded:
-            return
-        coded = numeric.only(np.array(numeric.coded))
-        are_new = coded.gaps(table) & ~np.isnan(table.dense(coded.columns))
-        for j, count in zip(coded.columns, are_new.sum(axis=1), strict=True):
-            if count >= max(5, table.n_rows / 5):
+        numeric = self.encoder.numeric
+        for j, values in zip(numeric.coded, numeric.new_codes(table), strict=True):
+            if count := len(values):
+                name = names_of(X)[self.schema.numeric[numeric.columns[j]]]
                 warn(
-                    f"Column {names_of(X)[self.schema.numeric[j]]!r} acts as a label, since "
+                    f"Column {name!r} acts as a label, since "
                     f"neighbouring values had unrelated effects. In {count} of {table.n_rows} rows "
-                    "it has a value that training lacked, which counts as the average one."
+                    "it has a value that training lacked, which counts as the average one. If it "
+                    "is a label, make it a category. If it is a quantity, set n_bins, as to 32."
                 )
 
 

@@ -1,6 +1,7 @@
 """A code that training lacked, such as a new shop's, is read as a gap.
 
 Ramps would give it its neighbours' effect, with no doubt. A gap keeps the total, and has its doubt.
+But it loses any trend along the column, such as a price's, so it must be the better guess.
 """
 
 from dataclasses import replace
@@ -11,9 +12,10 @@ from skprob._data.table import Table
 from skprob._encoding.codes import CodedEncoder, turns
 from skprob._model.model import Model
 from skprob._model.team import Team
+from skprob._typing import Array
 
 _ROWS = 500
-_UNRELATED = 0.15  # of `_zigzag_share`, which is 0.38 where neighbours tell nothing at all
+_UNRELATED = 0.15  # turns over squared moves, which is 0.38 where neighbours tell nothing at all
 
 
 def with_known_codes(model: Model, team: Team, table: Table, dtype: type) -> Model:
@@ -22,15 +24,29 @@ def with_known_codes(model: Model, team: Team, table: Table, dtype: type) -> Mod
     coded = [j for each in own if isinstance(each, CodedEncoder) for j in each.coded.columns]
     codes = list(numeric.codes)
     for j in np.flatnonzero(np.isin(numeric.columns, coded) & (numeric.gap_rate == 0)).tolist():
-        if _zigzag_share(model, table, j, dtype) > _UNRELATED:
+        if _neighbours_mislead(model, table, j, dtype):
             codes[j] = np.unique(table.column(numeric.columns[j]))
+    return _with_codes(model, codes)
+
+
+def knowing(model: Model, table: Table) -> Model:
+    """With the codes of further training rows among those that it knows."""
+    numeric = model.encoder.numeric
+    codes = list(numeric.codes)
+    for j, values in zip(numeric.coded, numeric.new_codes(table), strict=True):
+        codes[j] = np.union1d(codes[j], values)
+    return _with_codes(model, codes)
+
+
+def _with_codes(model: Model, codes: list[Array]) -> Model:
     if not any(map(len, codes)):
         return model
-    return replace(model, encoder=replace(model.encoder, numeric=replace(numeric, codes=codes)))
+    numeric = replace(model.encoder.numeric, codes=codes)
+    return replace(model, encoder=replace(model.encoder, numeric=numeric))
 
 
-def _zigzag_share(model: Model, table: Table, j: int, dtype: type) -> float:
-    """The location's `turns` along a column, over its squared move from a row's code to any."""
+def _neighbours_mislead(model: Model, table: Table, j: int, dtype: type) -> bool:
+    """Whether the location zigzags along a column, so that its average would do better."""
     numeric, rng = model.encoder.numeric, np.random.default_rng(0)
     knots, rows = numeric.knots[j], rng.integers(table.n_rows, size=_ROWS)
     places = (rng.integers(1, len(knots) - 1, _ROWS) + np.arange(-1, 2)[:, None]).ravel()
@@ -38,5 +54,6 @@ def _zigzag_share(model: Model, table: Table, j: int, dtype: type) -> float:
     inputs.dense[_ROWS:, j] = (knots[places] - numeric.mean[j]) / numeric.std[j]
     inputs.positions[_ROWS:, numeric.ramped.index(j)] = places
     own, left, middle, right = np.split(model.heads.centre(model.members.raw(inputs)), 4)
-    zigzag = turns(middle - left, right - middle).sum()
-    return float(zigzag / (np.sum((middle - own) ** 2) or np.inf))
+    moves = np.sum((middle - own) ** 2)  # twice the squared errors of the average
+    zigzag, misses = turns(middle - left, right - middle), (middle - left / 2 - right / 2) ** 2
+    return bool(zigzag.sum() > _UNRELATED * moves and 2 * misses.sum() > moves)

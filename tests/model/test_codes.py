@@ -84,6 +84,7 @@ def test_codes_that_were_scaled_and_rounded_are_still_known():
     assert_allclose(model.predict(X.astype(np.float32)), model.predict(X), atol=1e-3)
 
 
+@pytest.mark.filterwarnings("ignore:.*acts as a label")
 def test_a_sparse_table_gives_the_same(model):
     other = HeteroscedasticRegressor(**PAIR).fit(sparse.csr_array(X.to_numpy()), Y)
     rows = X[:4].assign(shop=[0, 1, 2, 999])
@@ -99,6 +100,33 @@ def test_a_new_value_of_a_true_number_is_read_by_its_neighbours(shape, monkeypat
     model = HeteroscedasticRegressor(**PAIR).fit(x, rng.normal(effect[:, 0], 0.3))
     expected = {"line": [2.5, 5], "last step": [0, 3], "spike": [0, 0]}[shape]
     assert_allclose(model.predict([[2.5], [5.01]]), expected, atol=0.3)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_new_price_keeps_the_trend_though_charm_prices_zigzag():
+    def demand(price):
+        return 400 / price * np.where(np.round(100 * price) % 50 == 49, 1.35, 1)
+
+    rng, new = np.random.default_rng(0), np.array([4.6, 13.6])
+    price = rng.choice(np.arange(4.5, 14.5, 0.5), N) - rng.choice([0, 0.01], N)
+    model = DistributionRegressor("poisson", **PAIR).fit(price[:, None], rng.poisson(demand(price)))
+    assert_allclose(model.predict(new[:, None]), demand(new), rtol=0.15)
+
+
+def test_one_new_shop_in_a_batch_is_warned_of(model):
+    with pytest.warns(UserWarning, match=f"'shop' acts as a label.* 1 of {N} rows"):
+        model.predict(X.assign(shop=X.shop.mask(X.index == 0, 999)))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("method", ["fit", "partial_fit"])
+def test_further_training_learns_the_shops_that_it_adds(model, method):
+    more, mean = sales(np.append(KNOWN, added := BETWEEN[::20]), seed=3)
+    y, is_added = np.random.default_rng(4).normal(mean, 0.5), more.shop.isin(added)
+    again = pickle.loads(pickle.dumps(model)).set_params(warm_start=True)
+    for _ in range(1 if method == "fit" else 20):
+        getattr(again, method)(more, y)
+    assert np.std((again.predict(more) - mean)[is_added]) < 0.8 * EFFECTS[added].std()
 
 
 def test_gaps_with_an_effect_of_their_own_do_not_lend_it_to_new_shops():
