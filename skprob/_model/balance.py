@@ -3,9 +3,11 @@
 import numpy as np
 
 from skprob._data.dataset import Dataset
+from skprob._model.events import has_events, of_events
 from skprob._model.fitting import Fitter
 from skprob._model.heads import Heads
 from skprob._model.model import Model
+from skprob._model.observed import Observed
 from skprob._model.offsets import in_need_of_offsets, with_offsets, with_unknown_cells
 from skprob._model.totals import Totals, has_totals
 from skprob._typing import Array
@@ -20,13 +22,13 @@ _ABSURD = 10  # times what all the other rows add up to
 
 def balanced(fitter: Fitter, model: Model, rows: Array, raw: Array, quiet: bool) -> Model:
     """`raw` is its members' on `rows`, which are all the training rows or a random sample."""
-    train, sample, heads = fitter.train, fitter.train.take(rows), model.heads
+    sample, heads = fitter.train.take(rows), model.heads
     raw = as_predicted(model, sample, raw, fitter.dtype)
     needs = in_need_of_offsets(fitter, model)
     if any(map(len, needs)):  # Rare rows are judged against the rest.
-        shift, _ = _shift(heads, train, sample, raw)
+        shift, _ = _shift(fitter, heads, sample, raw)
         model, raw = with_offsets(model.shifted(shift), sample, raw + shift, *needs, fitter.dtype)
-    shift, complaints = _shift(heads, train, sample, raw)
+    shift, complaints = _shift(fitter, heads, sample, raw)
     for message in [] if quiet else complaints:
         warn(message)
     return model.shifted(shift)
@@ -40,16 +42,19 @@ def as_predicted(model: Model, sample: Dataset, raw: Array, dtype: type) -> Arra
     return with_unknown_cells(model, sample.table, raw, dtype)
 
 
-def _shift(heads: Heads, train: Dataset, sample: Dataset, raw: Array) -> tuple[Array, list[str]]:
+def _shift(fitter: Fitter, heads: Heads, sample: Dataset, raw: Array) -> tuple[Array, list[str]]:
     """What to add to the raw outputs (k,), and any complaints."""
     shift, complaints = np.zeros(raw.shape[-1]), list[str]()
+    train, counts_events = fitter.train, not fitter.settings.is_glm
     parts = zip(heads.observed(train), heads.observed(sample), heads.spans, strict=True)
     for j, ((family, seen), (_, sampled), span) in enumerate(parts):
-        if not has_totals(family, sampled):
+        if not (has_totals(family, sampled) or (counts_events and has_events(family, seen))):
             continue
         totals = Totals.of(family, sampled, raw[..., span], sample.weights)
         shares = train.weights[seen.rows] / train.weights[seen.rows].sum()
-        if isinstance(family, LabelFamily):
+        if seen.bounds is not None:
+            shift[span] = _of_events(totals, sampled, seen, shares)
+        elif isinstance(family, LabelFamily):
             shift[span] = _of_labels(totals, seen.values, shares)
         elif family.multivariate:
             shift[span], found = _of_shares(totals, sampled.values, seen.values, shares)
@@ -68,6 +73,13 @@ def _nearest(totals: Totals, actual: Array, slack: Array | float, n_rows: int) -
     if len(by_row) < n_rows:  # What a sample misses by chance is no fault of the model.
         slack += 3 * np.linalg.norm(totals.shares[:, None] * (by_row - predicted), axis=0)
     return np.array([predicted, np.clip(predicted, actual - slack, actual + slack)])
+
+
+def _of_events(totals: Totals, sampled: Observed, seen: Observed, shares: Array) -> Array | float:
+    if not (found := of_events(totals, sampled, seen)):
+        return 0.0
+    totals, events = found
+    return totals.shift_to(_nearest(totals, shares @ events, 0.0, len(shares))[1])
 
 
 def _of_labels(totals: Totals, y: Array, shares: Array) -> Array:

@@ -66,6 +66,12 @@ class Observed(NamedTuple):
         open_ends = [np.isinf(self.bounds[end]).sum() for end in ("lower", "upper")]
         return int(len(self.values) - max(open_ends))
 
+    @property
+    def is_sparse(self) -> bool:
+        """Whether events are few: at least half of a number's rows are zero, or open at one end."""
+        n_events = np.count_nonzero(self.values) if self.bounds is None else self.n_telling
+        return bool(self.values.ndim == 1 and 2 * n_events <= len(self.values))
+
     def fit(self, family: Family, weights: Array, label: str) -> None:
         """Let the family learn y's scale or labels."""
         if not self.rows.any():

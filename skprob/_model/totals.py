@@ -3,6 +3,7 @@
 A number has one total, and shares have one each. So does each class: the count of its rows.
 """
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -36,6 +37,7 @@ class Totals(NamedTuple):
     raw: Array  # (members, rows, k)
     sides: Sides
     shares: Array
+    counted: Callable[[Any], Array] | None = None  # from a distribution, in place of its means
 
     @classmethod
     def of(cls, family: Any, seen: Observed, raw: Array, weights: Array) -> "Totals":
@@ -49,6 +51,8 @@ class Totals(NamedTuple):
     def by_row(self, shift: Array | float = 0.0) -> Array:
         """The expected `outcomes`."""
         dist = self.distribution(shift)
+        if self.counted:
+            return self.counted(dist)
         is_label = isinstance(self.family, LabelFamily)
         return np.asarray(dist._table() if is_label else dist.mean().reshape(len(dist), -1))
 

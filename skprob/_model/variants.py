@@ -120,11 +120,9 @@ class Variants:
         return variant._replace(contrasts=tell)
 
     def additive(self, network: Variant) -> Variant | None:
-        """The model without hidden layers to blend with that one. One number would gain little."""
+        """The model without hidden layers to blend with that one, if any."""
         is_open = self.settings.may_deepen and not self.train.schema.directions
-        has_several = len(self.heads.families) > 1 and len(self.train) >= _FEWEST_BLENDED
-        gains = self.heads.are_labels or has_several
-        if not (is_open and gains and len(self.members[0].start) <= _MOST_BLENDED):
+        if not (is_open and self._gains_by_blend and len(self.members[0].start) <= _MOST_BLENDED):
             return None
         light, lasso = self.settings.may_lighten, self._may_lasso
         return Variant(light=light, lasso=lasso, screened=network.screened, additive=True)
@@ -177,6 +175,13 @@ class Variants:
             and _drops_enough(widths, first.useful)
             and self._has_room(len(first.useful))
         )
+
+    @cached_property
+    def _gains_by_blend(self) -> bool:
+        """One number gains little, unless its events are so few that a network must stop early."""
+        if self.heads.are_labels or len(self.train) < _FEWEST_BLENDED:
+            return self.heads.are_labels
+        return len(self.heads.families) > 1 or next(self.heads.observed(self.train))[1].is_sparse
 
     @property
     def _may_add_knots(self) -> bool:
