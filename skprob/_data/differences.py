@@ -1,7 +1,8 @@
 """Columns that move almost as one, such as a start and an end. Their difference is read too.
 
 y often follows it, but it is lost in their range. A few gaps in one of them would hide it
-altogether, and so would later dates, at which both level off.
+altogether, and so would later dates, at which both level off. They would hide an age too, such as
+an account's, so that is read however much it varies.
 """
 
 import numpy as np
@@ -13,6 +14,7 @@ from skprob._typing import Array
 _FEWEST_ROWS, _MOST_ROWS, _MOST_COLUMNS, _MOST_PAIRS = 30, 1_000, 512, 16
 _CLOSE = 0.01  # the share of a number's variance that another leaves unexplained
 _ROUNDING = 1e-5  # of a number's size. A smaller difference would change with the dtype.
+_STRAYS = 0.02  # of the rows, in which two dates may be out of their usual order
 _LONG = 1_000  # rows. With fewer, numbers do better with contrasts.
 
 
@@ -32,14 +34,19 @@ def among_numbers(table: Table, columns: Array) -> list[Difference]:
     return found[:_MOST_PAIRS]
 
 
-def among_dates(table: Table, columns: Array) -> list[Difference]:
-    """The time between two, if it varies less than either of them."""
+def among_dates(table: Table, columns: Array) -> tuple[list[Difference], list[Difference]]:
+    """The times between two that vary less than either; and ages, where one always leads."""
     if not _may_pair(table, columns):
-        return []
-    z, units = _standardised(_sample(table, columns))
+        return [], []
+    z, units = _standardised(x := _sample(table, columns))
     ratios = np.maximum.outer(units, units) / np.minimum.outer(units, units)
-    pairs = _nearest(1 + ratios**2 - 2 * ratios * _correlations(z), 1)
-    return [(int(columns[i]), int(columns[j]), 1.0) for i, j in pairs[:_MOST_PAIRS]]
+    variances = 1 + ratios**2 - 2 * ratios * _correlations(z)  # over the lesser of the dates'
+    n_earlier = np.array([np.sum(each < x, axis=1) for each in x])
+    is_ordered = np.minimum(n_earlier, n_earlier.T) <= _STRAYS * (n_earlier + n_earlier.T)
+    paced, ages = list[Difference](), list[Difference]()
+    for i, j in _nearest(variances, np.where(is_ordered, np.inf, 1))[:_MOST_PAIRS]:
+        (paced if variances[i, j] < 1 else ages).append((int(columns[i]), int(columns[j]), 1.0))
+    return paced, ages
 
 
 def _may_pair(table: Table, columns: Array) -> bool:
@@ -77,7 +84,7 @@ def _correlations(z: Array) -> Array:
     return np.where(is_known, correlations, np.nan)
 
 
-def _nearest(distances: Array, limit: float) -> list[tuple[int, int]]:
+def _nearest(distances: Array, limit: Array | float) -> list[tuple[int, int]]:
     """The fewest pairs that join all the columns within the limit, the closest first."""
     edges = np.tril(np.where(distances < limit, 1 + distances, 0), -1)  # A zero is no edge.
     pairs = zip(*minimum_spanning_tree(edges).nonzero(), strict=True)

@@ -31,6 +31,7 @@ class Schema:
     directions: dict[int, int] = field(default_factory=dict)  # 1 or −1, for each constrained column
     blanks_are_gaps: bool = True  # A stored model may take blank text for a level.
     differences: list[Difference] = field(default_factory=list)
+    ages: list[Difference] = field(default_factory=list)  # those whose dates do not keep pace
     has_months: bool = True  # A stored model's calendar may lack them.
 
     @classmethod
@@ -65,9 +66,9 @@ class Schema:
                 f"{subject(empty)} empty in every training row, and so will be ignored even if "
                 "filled later. Check how the table was read or joined, or drop what is empty."
             )
-        differences = schema._differences_in(table) if may_combine else []
+        differences, ages = schema._differences_in(table) if may_combine else ([], [])
         gapless = np.flatnonzero(gaps == 0).tolist()
-        schema = replace(schema, gapless=gapless, differences=differences)
+        schema = replace(schema, gapless=gapless, differences=differences, ages=ages)
         return schema, table.with_differences(differences)
 
     @property
@@ -122,10 +123,10 @@ class Schema:
         return self.calendar and kind in col.ANY_DATES
 
     def in_step_with(self, column: int) -> set[int]:
-        """One of a table's numbers, and those that differences join to it."""
-        joined = {column}
-        for _ in self.differences:
-            joined.update(*(pair for *pair, _ in self.differences if joined & {*pair}))
+        """One of a table's numbers, and those that keep pace with it."""
+        joined, paced = {column}, [each for each in self.differences if each not in self.ages]
+        for _ in paced:
+            joined.update(*(pair for *pair, _ in paced if joined & {*pair}))
         return joined
 
     def read(self, X: Any) -> Table:
@@ -152,12 +153,13 @@ class Schema:
                 "Restore it, or call fit with warm_start=False."
             )
 
-    def _differences_in(self, table: Table) -> list[Difference]:
-        """None has a constrained column, as the network could then undo the constraint."""
+    def _differences_in(self, table: Table) -> tuple[list[Difference], list[Difference]]:
+        """All, and the ages. None has a constrained column, as that could undo the constraint."""
         sources = np.array(self.numeric, int)
         is_free, times = ~np.isin(sources, list(self.directions)), np.array(self.times, int)
         numbers = np.flatnonzero(is_free & ~np.isin(sources, self.dates))
-        return among_dates(table, times[is_free[times]]) + among_numbers(table, numbers)
+        paced, ages = among_dates(table, times[is_free[times]])
+        return paced + ages + among_numbers(table, numbers), ages
 
     def _gaps(self, table: Table) -> Array:
         """The number of gaps in each column of X. One that is not read counts as all gaps."""

@@ -40,7 +40,7 @@ def _keys(*unchanged: str, **renamed: str) -> dict[str, str]:
 _RECORDS: dict[type, dict[str, str]] = {
     Schema: _keys(
         "kinds", "numbered", "sides", "calendar", "gapless", "directions", "blanks_are_gaps",
-        "differences", "has_months",
+        "differences", "ages", "has_months",
     ),
     NumericEncoder: _keys(
         "columns", "soften", "median", "spread", "mean", "std", "gap_rate", "knots", "ramp_means",
@@ -154,7 +154,7 @@ def _unpack_doubt(state: _State, encoder: Encoder) -> Doubt:
 
 def _migrated(state: _State, version: int) -> _State:
     """The state in the present format, with whatever it predates set so as to change nothing."""
-    predated = {"blanks_are_gaps": False, "differences": [], "has_months": False}
+    predated = {"blanks_are_gaps": False, "differences": [], "ages": [], "has_months": False}
     state = state | {"schema": predated | state["schema"]}
     numeric = state["encoder"]["numeric"]
     medians = np.zeros(len(numeric["columns"]))  # Softening began at the median.

@@ -49,6 +49,22 @@ def test_a_forecast_follows_the_time_between_two_dates(trend):
     assert interval_coverage(later, dist, coverage=0.9) > 0.8
 
 
+def test_a_forecast_follows_the_age_of_an_account():
+    rng, start = np.random.default_rng(0), pd.Timestamp("2020")
+    day, age = np.sort(rng.integers(1_000, size=5_000)), rng.integers(1_500, size=5_000)
+    X = pd.DataFrame({"day": day, "opened": day - age}).apply(pd.to_timedelta, unit="D") + start
+    mean = 3 * np.exp(-age / 90)
+    model = HeteroscedasticRegressor(**PAIR).fit(X[:4_000], rng.normal(mean[:4_000], 0.5))
+    is_new = (day > 900) & (age < 60)
+    model = pickle.loads(pickle.dumps(model))
+    assert model.predict(X)[is_new].mean() == pytest.approx(mean[is_new].mean(), rel=0.1)
+
+
+def test_unrelated_dates_have_none():
+    days = pd.DataFrame(np.random.default_rng(0).integers(1_000, size=(500, 2)))
+    assert not differences(days.apply(pd.to_timedelta, unit="D") + pd.Timestamp("2020"))
+
+
 def test_dates_that_keep_pace_move_back_together():
     X, _ = stays(500)
     X["born"] = pd.Timestamp("1950") + pd.to_timedelta(X["score"] * 5_000, "D")
