@@ -76,10 +76,10 @@ def _nearest(totals: Totals, actual: Array, slack: Array | float, n_rows: int) -
 
 
 def _of_events(totals: Totals, sampled: Observed, seen: Observed, shares: Array) -> Array | float:
-    if not (found := of_events(totals, sampled, seen)):
+    if not (found := of_events(totals, sampled, seen, shares)):
         return 0.0
-    totals, events = found
-    return totals.shift_to(_nearest(totals, shares @ events, 0.0, len(shares))[1])
+    totals, actual = found
+    return totals.shift_to(_nearest(totals, actual, 0.0, len(shares))[1])
 
 
 def _of_labels(totals: Totals, y: Array, shares: Array) -> Array:

@@ -47,6 +47,16 @@ def test_so_do_those_of_weighted_rows_that_entered_late():
     assert weights @ chances == pytest.approx(weights @ (life < end), rel=0.02)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_segment_that_is_sure_to_fail_does_not_move_the_others(seed):
+    is_faulty = np.arange(N) % 50 == 0
+    life, flagged = np.where(is_faulty, LIFE / 200, LIFE), np.column_stack([X, is_faulty])
+    model = DistributionRegressor("weibull", **PAIR | {"random_state": seed})
+    model.fit(flagged, censored(np.minimum(life, END), event=life < END))
+    chances = model.predict_dist(flagged).cdf(END)
+    assert chances[~is_faulty].sum() == pytest.approx(DIED[~is_faulty].sum(), rel=0.04)
+
+
 def test_lives_that_x_foretells_are_not_moved(monkeypatch):
     life = np.exp(X[:, 0] + 0.05 * np.random.default_rng(2).normal(size=N))
     y = censored(np.minimum(life, 0.4), event=life < 0.4)
