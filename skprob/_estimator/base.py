@@ -31,6 +31,7 @@ from skprob._model.heads import Heads
 from skprob._model.history import FEW_ROWS, History, warn_if_diverged, warn_if_doubtful
 from skprob._model.memory import warn_if_forgetful
 from skprob._model.model import Model
+from skprob._model.new_codes import knowing
 from skprob._model.settings import Settings
 from skprob._model.validation import warn_if_misleading
 from skprob._network.workers import Workers, one_blas_thread
@@ -115,6 +116,8 @@ class NetworkEstimator(BaseEstimator):
             train, validation = draft._read(X, y, sample_weight, groups), None
             if X_val is not None:
                 validation = draft._read(X_val, y_val, sample_weight_val, like=train)
+            if earlier := vars(draft).get("_model"):
+                draft._model = knowing(earlier, train.table)
             fitter = draft._fitter(train, validation)
             with Workers.at_work(self.n_jobs, self.verbose) as workers:
                 model, history = draft._fit(fitter, workers)

@@ -16,7 +16,7 @@ from skprob._model.history import FEW_ROWS, History, mean_curve
 from skprob._model.model import Model
 from skprob._model.monotone import with_voids_bridged
 from skprob._model.months import without_idle_months
-from skprob._model.new_codes import knowing, with_known_codes
+from skprob._model.new_codes import with_known_codes
 from skprob._model.race import race
 from skprob._model.residuals import held_out_raw
 from skprob._model.retraining import after_backtests, with_their_folds
@@ -63,7 +63,6 @@ class Fitter:
             folds = folds_for(train, settings, stratified, fold_seed)
         n_trained = max((len(fold.train) for fold in folds), default=len(train))
         schedule = settings.schedule(len(train), n_trained)
-        earlier = earlier and knowing(earlier, train.table)
         encoder = earlier.encoder if earlier else settings.encoder(without_idle_months(train))
         encoder = with_voids_bridged(encoder, train.schema)
         for data in filter(None, [train if earlier else None, validation]):

@@ -14,7 +14,7 @@ from skprob._model.model import Model
 from skprob._model.team import Team
 from skprob._typing import Array
 
-_ROWS = 500
+_ROWS, _FEWEST = 500, 3  # The second is a new code's.
 _UNRELATED = 0.15  # turns over squared moves, which is 0.38 where neighbours tell nothing at all
 
 
@@ -30,11 +30,12 @@ def with_known_codes(model: Model, team: Team, table: Table, dtype: type) -> Mod
 
 
 def knowing(model: Model, table: Table) -> Model:
-    """With the codes of further training rows among those that it knows."""
+    """With the codes that a warm start adds. One pass of a stream is too little to learn any."""
     numeric = model.encoder.numeric
     codes = list(numeric.codes)
     for j, values in zip(numeric.coded, numeric.new_codes(table), strict=True):
-        codes[j] = np.union1d(codes[j], values)
+        added, counts = np.unique(values, return_counts=True)
+        codes[j] = np.union1d(codes[j], added[counts >= _FEWEST])
     return _with_codes(model, codes)
 
 

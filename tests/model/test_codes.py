@@ -119,14 +119,20 @@ def test_one_new_shop_in_a_batch_is_warned_of(model):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("method", ["fit", "partial_fit"])
-def test_further_training_learns_the_shops_that_it_adds(model, method):
+def test_a_warm_start_learns_the_shops_that_it_adds(model):
     more, mean = sales(np.append(KNOWN, added := BETWEEN[::20]), seed=3)
     y, is_added = np.random.default_rng(4).normal(mean, 0.5), more.shop.isin(added)
-    again = pickle.loads(pickle.dumps(model)).set_params(warm_start=True)
-    for _ in range(1 if method == "fit" else 20):
-        getattr(again, method)(more, y)
+    again = pickle.loads(pickle.dumps(model)).set_params(warm_start=True).fit(more, y)
     assert np.std((again.predict(more) - mean)[is_added]) < 0.8 * EFFECTS[added].std()
+
+
+def test_a_chunk_leaves_the_shops_that_it_adds_in_doubt(model):
+    chunk, mean = sales(np.append(KNOWN, BETWEEN[::5]), n_rows=1_000, seed=3)
+    streamed = pickle.loads(pickle.dumps(model)).partial_fit(chunk, mean)
+    X_new, mean = sales(BETWEEN[::5], seed=2)
+    with pytest.warns(UserWarning, match="acts as a label"):
+        lower, upper = streamed.predict_interval(X_new)
+    assert np.mean((lower < mean) & (mean < upper)) > 0.8
 
 
 def test_gaps_with_an_effect_of_their_own_do_not_lend_it_to_new_shops():
