@@ -109,7 +109,7 @@ def calendar(seconds: Array, has_months: bool) -> list[Array]:
     dates = np.nan_to_num(days).astype(np.int64).view("M8[D]")
     months = dates.astype("M8[M]")
     passed = days - months.astype("M8[D]").view(np.int64)
-    is_last = (dates + 1).astype("M8[M]") > months
+    is_last = (dates + np.timedelta64(1, "D")).astype("M8[M]") > months
     of_year = _DAYS_BEFORE[months.view(np.int64) % 12] + passed
     return [*weekly, of_year, np.where(is_last, 30, passed)]
 

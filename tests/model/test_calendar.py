@@ -17,8 +17,8 @@ def test_the_parts_of_a_date_are_those_that_pandas_finds():
     seconds = (dates - pd.Timestamp(0)).total_seconds().to_numpy()
     of_day, of_week, of_year, of_month = calendar(seconds, has_months=True)
     assert_array_equal(of_day, 3_600 * dates.hour)
-    assert_array_equal(of_week, dates.dayofweek)
-    assert_array_equal(of_year + 1, dates.dayofyear + ((dates.month > 2) & ~dates.is_leap_year))
+    assert_array_equal(of_week, dates.day_of_week)
+    assert_array_equal(of_year + 1, dates.day_of_year + ((dates.month > 2) & ~dates.is_leap_year))
     assert_array_equal(of_month + 1, np.where(dates.is_month_end, 31, dates.day))
 
 
@@ -26,7 +26,7 @@ def forecast(is_special, factor, n_shops):
     """From four years of sales: the fifth's predicted means over the true ones, and which rows."""
     rng, dates = np.random.default_rng(0), pd.date_range("2018", "2022-12-31").repeat(n_shops)
     X = pd.DataFrame({"date": dates, "shop": pd.Categorical(np.arange(len(dates)) % n_shops)})
-    usual = np.exp(0.2 * np.sin(dates.dayofyear.to_numpy() / 58) + 0.3 * (dates.dayofweek > 4))
+    usual = np.exp(0.2 * np.sin(dates.day_of_year.to_numpy() / 58) + 0.3 * (dates.day_of_week > 4))
     mean, past = usual * np.where(is_special(dates), factor, 1), dates.year < 2022
     model = DistributionRegressor("gamma", n_members=2, random_state=0)
     model = pickle.loads(pickle.dumps(model.fit(X[past], rng.gamma(100, mean[past] / 100))))
@@ -64,7 +64,7 @@ def reads_the_month(y, **columns):
 def test_the_day_of_the_month_is_read_only_where_y_follows_it(seed):
     noise, weather = np.random.default_rng(seed).normal(size=(2, len(DATES)))
     day, trend = DATES.day.to_numpy(), np.arange(len(DATES)) / 50
-    assert not reads_the_month(noise + trend + 3 * (DATES.dayofweek > 4))
+    assert not reads_the_month(noise + trend + 3 * (DATES.day_of_week > 4))
     assert not reads_the_month(noise.cumsum())
     assert not reads_the_month(noise + 3 * (day == 15), is_pay_day=day == 15)
     assert reads_the_month(noise + trend + 3 * (day == 15))

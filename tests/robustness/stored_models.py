@@ -142,7 +142,7 @@ def with_codes():
 def with_months():
     """The rows to predict cross the end of a leap year's February."""
     dates = pd.date_range("2019-03-01", "2020-03-05")
-    X, y = pd.DataFrame({"day": dates}), dates.day + dates.dayofyear / 10
+    X, y = pd.DataFrame({"day": dates}), dates.day + dates.day_of_year / 10
     model = tiny().fit(X, y.to_numpy())
     assert model._model.schema.days_of_month[0] in model._model.encoder.numeric.columns
     return model, X[-12:]
