@@ -25,7 +25,7 @@ from tests.robustness.helpers import (
 )
 from tests.robustness.stored_models import CURRENT, MODELS, STORED, predictions, record
 
-pytestmark = pytest.mark.filterwarnings("error", IGNORE_CUT_OFF)
+pytestmark = pytest.mark.filterwarnings("error", IGNORE_CUT_OFF, "ignore:.*acts as a label")
 
 fresh = cache(record)
 MODULES = (skprob, calibration, families, distributions)
