@@ -137,7 +137,7 @@ def test_a_parameter_may_be_the_familys_and_lie_in_a_base():
 @pytest.mark.slow
 def test_several_outputs_and_exposure():
     table = X.assign(years=1 + X.index % 4)
-    both = pd.DataFrame({"claims": (y > 0) * table["years"], "cost": np.exp(y)})
+    both = pd.DataFrame({"claims": y > 0, "cost": np.exp(y)}).mul(table["years"], axis=0)
     model = DistributionRegressor(["poisson", "gamma"], exposure="years", **GLM).fit(table, both)
     found = explain(model, table[:4])
     np.testing.assert_allclose(totals(found), model.predict(table[:4]))
